@@ -1,0 +1,112 @@
+//! The `[lifecycle]` table.
+
+use std::fmt;
+
+use chrono::TimeDelta;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Fault;
+use super::crontab::Crontab;
+use super::values::{self, Pattern, Period};
+use crate::words::named_enum;
+
+named_enum! {
+    /// Whose skills a run may move.
+    pub enum Scope {
+        AgentCreated = "agent-created",
+        Unowned = "unowned",
+        WithBundled = "with-bundled",
+    }
+}
+
+named_enum! {
+    /// Where the clock starts for a skill that the first run finds with no record of use.
+    pub enum AgeBy {
+        FirstRun = "first-run",
+        Modification = "modification",
+    }
+}
+
+/// Keys that are checked against each other keep their place in the file.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lifecycle {
+    stale_after: Option<Spanned<Period>>,
+    archive_after: Option<Spanned<Period>>,
+    pub new_skill_idle: Period,
+    interval: Option<Period>,
+    schedule: Option<Spanned<Crontab>>,
+    pub pins: Vec<Pattern>,
+    #[serde(deserialize_with = "values::word")]
+    pub scope: Scope,
+    #[serde(deserialize_with = "values::word")]
+    pub age_unrecorded_by: AgeBy,
+}
+
+impl Default for Lifecycle {
+    fn default() -> Self {
+        Self {
+            stale_after: None,
+            archive_after: None,
+            new_skill_idle: Period::days(14),
+            interval: None,
+            schedule: None,
+            pins: Vec::new(),
+            scope: Scope::Unowned,
+            age_unrecorded_by: AgeBy::FirstRun,
+        }
+    }
+}
+
+/// How often scheduled runs act.
+pub enum Cadence<'a> {
+    Every(Period),
+    At(&'a Crontab),
+}
+
+impl Lifecycle {
+    pub fn stale_after(&self) -> TimeDelta {
+        self.stale_after.as_ref().map_or(TimeDelta::days(30), |period| period.get_ref().0)
+    }
+
+    pub fn archive_after(&self) -> TimeDelta {
+        self.archive_after.as_ref().map_or(TimeDelta::days(90), |period| period.get_ref().0)
+    }
+
+    pub fn cadence(&self) -> Cadence<'_> {
+        match &self.schedule {
+            Some(schedule) => Cadence::At(schedule.get_ref()),
+            None => Cadence::Every(self.interval.unwrap_or(Period::days(7))),
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), Fault> {
+        let (stale, archive) = (Period(self.stale_after()), Period(self.archive_after()));
+        if archive < stale {
+            return Err(Fault {
+                span: self.archive_after.as_ref().or(self.stale_after.as_ref()).map(Spanned::span),
+                message: format!("archive_after ({archive}) is shorter than stale_after ({stale})"),
+                hint: "a skill goes stale before it is archived: lower stale_after or raise archive_after"
+                    .into(),
+            });
+        }
+        match (&self.schedule, self.interval) {
+            (Some(schedule), Some(_)) => Err(Fault {
+                span: Some(schedule.span()),
+                message: "both schedule and interval are set".into(),
+                hint: "remove one of them".into(),
+            }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Cadence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Every(period) => write!(f, "every {period}"),
+            Self::At(crontab) => write!(f, "at \"{crontab}\""),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The TOML policy, and where the user's folders are.
+
+mod crontab;
+mod dirs;
+mod edit;
+mod lifecycle;
+mod values;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::error::{At, Error, Result};
+use crate::files;
+use crate::words::{self, named_enum};
+pub use dirs::Dirs;
+pub use edit::PolicyEditor;
+pub use lifecycle::{AgeBy, Cadence, Lifecycle, Scope};
+pub use values::Period;
+
+/// The commented policy that `curator init` starts from.
+const DEFAULT_TEXT: &str = include_str!("../../config/curator.toml");
+
+named_enum! {
+    /// The agent whose conventions a library follows.
+    pub enum HostKind {
+        Hermes = "hermes",
+        Generic = "generic",
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    pub lifecycle: Lifecycle,
+    pub storage: Storage,
+    pub libraries: BTreeMap<String, LibraryEntry>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Storage {
+    pub data: Option<PathBuf>,
+    pub cache: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LibraryEntry {
+    pub root: PathBuf,
+    #[serde(default, deserialize_with = "values::optional_word")]
+    pub host: Option<HostKind>,
+}
+
+/// A fault in the policy, and where in the text it is.
+struct Fault {
+    span: Option<Range<usize>>,
+    message: String,
+    hint: String,
+}
+
+impl Policy {
+    pub fn load(file: &Path, dirs: &Dirs) -> Result<Self> {
+        let text = files::read_text(file, files::MIB)?;
+        let mut policy = Self::parse(&text).map_err(|fault| {
+            let before = fault.span.and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Error::in_file(file, format!("line {line}: {}", fault.message)).with_hint(fault.hint)
+        })?;
+        // Relative to the policy, so that a timer and a shell mean the same folder.
+        let file = std::path::absolute(file).at(file)?;
+        let roots = policy.libraries.values_mut().map(|library| &mut library.root);
+        for path in roots.chain(&mut policy.storage.data).chain(&mut policy.storage.cache) {
+            *path = file.with_file_name("").join(dirs.expand_home(path));
+        }
+        Ok(policy)
+    }
+
+    fn parse(text: &str) -> Result<Self, Fault> {
+        let policy: Self = toml::from_str(text).map_err(|error| {
+            let (message, hint) = explain(error.message());
+            Fault { span: error.span(), message, hint }
+        })?;
+        policy.lifecycle.check()?;
+        Ok(policy)
+    }
+}
+
+/// Splits a deserializer's message into what is wrong and what to try.
+fn explain(message: &str) -> (String, String) {
+    let unknown = message.strip_prefix("unknown field ").and_then(|rest| rest.split_once(", expected "));
+    if let Some((key, expected)) = unknown {
+        let known = expected.split('`').skip(1).step_by(2);
+        let hint = match words::closest(key.trim_matches('`'), known) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("expected {expected}"),
+        };
+        return (format!("unknown key {key}"), hint);
+    }
+    let general = "correct that line; text values need straight quotes, as in `stale_after = \"30d\"`";
+    let (message, hint) = message.split_once("; ").unwrap_or((message, general));
+    (message.to_owned(), hint.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shipped_policy_states_the_built_in_defaults() {
+        let shipped = Policy::parse(DEFAULT_TEXT).map_err(|fault| fault.message).unwrap();
+        let built_in = Policy::default();
+        assert_eq!(shipped.lifecycle.stale_after(), built_in.lifecycle.stale_after());
+        assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());
+        assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
+        assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
+        assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);
+        assert_eq!(shipped.lifecycle.age_unrecorded_by, built_in.lifecycle.age_unrecorded_by);
+    }
+}

@@ -1,0 +1,92 @@
+//! Reading text and replacing files, the same way everywhere.
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use crate::error::{At, Error, Result};
+
+pub const MIB: u64 = 1 << 20;
+
+/// The limit for settings, sidecars and the other files that are not skills.
+pub const MAX_SETTINGS_BYTES: u64 = 64 * MIB;
+
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    // Opening a FIFO would wait for a writer.
+    if !fs::metadata(path).at(path)?.is_file() {
+        return Err(Error::in_file(path, "not a regular file"));
+    }
+    read_stream(File::open(path).at(path)?, path, limit)
+}
+
+pub fn read_text_if_present(path: &Path) -> Result<Option<String>> {
+    if !path.try_exists().at(path)? {
+        return Ok(None);
+    }
+    read_text(path, MAX_SETTINGS_BYTES).map(Some)
+}
+
+/// Reads `source` to its end; `name` is what errors call it.
+pub fn read_stream(source: impl Read, name: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::with_capacity(16 << 10);
+    source.take(limit + 1).read_to_end(&mut bytes).at(name)?;
+    if bytes.len() as u64 > limit {
+        return Err(Error::in_file(name, format!("larger than the limit of {} MiB", limit / MIB))
+            .with_hint("shorten or split it"));
+    }
+    decode(&bytes, name)
+}
+
+pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::in_file(name, "not UTF-8 text").with_hint("save it as UTF-8")),
+    }
+}
+
+/// Replaces a file in one step, keeping its permissions and any link that leads to it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).at(folder)?;
+    // A fixed name, so that the next write reuses what a killed one left behind.
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    let draft = folder.join(format!(".{name}.curator-new"));
+    let write = || {
+        let mut file = File::create(&draft)?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        fs::rename(&draft, &target)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft))).at(path)
+}
+
+/// Whether anything is at `path`, a dangling link included.
+pub fn occupied(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok()
+}
+
+/// Opens a lock file without taking the lock.
+pub fn lock_file(path: &Path) -> Result<File> {
+    File::options().create(true).append(true).open(path).at(path)
+}
+
+/// A hash that is the same in every release, so it may be stored.
+pub fn stable_hash(bytes: impl AsRef<[u8]>) -> u64 {
+    use std::hash::Hasher;
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(bytes.as_ref());
+    hasher.finish()
+}
+
+/// Refuses a store that a later release wrote.
+pub fn check_format(store: &Path, found: u32, supported: u32) -> Result<()> {
+    if found > supported {
+        let what = format!("written by a newer curator (format {found}; this one reads up to {supported})");
+        return Err(Error::in_file(store, what).with_hint("upgrade curator"));
+    }
+    Ok(())
+}
