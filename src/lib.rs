@@ -8,6 +8,10 @@ mod files;
 mod skill;
 mod time;
 mod words;
+mod history;
+mod host;
+mod library;
+mod usage;
 
 pub use error::{Error, Result};
 

@@ -1,0 +1,129 @@
+//! Commit messages: a line for people, and trailers for `log` and `undo`.
+
+use chrono::DateTime;
+use serde::{Deserialize, Serialize};
+
+use super::{Id, Key};
+use crate::time::Time;
+use crate::words::{named_enum, one_line};
+
+named_enum! {
+    /// What happened to a skill.
+    pub enum Action {
+        Adopt = "adopt",
+        Create = "create",
+        Edit = "edit",
+        Move = "move",
+        Delete = "delete",
+        Return = "return",
+        MarkStale = "mark-stale",
+        Reactivate = "reactivate",
+        Archive = "archive",
+        Restore = "restore",
+        Pin = "pin",
+        Unpin = "unpin",
+        Purge = "purge",
+        Undo = "undo",
+    }
+}
+
+named_enum! {
+    pub enum Actor {
+        Curator = "curator",
+        /// A person, an agent or another tool.
+        Outside = "outside",
+    }
+}
+
+/// All that a commit says about its change.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Note {
+    pub action: Action,
+    pub name: String,
+    pub key: Key,
+    pub reason: String,
+    pub actor: Actor,
+    /// Shared by all the changes of one command.
+    pub operation: String,
+    /// The commit that this one reverses.
+    pub undoes: Option<Id>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub id: Id,
+    pub parent: Option<Id>,
+    pub time: Time,
+    pub note: Note,
+}
+
+impl Note {
+    /// Users' text is kept to one line, so that it cannot add a trailer.
+    pub(super) fn message(&self) -> String {
+        let Self { action, key, actor, operation, .. } = self;
+        let (name, reason) = (one_line(&self.name), one_line(&self.reason));
+        let undoes = self.undoes.map(|commit| format!("Undoes: {commit}\n")).unwrap_or_default();
+        format!(
+            "{action} {name}\n\n{reason}\n\n\
+             Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\nOperation: {operation}\n{undoes}"
+        )
+    }
+
+    fn parse(message: &str) -> Option<Self> {
+        let (prose, trailers) = message.rsplit_once("\n\n")?;
+        let trailer =
+            |name: &str| trailers.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        Some(Self {
+            action: trailer("Action")?.parse().ok()?,
+            name: trailer("Skill")?.to_owned(),
+            key: trailer("Key")?.to_owned().into(),
+            reason: prose.split_once("\n\n").map(|(_, reason)| reason.to_owned()).unwrap_or_default(),
+            actor: trailer("Actor")?.parse().ok()?,
+            operation: trailer("Operation")?.to_owned(),
+            undoes: trailer("Undoes").and_then(|id| id.to_owned().try_into().ok()),
+        })
+    }
+}
+
+impl Entry {
+    /// `None` for a commit that is about no skill, such as the first.
+    pub(super) fn of(commit: &git2::Commit) -> Option<Self> {
+        Some(Self {
+            id: Id(commit.id()),
+            parent: commit.parent_ids().next().map(Id),
+            time: DateTime::from_timestamp(commit.time().seconds(), 0)?,
+            note: Note::parse(commit.message().ok()?)?,
+        })
+    }
+
+    /// Whether `typed` is the start of this entry's id, and long enough to mean it.
+    pub fn has_id(&self, typed: &str) -> bool {
+        typed.len() >= 4 && self.id.to_string().starts_with(&typed.to_lowercase())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        #[test]
+        fn no_name_or_reason_can_forge_a_trailer(text in "(\n|\r|\0| |é|Action: undo|Key: other){0,8}") {
+            let note = Note {
+                action: Action::Edit,
+                name: text.clone(),
+                key: "a-1".to_owned().into(),
+                reason: text.clone(),
+                actor: Actor::Outside,
+                operation: "op1".into(),
+                undoes: None,
+            };
+            let read = Note::parse(&note.message()).unwrap();
+            prop_assert_eq!((read.action, read.key, read.name), (Action::Edit, note.key, one_line(&text)));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The bare git repository that holds every version of every skill. Only this module knows git.
+//!
+//! Each skill has a fixed place, `skills/<x>/<y>/<key>/`, with its `record.toml` and its `files/`.
+
+mod batch;
+mod entry;
+mod manifest;
+mod record;
+mod upkeep;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use git2::{ErrorCode, Repository, Tree};
+
+use crate::error::{Error, Result};
+pub use batch::Batch;
+pub use entry::{Action, Actor, Entry, Note};
+pub use manifest::{Blob, Id, Manifest, Mode};
+pub use record::{Key, Origin, Record, State, Version};
+
+const FORMAT: u32 = 1;
+const FORMAT_FILE: &str = "format";
+const BRANCH: &str = "refs/heads/main";
+const SKILLS: &str = "skills";
+const RECORD: &str = "record.toml";
+const FILES: &str = "files";
+
+pub struct History {
+    repository: Repository,
+    dir: PathBuf,
+}
+
+impl From<git2::Error> for Error {
+    fn from(cause: git2::Error) -> Self {
+        Self::new(format!("the history failed: {}", cause.message())).with_hint(
+            "check for a full disk, then run `git fsck` in the history that `curator status` names",
+        )
+    }
+}
+
+impl History {
+    /// `None` until a command has written to this library.
+    pub fn open(dir: &Path) -> Result<Option<Self>> {
+        if !dir.exists() {
+            return Ok(None);
+        }
+        let repository = Repository::open_bare(dir).map_err(|cause| {
+            Error::in_file(dir, cause.message())
+                .with_hint("restore it from a backup, or move it away to start anew")
+        })?;
+        let history = Self { repository, dir: dir.to_owned() };
+        history.check_format()?;
+        Ok(Some(history))
+    }
+
+    pub fn head(&self) -> Result<Option<Id>> {
+        Ok(absent_as_none(self.repository.refname_to_id(BRANCH))?.map(Id))
+    }
+
+    /// The latest version of every skill ever seen.
+    pub fn latest(&self) -> Result<BTreeMap<Key, Version>> {
+        let mut versions = BTreeMap::new();
+        let Some(skills) = self.head()?.map(|head| self.tree_at(head, SKILLS)).transpose()?.flatten() else {
+            return Ok(versions);
+        };
+        for outer in &skills {
+            for inner in &self.repository.find_tree(outer.id())? {
+                for skill in &self.repository.find_tree(inner.id())? {
+                    let key = Key::from(String::from_utf8_lossy(skill.name_bytes()).into_owned());
+                    versions.insert(key, self.version_in(&self.repository.find_tree(skill.id())?)?);
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    /// A skill as it was just after `commit`.
+    pub fn version(&self, commit: Id, key: &Key) -> Result<Option<Version>> {
+        self.tree_at(commit, &key.place())?.map(|tree| self.version_in(&tree)).transpose()
+    }
+
+    /// Every change, newest first.
+    pub fn entries(&self) -> impl Iterator<Item = Result<Entry>> {
+        let mut next = self.head().transpose();
+        std::iter::from_fn(move || {
+            loop {
+                let commit = match next.take()?.and_then(|id| Ok(self.repository.find_commit(id.0)?)) {
+                    Ok(commit) => commit,
+                    Err(error) => return Some(Err(error)),
+                };
+                next = commit.parent_ids().next().map(|parent| Ok(Id(parent)));
+                if let Some(entry) = Entry::of(&commit) {
+                    return Some(Ok(entry));
+                }
+            }
+        })
+    }
+
+    /// The changes to some skills, newest first.
+    pub fn entries_of(&self, keys: &[&Key]) -> Result<Vec<Entry>> {
+        let concerns = |entry: &Entry| keys.contains(&&entry.note.key);
+        self.entries().filter(|entry| entry.as_ref().map_or(true, concerns)).collect()
+    }
+
+    pub fn bytes(&self, blob: Id) -> Result<Vec<u8>> {
+        Ok(self.repository.find_blob(blob.0)?.content().to_vec())
+    }
+
+    fn tree_at(&self, commit: Id, path: &str) -> Result<Option<Tree<'_>>> {
+        let root = self.repository.find_commit(commit.0)?.tree()?;
+        if path.is_empty() {
+            return Ok(Some(root));
+        }
+        let entry = absent_as_none(root.get_path(Path::new(path)))?;
+        Ok(entry.map(|entry| self.repository.find_tree(entry.id())).transpose()?)
+    }
+
+    fn version_in(&self, skill: &Tree) -> Result<Version> {
+        let record = self.bytes(Id(skill.get_path(Path::new(RECORD))?.id()))?;
+        let record = toml::from_slice(&record).map_err(|cause| {
+            Error::in_file(&self.dir, format!("a record is damaged: {}", cause.message()))
+        })?;
+        Ok(Version { record, content: Id(skill.get_path(Path::new(FILES))?.id()) })
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let Some(root) = self.head()?.map(|head| self.tree_at(head, "")).transpose()?.flatten() else {
+            return Ok(());
+        };
+        let written = self.bytes(Id(root.get_path(Path::new(FORMAT_FILE))?.id()))?;
+        let format = String::from_utf8_lossy(&written).trim().parse().unwrap_or(u32::MAX);
+        crate::files::check_format(&self.dir, format, FORMAT)
+    }
+}
+
+fn absent_as_none<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}

@@ -1,0 +1,127 @@
+//! The files of one skill, split into those that are versioned and those that only travel with it.
+
+use std::fs::{self, Metadata};
+use std::hash::{Hash, Hasher};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{At, Error, Result};
+use crate::files::MIB;
+use crate::skill;
+
+const MAX_VERSIONED_BYTES: u64 = 10 * MIB;
+const MAX_DEPTH: usize = 64;
+
+/// Rebuildable or foreign, and often huge. `git~1` is how Windows can spell `.git`.
+const UNVERSIONED: [&str; 14] = [
+    ".git",
+    "git~1",
+    "node_modules",
+    ".venv",
+    "venv",
+    "site-packages",
+    "__pycache__",
+    ".cache",
+    ".tox",
+    ".nox",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".ds_store",
+];
+
+#[derive(Debug, Default)]
+pub struct Package {
+    pub dir: PathBuf,
+    /// Regular files and links, in order of path.
+    pub files: Vec<PackageFile>,
+    pub unversioned: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct PackageFile {
+    /// Relative to the skill's folder.
+    pub path: PathBuf,
+    pub metadata: Metadata,
+}
+
+impl Package {
+    pub fn list(dir: &Path) -> Result<Self> {
+        let mut package = Self { dir: dir.to_owned(), ..Self::default() };
+        package.collect(Path::new(""))?;
+        package.files.sort_by(|a, b| a.path.cmp(&b.path));
+        package.unversioned.sort();
+        Ok(package)
+    }
+
+    /// A file's bytes, or a link's target.
+    pub fn read(&self, file: &PackageFile) -> Result<Vec<u8>> {
+        let path = self.dir.join(&file.path);
+        if file.metadata.is_symlink() {
+            return Ok(fs::read_link(&path).at(&path)?.into_os_string().into_vec());
+        }
+        fs::read(&path).at(&path)
+    }
+
+    /// Changes whenever a versioned file does, without reading any.
+    pub fn stamp(&self) -> u64 {
+        let mut hasher = fnv::FnvHasher::default();
+        for file in &self.files {
+            (&file.path, stamp(&file.metadata)).hash(&mut hasher);
+            if file.metadata.is_symlink() && file.path == Path::new(skill::FILE_NAME) {
+                fs::metadata(self.dir.join(&file.path)).ok().map(|target| stamp(&target)).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+
+    /// The newest of the files' times, in seconds since 1970.
+    pub fn newest(&self, time_of: fn(&Metadata) -> i64) -> i64 {
+        self.files.iter().map(|file| time_of(&file.metadata)).max().unwrap_or_default()
+    }
+
+    fn collect(&mut self, relative: &Path) -> Result<()> {
+        let dir = self.dir.join(relative);
+        if relative.components().count() > MAX_DEPTH {
+            return Err(Error::in_file(&dir, format!("more than {MAX_DEPTH} folders deep")));
+        }
+        for entry in fs::read_dir(&dir).at(&dir)? {
+            let entry = entry.at(&dir)?;
+            let path = relative.join(entry.file_name());
+            let metadata = entry.metadata().at(&entry.path())?;
+            if is_unversioned(&entry, &metadata) {
+                self.unversioned.push(path);
+            } else if metadata.is_dir() {
+                self.collect(&path)?;
+            } else {
+                self.files.push(PackageFile { path, metadata });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Includes the change time, which an editor that restores the modification time cannot fake.
+pub fn stamp(file: &Metadata) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    (file.len(), file.mode(), file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())
+        .hash(&mut hasher);
+    hasher.finish()
+}
+
+fn is_unversioned(entry: &fs::DirEntry, metadata: &Metadata) -> bool {
+    let name = entry.file_name().to_string_lossy().to_lowercase();
+    let is_template = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
+    let holds_secrets = name == ".env" || name.starts_with(".env.") && !is_template;
+    if holds_secrets || UNVERSIONED.contains(&name.as_str()) {
+        true
+    } else if metadata.is_dir() {
+        entry.path().join("pyvenv.cfg").exists()
+    } else if metadata.is_symlink() {
+        // Git calls a repository corrupt if this one is a link.
+        name == ".gitmodules"
+    } else {
+        !metadata.is_file() || metadata.len() > MAX_VERSIONED_BYTES
+    }
+}

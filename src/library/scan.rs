@@ -1,0 +1,193 @@
+//! Finding the skill folders of a library, as its host would.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{archive, moves};
+use crate::error::{Error, Result};
+use crate::skill;
+
+const MAX_DEPTH: usize = 32;
+
+/// A host's rules for where skills are.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    /// Folder names that the host never enters.
+    pub skips: fn(&str) -> bool,
+    /// Folder names that it does not enter directly inside a skill.
+    pub skips_in_skill: fn(&str) -> bool,
+    /// Further folders that it loads skills from, and that are not ours to change.
+    pub external: Vec<PathBuf>,
+}
+
+/// A folder that holds a SKILL.md, or a link in the archive that may once have led to one.
+#[derive(Debug, Clone, Default)]
+pub struct Folder {
+    /// Relative to the root; absolute in an external folder.
+    pub path: String,
+    /// The target, if the folder is itself a link.
+    pub link: Option<String>,
+    /// The path of a link that has to be followed to get here.
+    pub behind_link: Option<String>,
+    /// The path of the outermost skill that this one lies in.
+    pub inside: Option<String>,
+}
+
+/// A place that could not be examined.
+#[derive(Debug, Clone)]
+pub struct Problem {
+    pub path: String,
+    pub error: Error,
+}
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// In order of path.
+    pub folders: Vec<Folder>,
+    pub problems: Vec<Problem>,
+    /// Things that look like skills, but that no host loads.
+    pub near_misses: Vec<Error>,
+}
+
+/// A missing root is an error, never an empty library.
+pub fn require_root(root: &Path) -> Result<()> {
+    fs::read_dir(root).map(drop).map_err(|cause| {
+        Error::in_file(root, format!("cannot read the library: {cause}"))
+            .with_hint("check the path; if the library has moved, run `curator --root NEW attach OLD`")
+    })
+}
+
+pub fn scan(root: &Path, layout: &Layout) -> Result<Scan> {
+    require_root(root)?;
+    let walker = Walker { root, layout };
+    let mut found = walker.visit(Folder::default(), &[], 0);
+    for external in layout.external.iter().filter(|external| !external.starts_with(root)) {
+        let path = external.to_string_lossy().into_owned();
+        found = found.join(walker.visit(Folder { path, ..Folder::default() }, &[], 0));
+    }
+    found.folders.sort_by(|a, b| a.path.cmp(&b.path));
+    found.folders.dedup_by(|a, b| a.path == b.path);
+    Ok(found)
+}
+
+struct Walker<'a> {
+    root: &'a Path,
+    layout: &'a Layout,
+}
+
+/// A device and inode.
+type Identity = (u64, u64);
+
+impl Walker<'_> {
+    /// `followed` holds the folders reached by the links on the way here, to stop at a loop.
+    fn visit(&self, here: Folder, followed: &[Identity], depth: usize) -> Scan {
+        let dir = self.root.join(&here.path);
+        let listing = fs::read_dir(&dir).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let entries = match listing {
+            Ok(_) if depth > MAX_DEPTH => {
+                return Scan::problem(here.path, &dir, format!("more than {MAX_DEPTH} folders deep"));
+            }
+            Ok(entries) => entries,
+            Err(cause) => return Scan::problem(here.path, &dir, cause),
+        };
+        let mut found = Scan::default();
+        let mut subfolders = Vec::new();
+        let mut has_skill_file = false;
+        let mut misspelt = None;
+        for entry in entries {
+            let name = entry.file_name();
+            if name == skill::FILE_NAME {
+                has_skill_file = true;
+            } else if name.eq_ignore_ascii_case(skill::FILE_NAME) {
+                misspelt = Some(entry.path());
+            } else if let Some(kind) =
+                entry.file_type().ok().filter(|kind| kind.is_dir() || kind.is_symlink())
+            {
+                subfolders.push((name, kind.is_symlink()));
+            }
+        }
+        let is_skill = has_skill_file && depth > 0 && here.path != archive::FOLDER;
+        if let Some(file) = misspelt.filter(|_| !has_skill_file && here.inside.is_none()) {
+            let error = Error::in_file(&file, "no host loads a skill under this spelling");
+            found.near_misses.push(error.with_hint("rename it to SKILL.md"));
+        }
+        let descend = |(name, is_link): &(std::ffi::OsString, bool)| match name.to_str() {
+            Some(name) if !self.enters(&here, name, is_skill) => Scan::default(),
+            Some(name) => self.enter(here.child(name, is_skill), *is_link, followed, depth + 1),
+            None if is_skill || here.inside.is_some() => Scan::default(),
+            None => {
+                let path = here.child(&name.to_string_lossy(), false).path;
+                Scan::problem(path, &dir.join(name), "the folder's name is not UTF-8")
+            }
+        };
+        found = found.join(subfolders.par_iter().map(descend).reduce(Scan::default, Scan::join));
+        if is_skill {
+            found.folders.push(here);
+        }
+        found
+    }
+
+    fn enters(&self, parent: &Folder, name: &str, parent_is_skill: bool) -> bool {
+        match (parent.path.as_str(), name) {
+            ("", archive::FOLDER) => true,
+            (archive::FOLDER, moves::STAGING) => false,
+            _ => !((self.layout.skips)(name) || parent_is_skill && (self.layout.skips_in_skill)(name)),
+        }
+    }
+
+    fn enter(&self, mut folder: Folder, is_link: bool, followed: &[Identity], depth: usize) -> Scan {
+        if !is_link || folder.path == archive::FOLDER {
+            return self.visit(folder, followed, depth);
+        }
+        let link = self.root.join(&folder.path);
+        folder.link = fs::read_link(&link).ok().map(|target| target.to_string_lossy().into_owned());
+        if archive::contains(&folder.path) && folder.inside.is_none() {
+            // A relative link dangles once it is archived, or leads somewhere else.
+            return Scan { folders: vec![folder], ..Scan::default() };
+        }
+        let Some(target) = fs::metadata(&link).ok().filter(fs::Metadata::is_dir) else {
+            return Scan::default();
+        };
+        let identity = (target.dev(), target.ino());
+        let leads_up = || {
+            let parent = link.parent().and_then(|parent| parent.canonicalize().ok());
+            parent.zip(link.canonicalize().ok()).is_some_and(|(parent, target)| parent.starts_with(target))
+        };
+        if followed.contains(&identity) || leads_up() {
+            return Scan::default();
+        }
+        self.visit(folder, &[followed, &[identity]].concat(), depth)
+    }
+}
+
+impl Folder {
+    pub fn is_external(&self) -> bool {
+        Path::new(&self.path).is_absolute()
+    }
+
+    fn child(&self, name: &str, self_is_skill: bool) -> Self {
+        let own_path = || self.path.clone();
+        Self {
+            path: if self.path.is_empty() { name.to_owned() } else { format!("{}/{name}", self.path) },
+            link: None,
+            behind_link: self.behind_link.clone().or_else(|| self.link.is_some().then(own_path)),
+            inside: self.inside.clone().or_else(|| self_is_skill.then(own_path)),
+        }
+    }
+}
+
+impl Scan {
+    fn problem(path: String, dir: &Path, cause: impl std::fmt::Display) -> Self {
+        Self { problems: vec![Problem { path, error: Error::in_file(dir, cause) }], ..Self::default() }
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        self.folders.extend(other.folders);
+        self.problems.extend(other.problems);
+        self.near_misses.extend(other.near_misses);
+        self
+    }
+}

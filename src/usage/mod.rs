@@ -1,0 +1,101 @@
+//! The SQLite store of uses and outcomes. Anyone may add to it at any time, without the library's lock.
+
+mod database;
+mod tally;
+
+use std::path::Path;
+
+use chrono::DateTime;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+
+use crate::error::Result;
+use crate::history::Key;
+use database::Database;
+pub use tally::{Activity, Event, Kind, Reading, Tallies};
+
+/// The source of what is reported with `curator record`.
+pub const REPORTED: &str = "record";
+
+/// `events` is the log. `tallies` sums it up, so that reading stays as fast after years of use.
+const SCHEMA: &str = "
+    CREATE TABLE events (key TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL,
+                         time INTEGER NOT NULL, count INTEGER NOT NULL, detail TEXT);
+    CREATE INDEX events_with_detail ON events (key, time) WHERE detail IS NOT NULL;
+    CREATE TABLE tallies (key TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL,
+                          count INTEGER NOT NULL, reading INTEGER NOT NULL, times TEXT NOT NULL,
+                          PRIMARY KEY (key, source, kind)) WITHOUT ROWID;";
+
+const SELECT_TALLIES: &str = "SELECT key, source, kind, count, reading, times FROM tallies";
+
+pub struct Usage {
+    database: Database,
+}
+
+impl Usage {
+    pub fn create(file: &Path) -> Result<Self> {
+        Ok(Self { database: Database::create(file, SCHEMA)? })
+    }
+
+    /// `None` if nothing has been recorded yet.
+    pub fn open(file: &Path) -> Result<Option<Self>> {
+        Ok(Database::open(file)?.map(|database| Self { database }))
+    }
+
+    pub fn tallies(&self) -> Result<Tallies> {
+        self.database.read(|connection| select(connection, SELECT_TALLIES, []))
+    }
+
+    pub fn tallies_of(&self, keys: &[&Key]) -> Result<Tallies> {
+        self.database.read(|connection| select_keys(connection, keys))
+    }
+
+    pub fn last_error(&self, key: &Key) -> Result<Option<String>> {
+        let query =
+            "SELECT detail FROM events WHERE key = ?1 AND detail IS NOT NULL ORDER BY time DESC, rowid DESC";
+        self.database
+            .read(|connection| connection.query_row(query, [key.as_str()], |row| row.get(0)).optional())
+    }
+
+    pub fn record(&mut self, events: &[Event]) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        self.database.write(|connection| {
+            let mut log = connection.prepare("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+            let mut sum = connection.prepare("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+            for event in events {
+                let (key, source, kind) = (event.key.as_str(), &event.source, event.kind.to_string());
+                log.execute(params![key, source, kind, event.time.timestamp(), event.count, event.detail])?;
+                let mut tallies = select_keys(connection, &[&event.key])?;
+                let tally = tallies.absorb(event);
+                let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
+                sum.execute(params![key, source, kind, tally.count, tally.reading, times.join(" ")])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn select_keys(connection: &Connection, keys: &[&Key]) -> rusqlite::Result<Tallies> {
+    let keys = serde_json::Value::from_iter(keys.iter().map(|key| key.as_str())).to_string();
+    select(connection, &format!("{SELECT_TALLIES} WHERE key IN (SELECT value FROM json_each(?1))"), [keys])
+}
+
+fn select(connection: &Connection, query: &str, values: impl rusqlite::Params) -> rusqlite::Result<Tallies> {
+    let mut tallies = Tallies::default();
+    let mut statement = connection.prepare_cached(query)?;
+    let mut rows = statement.query(values)?;
+    while let Some(row) = rows.next()? {
+        if let Ok(kind) = row.get::<_, String>(2)?.parse() {
+            *tallies.entry(&row.get::<_, String>(0)?.into(), &row.get::<_, String>(1)?, kind) =
+                tally_in(row)?;
+        }
+    }
+    Ok(tallies)
+}
+
+fn tally_in(row: &Row) -> rusqlite::Result<tally::Tally> {
+    let times: String = row.get(5)?;
+    let times = times.split(' ').filter_map(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
+    Ok(tally::Tally { count: row.get(3)?, reading: row.get(4)?, times: times.collect() })
+}

@@ -1,0 +1,141 @@
+//! Summing events up. Nothing here touches the disk, so a dry run can count what it does not store.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+
+use crate::history::Key;
+use crate::time::{self, Time};
+use crate::words::named_enum;
+
+/// Enough days to show a rhythm.
+const DAYS_KEPT: usize = 32;
+
+named_enum! {
+    pub enum Kind {
+        Use = "use",
+        View = "view",
+        Patch = "patch",
+        Success = "success",
+        Failure = "failure",
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub key: Key,
+    pub source: String,
+    pub kind: Kind,
+    pub time: Time,
+    /// How many times it happened. Zero only sets the baseline of a counter.
+    pub count: u32,
+    /// What the host's counter stood at, if the event was derived from one.
+    pub reading: u32,
+    pub detail: Option<String>,
+}
+
+impl Event {
+    pub fn once(key: &Key, source: &str, kind: Kind, time: Time) -> Self {
+        Self { key: key.clone(), source: source.to_owned(), kind, time, count: 1, reading: 0, detail: None }
+    }
+}
+
+/// A host's running total, and when it last rose.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Reading {
+    pub kind: Kind,
+    pub total: u32,
+    pub time: Time,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tally {
+    pub count: u32,
+    pub reading: u32,
+    /// The last time on each recent day, oldest first.
+    pub times: Vec<Time>,
+}
+
+#[derive(Debug, Default)]
+pub struct Tallies(HashMap<Key, BTreeMap<(Kind, String), Tally>>);
+
+/// What is known about the use of a skill, from every source.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Activity {
+    pub uses: u32,
+    pub views: u32,
+    pub patches: u32,
+    pub successes: u32,
+    pub failures: u32,
+    pub last_used: Option<Time>,
+    pub last_viewed: Option<Time>,
+    pub last_patched: Option<Time>,
+    /// Recent uses, oldest first.
+    #[serde(skip)]
+    pub use_times: Vec<Time>,
+}
+
+impl Tallies {
+    pub fn absorb(&mut self, event: &Event) -> &Tally {
+        let tally = self.entry(&event.key, &event.source, event.kind);
+        tally.count = tally.count.saturating_add(event.count);
+        tally.reading = event.reading;
+        if event.count > 0 {
+            tally.times.push(event.time);
+            tally.times.sort_by(|a, b| b.cmp(a));
+            tally.times.dedup_by_key(|time| time::day(*time));
+            tally.times.truncate(DAYS_KEPT);
+            tally.times.reverse();
+        }
+        tally
+    }
+
+    /// What a host's counter says that is not yet known. Anything before `born` was another skill's.
+    pub fn news(&self, key: &Key, source: &str, reading: Reading, born: Option<Time>) -> Option<Event> {
+        let known = self.0.get(key).and_then(|tallies| tallies.get(&(reading.kind, source.to_owned())));
+        let (total, last) = known.map_or((0, None), |tally| (tally.reading, tally.times.last().copied()));
+        let is_later = Some(reading.time) > last;
+        let count = match reading.total.checked_sub(total) {
+            _ if Some(reading.time) < born => 0,
+            Some(risen) => risen.max(is_later.into()),
+            // The counter was wiped or rolled back.
+            None => is_later.into(),
+        };
+        let event =
+            Event { count, reading: reading.total, ..Event::once(key, source, reading.kind, reading.time) };
+        (count > 0 || reading.total != total).then_some(event)
+    }
+
+    /// The pooled activity of some skills.
+    pub fn activity(&self, keys: &[&Key]) -> Activity {
+        let mut activity = Activity::default();
+        let mut ignored = None;
+        for ((kind, _), tally) in keys.iter().filter_map(|key| self.0.get(*key)).flatten() {
+            let (count, last) = match kind {
+                Kind::Use => (&mut activity.uses, &mut activity.last_used),
+                Kind::View => (&mut activity.views, &mut activity.last_viewed),
+                Kind::Patch => (&mut activity.patches, &mut activity.last_patched),
+                Kind::Success => (&mut activity.successes, &mut ignored),
+                Kind::Failure => (&mut activity.failures, &mut ignored),
+            };
+            *count = count.saturating_add(tally.count);
+            *last = tally.times.last().copied().max(*last);
+            if *kind == Kind::Use {
+                activity.use_times.extend(&tally.times);
+            }
+        }
+        activity.use_times.sort();
+        activity
+    }
+
+    pub(super) fn entry(&mut self, key: &Key, source: &str, kind: Kind) -> &mut Tally {
+        self.0.entry(key.clone()).or_default().entry((kind, source.to_owned())).or_default()
+    }
+}
+
+impl Activity {
+    /// The last use or view.
+    pub fn last_wanted(&self) -> Option<Time> {
+        self.last_used.max(self.last_viewed)
+    }
+}
