@@ -12,6 +12,8 @@ mod history;
 mod host;
 mod library;
 mod usage;
+mod workspace;
+mod lifecycle;
 
 pub use error::{Error, Result};
 

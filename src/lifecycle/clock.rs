@@ -1,0 +1,77 @@
+//! How long a skill has been idle, and how long it may be.
+
+use chrono::TimeDelta;
+
+use crate::config::{AgeBy, Lifecycle};
+use crate::history::Origin;
+use crate::time::Time;
+use crate::workspace::Skill;
+
+/// The last thing that reset a skill's clock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Clock {
+    pub time: Time,
+    pub event: Reset,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reset {
+    FirstSeen,
+    Recorded,
+    Modified,
+    Created,
+    Edited,
+    Viewed,
+    Used,
+    Restored,
+}
+
+/// Which rule says when a skill is archived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rule {
+    Ordinary,
+    /// New, and never used or viewed.
+    Unproven,
+    /// Used about this often.
+    Recurring(TimeDelta),
+}
+
+pub fn clock(skill: &Skill, policy: &Lifecycle) -> Clock {
+    let (record, activity) = (&skill.record, &skill.activity);
+    let start = match (record.origin, policy.age_unrecorded_by) {
+        (Origin::Found, AgeBy::FirstRun) => Clock { time: record.since, event: Reset::FirstSeen },
+        (Origin::Found, AgeBy::Modification) => Clock { time: record.modified_at, event: Reset::Modified },
+        (Origin::Recorded, _) => Clock { time: record.since, event: Reset::Recorded },
+        (Origin::Born, _) => Clock { time: record.since, event: Reset::Created },
+    };
+    let resets = [
+        (record.edited_at.max(activity.last_patched), Reset::Edited),
+        (activity.last_viewed, Reset::Viewed),
+        (activity.last_used, Reset::Used),
+        (record.restored_at, Reset::Restored),
+    ];
+    let resets = resets.into_iter().filter_map(|(time, event)| Some(Clock { time: time?, event }));
+    resets.fold(start, |latest, reset| if reset.time >= latest.time { reset } else { latest })
+}
+
+/// The rule for a skill, and the moment from which it may be archived.
+pub fn deadline(skill: &Skill, clock: Clock, policy: &Lifecycle) -> (Rule, Time) {
+    let never_wanted = skill.activity.last_wanted().is_none() && skill.record.restored_at.is_none();
+    if skill.record.origin == Origin::Born && never_wanted {
+        return (Rule::Unproven, clock.time + policy.new_skill_idle.0);
+    }
+    let ordinary = clock.time + policy.archive_after();
+    let overdue =
+        |(period, last_used): (TimeDelta, Time)| (Rule::Recurring(period), last_used + period * 3 / 2);
+    let recurring =
+        rhythm(&skill.activity.use_times, policy.stale_after()).zip(skill.activity.last_used).map(overdue);
+    recurring.filter(|(_, deadline)| *deadline > ordinary).unwrap_or((Rule::Ordinary, ordinary))
+}
+
+/// The longer of the last two pauses between bursts of use, if they are alike. One pause is no rhythm.
+fn rhythm(uses: &[Time], shortest_pause: TimeDelta) -> Option<TimeDelta> {
+    let mut pauses =
+        uses.windows(2).rev().map(|pair| pair[1] - pair[0]).filter(|pause| *pause >= shortest_pause);
+    let (last, before) = (pauses.next()?, pauses.next()?);
+    (last.max(before) <= last.min(before) * 2).then(|| last.max(before))
+}

@@ -1,0 +1,129 @@
+//! The decision: a function of skills, policy and the time, and of nothing else.
+
+use super::clock::{self, Rule};
+use super::verdict::{Change, Hold, Reason, Verdict};
+use crate::config::{AgeBy, Lifecycle};
+use crate::history::State;
+use crate::time::Time;
+use crate::workspace::Skill;
+
+/// This many skills may always move at once, and a smaller library is too small to judge tracking by.
+const FEW: usize = 10;
+
+pub fn decide(skills: &[Skill], policy: &Lifecycle, now: Time, force: bool) -> Vec<Verdict> {
+    let mut verdicts: Vec<_> = skills.iter().map(|skill| judge(skill, policy, now)).collect();
+    if !force {
+        brake(&mut verdicts, skills, policy, now);
+    }
+    verdicts
+}
+
+fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
+    let clock = clock::clock(skill, policy);
+    let (rule, archive_at) = clock::deadline(skill, clock, policy);
+    let stale_at = clock.time + policy.stale_after();
+    let mut verdict = Verdict {
+        key: skill.key.clone(),
+        name: skill.name().to_owned(),
+        path: skill.path().to_owned(),
+        state: skill.state(),
+        change: None,
+        reason: Reason::Timed { clock, idle: now - clock.time, rule },
+        hold: None,
+        next: None,
+    };
+    let is_fresh = now < stale_at.min(archive_at);
+    if !skill.is_live() {
+        let because = skill.record.retired_because.clone().unwrap_or_default();
+        verdict.reason = Reason::Retired { since: skill.record.retired_at, because };
+    } else if is_fresh && skill.state() == State::Stale && !skill.unreadable {
+        verdict.change = Some(Change::Reactivate);
+        verdict.next = skill.protections.is_empty().then(|| first_due(stale_at, archive_at));
+    } else if !skill.protections.is_empty() {
+        verdict.reason = Reason::Protected(skill.protections.clone());
+        verdict.hold = (now >= archive_at).then_some(Hold::Exempt);
+    } else if now >= archive_at {
+        verdict.change = Some(Change::Archive);
+    } else if is_fresh {
+        verdict.next = Some(first_due(stale_at, archive_at));
+    } else {
+        verdict.change = (skill.state() == State::Active).then_some(Change::MarkStale);
+        verdict.next = Some((Change::Archive, archive_at));
+        let past_ordinary_limit = now >= clock.time + policy.archive_after();
+        verdict.hold = (matches!(rule, Rule::Recurring(_)) && past_ordinary_limit).then_some(Hold::Exempt);
+    }
+    verdict
+}
+
+fn first_due(stale_at: Time, archive_at: Time) -> (Change, Time) {
+    if stale_at < archive_at { (Change::MarkStale, stale_at) } else { (Change::Archive, archive_at) }
+}
+
+fn brake(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
+    let live = skills.iter().filter(|skill| skill.is_live() && !skill.is_external()).count();
+    let within = policy.stale_after();
+    let use_seen =
+        skills.iter().any(|skill| skill.activity.last_wanted().is_some_and(|time| now - time < within));
+    let (allowed, hold) = if live >= FEW && !use_seen && policy.age_unrecorded_by != AgeBy::Modification {
+        (0, Hold::NoUseSeen { within })
+    } else {
+        let limit = FEW.max(live / 4);
+        (limit, Hold::TooManyAtOnce { limit })
+    };
+    let due = verdicts.iter_mut().zip(skills).filter(|(verdict, _)| verdict.change == Some(Change::Archive));
+    let mut due: Vec<_> = due.map(|(verdict, skill)| (clock::clock(skill, policy).time, verdict)).collect();
+    due.sort_by_key(|(idle_since, _)| *idle_since);
+    for (idle_since, verdict) in due.into_iter().skip(allowed) {
+        verdict.hold = Some(hold);
+        verdict.change =
+            (verdict.state == State::Active && now - idle_since >= within).then_some(Change::MarkStale);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::history::Origin;
+
+    fn day(number: i64) -> Time {
+        Time::UNIX_EPOCH + TimeDelta::days(number)
+    }
+
+    #[test]
+    fn each_skill_gets_the_change_that_its_clock_calls_for() {
+        use Change::{Archive, MarkStale, Reactivate};
+        use Origin::{Born, Found};
+        use State::{Active, Stale};
+        // Every skill dates from day 0.
+        type Row = (Origin, State, &'static [i64], i64, Option<Change>);
+        let table: [Row; 14] = [
+            (Found, Active, &[], 29, None),
+            (Found, Active, &[], 30, Some(MarkStale)),
+            (Found, Stale, &[], 89, None),
+            (Found, Stale, &[], 90, Some(Archive)),
+            (Found, Stale, &[80], 90, Some(Reactivate)),
+            (Born, Active, &[], 13, None),
+            (Born, Active, &[], 14, Some(Archive)),
+            (Born, Active, &[1], 20, None),
+            (Found, Active, &[500], 100, None),
+            (Found, Stale, &[0, 112, 224], 224 + 167, None),
+            (Found, Stale, &[0, 112, 224], 224 + 168, Some(Archive)),
+            (Found, Stale, &[0, 1, 2, 91, 92, 182, 183], 183 + 120, None),
+            (Found, Stale, &[0, 112], 112 + 90, Some(Archive)),
+            (Found, Stale, &[0, 35, 235], 235 + 90, Some(Archive)),
+        ];
+        for row @ (origin, state, uses, today, expected) in table {
+            let mut skill = Skill::default();
+            (skill.record.origin, skill.record.state) = (origin, state);
+            skill.activity.use_times = uses.iter().copied().map(day).collect();
+            skill.activity.last_used = skill.activity.use_times.last().copied();
+            assert_eq!(
+                decide(&[skill], &Lifecycle::default(), day(today), false)[0].change,
+                expected,
+                "{row:?}"
+            );
+        }
+    }
+}

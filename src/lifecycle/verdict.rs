@@ -1,0 +1,135 @@
+//! What was decided about a skill, why, and how to say it.
+
+use std::fmt;
+
+use chrono::TimeDelta;
+
+use super::clock::{Clock, Reset, Rule};
+use crate::history::{Key, State};
+use crate::time::{self, Time};
+use crate::words::{count, named_enum};
+use crate::workspace::Protection;
+
+named_enum! {
+    /// What a run does to a skill.
+    #[non_exhaustive]
+    pub enum Change {
+        /// Marks it stale, and leaves it in place.
+        MarkStale = "mark-stale",
+        /// Moves it to `.archive/`.
+        Archive = "archive",
+        /// Marks a stale skill active again.
+        Reactivate = "reactivate",
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Verdict {
+    pub key: Key,
+    pub name: String,
+    /// Its path and state before the change.
+    pub path: String,
+    pub state: State,
+    pub change: Option<Change>,
+    pub reason: Reason,
+    /// Why it stays although it has been idle long enough to be archived.
+    pub hold: Option<Hold>,
+    /// What falls due after this change, if the skill stays idle.
+    pub next: Option<(Change, Time)>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reason {
+    Timed { clock: Clock, idle: TimeDelta, rule: Rule },
+    Protected(Vec<Protection>),
+    Retired { since: Option<Time>, because: String },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Hold {
+    /// Its reason says what keeps it.
+    Exempt,
+    TooManyAtOnce {
+        limit: usize,
+    },
+    NoUseSeen {
+        within: TimeDelta,
+    },
+    JustWanted,
+    Failed,
+}
+
+impl Hold {
+    pub fn is_brake(self) -> bool {
+        matches!(self, Self::TooManyAtOnce { .. } | Self::NoUseSeen { .. })
+    }
+}
+
+impl Verdict {
+    /// The reason, and what held the skill back if something did.
+    pub fn explanation(&self) -> String {
+        match self.hold {
+            None | Some(Hold::Exempt) => self.reason.to_string(),
+            Some(hold) => format!("{}, but {hold}", self.reason),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Timed { clock, idle, rule } => {
+                let ago = match idle.num_days() {
+                    ..=0 => "today".to_owned(),
+                    days => format!("{} ago", count(days, "day")),
+                };
+                write!(f, "{} {ago}", clock.event)?;
+                match rule {
+                    Rule::Ordinary => Ok(()),
+                    Rule::Unproven => write!(f, ", new and never used"),
+                    Rule::Recurring(period) => {
+                        write!(f, ", and is used about every {}", count(period.num_days(), "day"))
+                    }
+                }
+            }
+            Self::Protected(protections) => {
+                f.write_str(&protections.iter().map(Protection::to_string).collect::<Vec<_>>().join("; "))
+            }
+            Self::Retired { since: Some(since), because } => write!(f, "on {}: {because}", time::day(*since)),
+            Self::Retired { since: None, because } => f.write_str(because),
+        }
+    }
+}
+
+impl fmt::Display for Reset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::FirstSeen => "no use on record, first seen",
+            Self::Recorded => "no use on record, installed",
+            Self::Modified => "no use on record, last modified",
+            Self::Created => "created",
+            Self::Edited => "last edited",
+            Self::Viewed => "last viewed",
+            Self::Used => "last used",
+            Self::Restored => "restored",
+        })
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exempt => write!(f, "it is exempt"),
+            Self::TooManyAtOnce { limit } => write!(f, "at most {limit} skills move in one run"),
+            Self::NoUseSeen { within } => {
+                write!(
+                    f,
+                    "no skill was used in the last {}, so tracking may be off",
+                    count(within.num_days(), "day")
+                )
+            }
+            Self::JustWanted => write!(f, "it was used, pinned or edited during the run"),
+            Self::Failed => write!(f, "it could not be moved"),
+        }
+    }
+}

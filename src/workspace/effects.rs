@@ -1,0 +1,171 @@
+//! What a step does on disk, and how to tell afterwards how far it got.
+
+use std::fs;
+use std::path::Path;
+
+use super::Step;
+use super::sighting::manifest_of;
+use crate::error::{At, Error, Result};
+use crate::files::occupied;
+use crate::history::{Blob, History, Manifest, Mode, Version};
+use crate::library::{Package, Staging, archive, relocate};
+use crate::skill::FILE_NAME;
+
+/// Takes a step, or finishes one that was begun.
+pub fn perform(step: &Step, root: &Path, history: &History) -> Result<()> {
+    let (from, to) = (step.before.record.location(), step.after.record.location());
+    match (from, to) {
+        _ if step.carried => {}
+        (None, None) => {}
+        (None, Some(to)) => create(&step.after, root, &root.join(to), history)?,
+        (Some(from), None) => delete(&step.before, root, &root.join(from))?,
+        (Some(from), Some(to)) => {
+            if from != to && occupied(&root.join(from)) {
+                relocate(&root.join(from), &root.join(to))?;
+            }
+            if step.before.content != step.after.content {
+                Rewrite::survey(step, &root.join(to), history)?.run(root, history)?;
+            }
+        }
+    }
+    if let Some(left) = from.filter(|from| archive::contains(from) && to != Some(from)) {
+        remove_empty_parents(&root.join(left), &root.join(archive::FOLDER));
+    }
+    Ok(())
+}
+
+pub fn has_landed(step: &Step, root: &Path, history: &History) -> bool {
+    match (step.before.record.location(), step.after.record.location()) {
+        _ if !step.touches_disk() => true,
+        (Some(_), Some(to)) if step.before.content != step.after.content => {
+            Rewrite::survey(step, &root.join(to), history)
+                .is_ok_and(|rewrite| rewrite.outstanding().is_empty())
+        }
+        (_, Some(to)) => occupied(&root.join(to)),
+        (from, None) => from.is_none_or(|from| !occupied(&root.join(from))),
+    }
+}
+
+/// Whether a kill left the skill between two versions. Only a rewrite takes more than one rename.
+pub fn is_half_done(step: &Step, root: &Path, history: &History) -> bool {
+    let (Some(from), Some(to)) = (step.before.record.location(), step.after.record.location()) else {
+        return false;
+    };
+    Rewrite::survey(step, &root.join(to), history).is_ok_and(|rewrite| {
+        let (left, all) = (rewrite.outstanding().len(), rewrite.before.differences(&rewrite.after).len());
+        left > 0 && (left < all || from != to)
+    })
+}
+
+fn create(version: &Version, root: &Path, destination: &Path, history: &History) -> Result<()> {
+    let staging = Staging::new(root);
+    let staged = Path::new("skill");
+    let home = root.join(&version.record.path).with_file_name("");
+    // A link whose target is gone comes back as a folder, from the files that it led to.
+    match version.record.link.as_ref().filter(|target| home.join(target).join(FILE_NAME).exists()) {
+        Some(target) => staging.write_link(staged, target.as_bytes())?,
+        None => {
+            for (path, blob) in &history.manifest(version.content)?.0 {
+                stage(&staging, &staged.join(path), blob, history)?;
+            }
+        }
+    }
+    relocate(&staging.path(staged), destination)
+}
+
+fn delete(version: &Version, root: &Path, dir: &Path) -> Result<()> {
+    if version.record.link.is_none() && manifest_of(&Package::list(dir)?, Blob::of)?.id()? != version.content
+    {
+        return Err(changed_meanwhile(dir));
+    }
+    let staging = Staging::new(root);
+    relocate(dir, &staging.path("purged"))
+}
+
+/// Changes a folder's versioned files in place, so that the unversioned ones stay where they are.
+struct Rewrite<'a> {
+    dir: &'a Path,
+    before: Manifest,
+    after: Manifest,
+    on_disk: Manifest,
+}
+
+impl<'a> Rewrite<'a> {
+    fn survey(step: &Step, dir: &'a Path, history: &History) -> Result<Self> {
+        Ok(Self {
+            dir,
+            before: history.manifest(step.before.content)?,
+            after: history.manifest(step.after.content)?,
+            on_disk: manifest_of(&Package::list(dir)?, Blob::of)?,
+        })
+    }
+
+    fn outstanding(&self) -> Vec<&Path> {
+        let mut paths = self.before.differences(&self.after);
+        paths.retain(|path| self.on_disk.0.get(*path) != self.after.0.get(*path));
+        paths
+    }
+
+    fn run(&self, root: &Path, history: &History) -> Result<()> {
+        let outstanding = self.outstanding();
+        outstanding.iter().try_for_each(|path| self.check_replaceable(path))?;
+        let (mut writes, deletions): (Vec<&Path>, Vec<&Path>) =
+            outstanding.iter().partition(|path| self.after.0.contains_key(**path));
+        // A full disk strikes here, before the skill is touched.
+        let staging = Staging::new(root);
+        writes.iter().try_for_each(|path| stage(&staging, path, &self.after.0[*path], history))?;
+
+        // SKILL.md goes in after the files that it may link to, and before those it no longer does go.
+        writes.sort_by_key(|path| *path == Path::new(FILE_NAME));
+        let in_the_way = |old: &&Path| writes.iter().any(|new| new.starts_with(old) || old.starts_with(new));
+        let (first, last): (Vec<&Path>, Vec<&Path>) = deletions.into_iter().partition(in_the_way);
+        first.into_iter().try_for_each(|path| self.remove(path))?;
+        writes.iter().try_for_each(|path| staging.swap_in(path, &self.dir.join(path)))?;
+        last.into_iter().try_for_each(|path| self.remove(path))
+    }
+
+    /// Only bytes that history holds may be overwritten.
+    fn check_replaceable(&self, path: &Path) -> Result<()> {
+        let file = self.dir.join(path);
+        let found = self.on_disk.0.get(path);
+        let behind_old_link = path.ancestors().skip(1).any(|outer| self.on_disk.0.contains_key(outer));
+        if found != self.before.0.get(path) {
+            Err(changed_meanwhile(&file))
+        } else if found.is_none()
+            && !behind_old_link
+            && fs::symlink_metadata(&file).is_ok_and(|it| !it.is_dir())
+        {
+            Err(Error::in_file(&file, "is not versioned, and would be overwritten")
+                .with_hint("move it away first"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn remove(&self, path: &Path) -> Result<()> {
+        let file = self.dir.join(path);
+        fs::remove_file(&file).at(&file)?;
+        remove_empty_parents(&file, self.dir);
+        Ok(())
+    }
+}
+
+fn stage(staging: &Staging, path: &Path, blob: &Blob, history: &History) -> Result<()> {
+    let bytes = history.bytes(blob.id)?;
+    match blob.mode {
+        Mode::Link => staging.write_link(path, &bytes),
+        mode => staging.write_file(path, &bytes, mode == Mode::Executable),
+    }
+}
+
+fn remove_empty_parents(path: &Path, limit: &Path) {
+    for parent in path.ancestors().skip(1).take_while(|parent| *parent != limit) {
+        if fs::remove_dir(parent).is_err() {
+            break;
+        }
+    }
+}
+
+fn changed_meanwhile(path: &Path) -> Error {
+    Error::in_file(path, "changed while the curator was working, so it was left alone").with_hint("try again")
+}

@@ -1,0 +1,134 @@
+//! An opened library with its stores, and the one path by which it changes:
+//!
+//! ```text
+//! lock -> observe -> decide -> apply -> commit -> tell the host
+//! ```
+//!
+//! A [`Workspace`] is the result of observing, and is all that a command needs in order to read.
+//! A [`Writer`] holds the lock and takes [`Step`]s, decided elsewhere, through the rest.
+
+mod attach;
+mod catalog;
+mod changes;
+mod effects;
+mod harvest;
+mod matching;
+mod observe;
+mod plan;
+mod protection;
+mod requests;
+mod resolve;
+mod sighting;
+mod skill;
+mod store;
+mod tell;
+mod undo;
+mod versions;
+mod vigil;
+mod writer;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::history::{History, Key};
+use crate::host::{Host, View};
+use crate::usage::{self, Event, Kind, Tallies, Usage};
+use crate::words::named_enum;
+pub use attach::{attach, orphans};
+pub use catalog::{Library, Selection};
+pub use plan::Step;
+pub use protection::Protection;
+pub use resolve::Prefer;
+pub use skill::Skill;
+pub use store::{Ledger, Store};
+pub use writer::{Applied, Writer};
+
+pub struct Workspace<'a> {
+    pub context: &'a Context,
+    pub library: &'a Library,
+    pub store: Store,
+    pub ledger: Ledger,
+    /// In every state, in order of path.
+    pub skills: Vec<Skill>,
+    /// Skills and folders that could not be read.
+    pub problems: Vec<Error>,
+    near_misses: Vec<Error>,
+    host: Box<dyn Host>,
+    view: View,
+    tallies: Tallies,
+    history: Option<History>,
+}
+
+named_enum! {
+    /// How a use of a skill went.
+    pub enum Outcome {
+        /// The skill did its job.
+        Success = "success",
+        /// It did not.
+        Failure = "failure",
+    }
+}
+
+impl<'a> Workspace<'a> {
+    /// Observes a library without writing anything or waiting for anyone.
+    pub fn read(context: &'a Context, library: &'a Library) -> Result<Self> {
+        Ok(observe::observe(context, library)?.workspace)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.iter().filter(|skill| skill.is_live())
+    }
+
+    pub fn skill(&self, key: &Key) -> Option<&Skill> {
+        self.skills.iter().find(|skill| skill.key == *key)
+    }
+
+    /// `None` until a command has written to this library.
+    pub fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+
+    /// Fails if one of the host's files is damaged, since it may be what protects a skill.
+    pub fn require_whole_view(&self) -> Result<()> {
+        self.view.damage.first().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn damage(&self) -> &[Error] {
+        &self.view.damage
+    }
+
+    /// Things that stop nothing, but that the owner should know.
+    pub fn warnings(&self) -> Vec<Error> {
+        let live: std::collections::HashMap<_, _> = self.live().map(|skill| (skill.name(), skill)).collect();
+        let archived = self.skills.iter().filter(|skill| skill.is_archived() && skill.place.inside.is_none());
+        let twins = archived.filter_map(|archived| {
+            let (name, live) = live.get_key_value(archived.name())?;
+            let what = format!("{name} is both live ({}) and archived ({})", live.path(), archived.path());
+            let purge = self.library.command(&["purge", archived.path()]);
+            Some(
+                Error::new(what)
+                    .with_hint(format!("both are kept; to drop the archived copy, run `{purge}`")),
+            )
+        });
+        twins.chain(self.near_misses.iter().cloned()).collect()
+    }
+
+    pub fn host(&self) -> &dyn Host {
+        &*self.host
+    }
+
+    pub fn last_error(&self, skill: &Skill) -> Result<Option<String>> {
+        Usage::open(&self.store.usage())?.map_or(Ok(None), |usage| usage.last_error(&skill.key))
+    }
+
+    /// Records a use. It needs no lock, so it never waits for a running pass.
+    pub fn record_use(&self, key: &Key, outcome: Option<Outcome>, error: Option<&str>) -> Result<()> {
+        let event = |kind| Event::once(key, usage::REPORTED, kind, self.context.now);
+        let mut events = vec![event(Kind::Use)];
+        events.extend(outcome.map(|outcome| match outcome {
+            Outcome::Success => event(Kind::Success),
+            Outcome::Failure => Event { detail: error.map(str::to_owned), ..event(Kind::Failure) },
+        }));
+        self.store.create()?;
+        Usage::create(&self.store.usage())?.record(&events)
+    }
+}

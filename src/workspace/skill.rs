@@ -1,0 +1,70 @@
+//! Everything that is known about one skill.
+
+use std::path::PathBuf;
+
+use super::Protection;
+use crate::history::{Id, Key, Record, State, Version};
+use crate::host::Owner;
+use crate::library::{self, Folder};
+use crate::skill::Summary;
+use crate::usage::Activity;
+
+#[derive(Debug, Clone, Default)]
+pub struct Skill {
+    pub key: Key,
+    pub record: Record,
+    pub content: Id,
+    /// Empty for a skill that is not on disk.
+    pub summary: Summary,
+    pub place: Folder,
+    /// Where its files can be read, if they can.
+    pub dir: Option<PathBuf>,
+    /// Changes when its files do.
+    pub stamp: u64,
+    pub unreadable: bool,
+    pub owner: Option<Owner>,
+    /// Includes that of the skills inside it.
+    pub activity: Activity,
+    /// Why a run may not move it, weightiest first.
+    pub protections: Vec<Protection>,
+}
+
+impl Skill {
+    pub fn name(&self) -> &str {
+        &self.record.name
+    }
+
+    pub fn path(&self) -> &str {
+        self.record.shown_path()
+    }
+
+    pub fn state(&self) -> State {
+        self.record.state
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state().is_live()
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.state() == State::Archived
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.protections.iter().any(|protection| matches!(protection, Protection::Pinned(_)))
+    }
+
+    /// Whether it lies outside the library, and so has no history.
+    pub fn is_external(&self) -> bool {
+        self.place.is_external()
+    }
+
+    /// The names that hosts, jobs and other skills may know it by.
+    pub fn aliases(&self) -> [&str; 3] {
+        [self.name(), library::folder_name(&self.record.path), &self.record.path]
+    }
+
+    pub fn version(&self) -> Version {
+        Version { record: self.record.clone(), content: self.content }
+    }
+}

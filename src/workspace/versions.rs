@@ -1,0 +1,129 @@
+//! Reading a skill's versions, from the disk or from history, and comparing them.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{Prefer, Skill, Workspace};
+use crate::error::{Error, Result};
+use crate::history::{Entry, History, Id, Mode, Version};
+use crate::library::Package;
+use crate::skill::{Document, FILE_NAME};
+use crate::{diff, files};
+
+/// The versioned files of a skill, with their bytes.
+pub type Files = std::collections::BTreeMap<PathBuf, (Mode, Vec<u8>)>;
+
+/// How a skill's files today differ from an earlier version.
+#[derive(Debug, Default, Serialize)]
+pub struct Comparison {
+    /// The commit of the earlier version, if there is one.
+    pub from: Option<String>,
+    pub files: Vec<String>,
+    pub diff: String,
+}
+
+impl Workspace<'_> {
+    /// The changes to every skill of this name, newest first.
+    pub fn entries_named(&self, name: &str) -> Result<Vec<Entry>> {
+        let keys: Vec<_> = self.named(name).iter().map(|skill| &skill.key).collect();
+        if keys.is_empty() {
+            return Err(self.unknown(name));
+        }
+        self.history().map_or(Ok(Vec::new()), |history| history.entries_of(&keys))
+    }
+
+    /// The version that the commit `id` left a skill of this name in.
+    pub fn version_named(&self, name: &str, id: &str) -> Result<(&Skill, Entry, Version)> {
+        let missing = || {
+            Error::new(format!("`{id}` is not a version of {name}"))
+                .with_hint(format!("`{}` lists its versions", self.library.command(&["log", name])))
+        };
+        let mut entries = self.entries_named(name)?.into_iter().filter(|entry| entry.has_id(id));
+        let entry = entries.next().ok_or_else(missing)?;
+        if entries.next().is_some() {
+            return Err(Error::new(format!("several versions of {name} begin with `{id}`"))
+                .with_hint("give more of the id"));
+        }
+        let version =
+            self.history().ok_or_else(missing)?.version(entry.id, &entry.note.key)?.ok_or_else(missing)?;
+        Ok((self.skill(&entry.note.key).ok_or_else(missing)?, entry, version))
+    }
+
+    /// Compares today's files with the version `id`. Without one, or if that is today's, it shows
+    /// the last change instead.
+    pub fn compare(&self, name: &str, id: Option<&str>) -> Result<Comparison> {
+        let asked = id.map(|id| self.version_named(name, id)).transpose()?;
+        let skill =
+            asked.as_ref().map_or_else(|| self.resolve(name, Prefer::Live), |(skill, ..)| Ok(skill))?;
+        let Some(history) = self.history() else { return Ok(Comparison::default()) };
+        let earlier = match asked.filter(|(_, _, version)| version.content != skill.content) {
+            Some((_, entry, version)) => Some((entry.id, version.content)),
+            None => last_other_version(history, skill)?,
+        };
+        let Some((commit, content)) = earlier else { return Ok(Comparison::default()) };
+        let (files, diff) = diff_files(&stored_files(history, content)?, &self.files(skill)?);
+        Ok(Comparison { from: Some(commit.short()), files, diff })
+    }
+
+    /// A skill's SKILL.md, in whatever state the skill is.
+    pub fn document(&self, skill: &Skill) -> Result<Document> {
+        let name = Path::new(skill.path()).join(FILE_NAME);
+        match (&skill.dir, self.history()) {
+            (Some(dir), _) => Document::read(&dir.join(FILE_NAME)),
+            (None, Some(history)) => {
+                let blob = history.manifest(skill.content)?.0.remove(Path::new(FILE_NAME));
+                let blob = blob.ok_or_else(|| Error::in_file(&name, "not in history"))?;
+                Document::parse(files::decode(&history.bytes(blob.id)?, &name)?, &name)
+            }
+            (None, None) => Err(Error::in_file(&name, "cannot be read")),
+        }
+    }
+
+    pub fn files(&self, skill: &Skill) -> Result<Files> {
+        match (&skill.dir, self.history()) {
+            (Some(dir), _) => {
+                let package = Package::list(dir)?;
+                let file = |file: &crate::library::PackageFile| {
+                    Ok((file.path.clone(), (Mode::of(&file.metadata), package.read(file)?)))
+                };
+                package.files.iter().map(file).collect()
+            }
+            (None, Some(history)) => stored_files(history, skill.content),
+            (None, None) => Ok(Files::new()),
+        }
+    }
+}
+
+fn last_other_version(history: &History, skill: &Skill) -> Result<Option<(Id, Id)>> {
+    for entry in history.entries_of(&[&skill.key])? {
+        if let Some(version) =
+            history.version(entry.id, &skill.key)?.filter(|old| old.content != skill.content)
+        {
+            return Ok(Some((entry.id, version.content)));
+        }
+    }
+    Ok(None)
+}
+
+fn stored_files(history: &History, content: Id) -> Result<Files> {
+    let manifest = history.manifest(content)?;
+    manifest.0.into_iter().map(|(path, blob)| Ok((path, (blob.mode, history.bytes(blob.id)?)))).collect()
+}
+
+/// The paths that differ, and a unified diff of them.
+pub fn diff_files(old: &Files, new: &Files) -> (Vec<String>, String) {
+    let paths: std::collections::BTreeSet<&PathBuf> = old.keys().chain(new.keys()).collect();
+    let (mut changed, mut text) = (Vec::new(), String::new());
+    for path in paths.into_iter().filter(|path| old.get(*path) != new.get(*path)) {
+        let name = path.to_string_lossy().into_owned();
+        if let Some(((before, _), (after, _))) = old.get(path).zip(new.get(path)).filter(|(a, b)| a.0 != b.0)
+        {
+            text += &format!("mode of {name}: {:o} -> {:o}\n", *before as u32, *after as u32);
+        }
+        let [before, after] = [old, new].map(|files| files.get(path).map_or(&[][..], |(_, bytes)| bytes));
+        text += &diff::unified((&format!("a/{name}"), before), (&format!("b/{name}"), after));
+        changed.push(name);
+    }
+    (changed, text)
+}
