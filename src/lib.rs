@@ -1,21 +1,43 @@
-//! Looks after the skill libraries of AI agents.
+//! Looks after the skill libraries of AI agents: archives idle skills, keeps every version in git,
+//! and can explain and undo all that it does.
+//!
+//! This is the library behind the `curator` command. It shares that command's policy, history and
+//! lock, so the two can be used side by side.
+//!
+//! ```no_run
+//! let curator = skill_curator::Curator::open("skills")?;
+//! for skill in curator.plan()? {
+//!     println!("{}: {:?}, {}", skill.name, skill.change, skill.reason);
+//! }
+//! # Ok::<(), skill_curator::Error>(())
+//! ```
 
+#![warn(missing_docs)]
+
+mod cli;
 mod config;
 mod context;
 mod diff;
 mod error;
+mod facade;
 mod files;
-mod skill;
-mod time;
-mod words;
 mod history;
 mod host;
+mod job;
 mod library;
-mod usage;
-mod workspace;
 mod lifecycle;
+mod skill;
+mod time;
+mod usage;
+mod words;
+mod workspace;
 
+#[doc(hidden)]
+pub use cli::main as cli_main;
 pub use error::{Error, Result};
+pub use facade::{Curator, Decision, RunSummary};
+pub use history::State;
+pub use lifecycle::Change;
 
 /// Property tests draw the same cases every time.
 #[cfg(test)]

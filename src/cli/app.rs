@@ -1,0 +1,180 @@
+//! The global options, resolved once, and the steps that commands share.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::Globals;
+use super::output::{Output, Text};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::history::Action;
+use crate::workspace::{Applied, Library, Selection, Step, Workspace, Writer};
+
+pub struct App<'a> {
+    pub context: Context,
+    pub selection: Selection,
+    pub output: &'a Output,
+}
+
+impl<'a> App<'a> {
+    pub fn new(globals: &Globals, output: &'a Output) -> Result<Self> {
+        Ok(Self::with(Context::load(policy_file(globals).as_deref(), globals.now)?, globals, output))
+    }
+
+    /// For the commands that write the policy, which need not exist yet.
+    pub fn before_policy(globals: &Globals, output: &'a Output) -> Result<Self> {
+        match policy_file(globals).filter(|file| !file.exists()) {
+            Some(file) => Ok(Self::with(Context::with_defaults(Some(&file), globals.now)?, globals, output)),
+            None => Self::new(globals, output),
+        }
+    }
+
+    fn with(context: Context, globals: &Globals, output: &'a Output) -> Self {
+        let selection =
+            Selection { root: globals.root.clone(), library: globals.library.clone(), host: globals.host };
+        Self { context: Context { progress: output.progress(), ..context }, selection, output }
+    }
+
+    pub fn libraries(&self) -> Result<Vec<Library>> {
+        self.selection.libraries(&self.context)
+    }
+
+    /// Does some work on each library. One that fails is reported, and the rest go on.
+    pub fn each<'l, T>(
+        &self,
+        libraries: &'l [Library],
+        mut work: impl FnMut(&'l Library) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if let [only] = libraries {
+            return Ok(vec![work(only)?]);
+        }
+        Ok(libraries
+            .iter()
+            .filter_map(|library| work(library).map_err(|error| self.output.fail(&error)).ok())
+            .collect())
+    }
+
+    /// Reads each library, and warns of what could not be read in it.
+    pub fn read<'l>(&'l self, libraries: &'l [Library]) -> Result<Vec<Workspace<'l>>> {
+        let workspaces = self.each(libraries, |library| Workspace::read(&self.context, library))?;
+        for workspace in &workspaces {
+            workspace.problems.iter().chain(workspace.damage()).for_each(|problem| self.output.warn(problem));
+        }
+        Ok(workspaces)
+    }
+
+    /// The one library that has a skill of each of these names.
+    pub fn library_of(&self, names: &[String]) -> Result<Library> {
+        let mut libraries = self.libraries()?;
+        if libraries.len() == 1 {
+            return Ok(libraries.swap_remove(0));
+        }
+        let readable =
+            |library| Workspace::read(&self.context, library).map_err(|error| self.output.warn(&error)).ok();
+        let workspaces: Vec<_> = libraries.iter().filter_map(readable).collect();
+        let has = |workspace: &Workspace, name: &str| !workspace.named(name).is_empty();
+        if let Some(name) = names.iter().find(|name| !workspaces.iter().any(|workspace| has(workspace, name)))
+        {
+            let nearest =
+                workspaces.iter().find(|workspace| workspace.suggest(name).is_some()).or(workspaces.first());
+            return Err(nearest.map_or_else(|| Error::new("no library can be read"), |it| it.unknown(name)));
+        }
+        let mut holders: Vec<_> =
+            workspaces.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
+        // A library that only borrows the skill from an external folder has no say over it.
+        let owns = |it: &&Workspace| {
+            names.iter().all(|name| it.named(name).iter().any(|skill| !skill.is_external()))
+        };
+        if holders.iter().any(owns) {
+            holders.retain(owns);
+        }
+        let choices: Vec<_> =
+            holders.iter().map(|holder| format!("`--library {}`", holder.library.name)).collect();
+        match holders[..] {
+            [only] => Ok(only.library.clone()),
+            [] => {
+                Err(Error::new("these skills are in different libraries")
+                    .with_hint("give one command for each"))
+            }
+            _ => Err(Error::new(format!("several libraries have {}", names.join(", ")))
+                .with_hint(format!("add {}", choices.join(" or ")))),
+        }
+    }
+
+    /// The library of a command that cannot work on several.
+    pub fn only_library(&self) -> Result<Library> {
+        match &self.libraries()?[..] {
+            [only] => Ok(only.clone()),
+            _ => Err(Error::new("there are several libraries")
+                .with_hint("choose one with `--library` or `--root`")),
+        }
+    }
+
+    /// Makes a change in the library that has these skills, and reports it.
+    pub fn change(
+        &self,
+        names: &[String],
+        change: impl FnOnce(&mut Writer) -> Result<Applied>,
+    ) -> Result<()> {
+        let library = self.library_of(names)?;
+        let applied = change(&mut Writer::open(&self.context, &library)?)?;
+        self.report(&[(&library, applied)], false);
+        Ok(())
+    }
+
+    pub fn report(&self, results: &[(&Library, Applied)], dry_run: bool) {
+        let steps = || {
+            results
+                .iter()
+                .flat_map(|(library, applied)| applied.done.iter().map(move |step| (*library, step)))
+        };
+        results
+            .iter()
+            .flat_map(|(_, applied)| &applied.failures)
+            .for_each(|failure| self.output.fail(failure));
+        let json = || {
+            let changes: Vec<_> = steps().map(|(library, step)| step_json(library, step)).collect();
+            json!({"changes": changes, "dry_run": dry_run, "operation": self.context.operation})
+        };
+        self.output.emit(json, |text| {
+            steps().for_each(|(_, step)| text.line(describe(step)));
+            epilogue(text, steps().next(), dry_run);
+        });
+    }
+}
+
+fn policy_file(globals: &Globals) -> Option<PathBuf> {
+    let from_environment =
+        || std::env::var_os("CURATOR_CONFIG").filter(|file| !file.is_empty()).map(PathBuf::from);
+    globals.config.clone().or_else(from_environment)
+}
+
+fn step_json(library: &Library, step: &Step) -> Value {
+    let (note, record) = (&step.note, &step.after.record);
+    json!({
+        "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
+        "from": step.before.record.shown_path(), "action": note.action, "reason": note.reason,
+    })
+}
+
+fn describe(step: &Step) -> String {
+    let (before, after) = (&step.before.record, &step.after.record);
+    let place = match after.location() {
+        None => "kept in history only".to_owned(),
+        Some(path) if before.location() == Some(path) => format!("{} at {path}", after.state),
+        Some(path) => format!("now at {path}"),
+    };
+    format!("{}: {}; {place}", after.name, step.note.reason)
+}
+
+fn epilogue(text: &mut Text, first: Option<(&Library, &Step)>, dry_run: bool) {
+    match first {
+        None => text.line("Nothing to change."),
+        Some(_) if dry_run => text.line("This was a dry run; nothing was changed."),
+        Some((library, step)) if step.note.action == Action::Undo => {
+            text.line(format!("To redo: {}", library.command(&["undo", &step.note.operation])));
+        }
+        Some((library, _)) => text.line(format!("To undo: {}", library.command(&["undo"]))),
+    }
+}

@@ -1,0 +1,34 @@
+//! `curator attach`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::App;
+use crate::error::Result;
+use crate::workspace;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where the library used to be; not needed if only one library has gone missing
+    old_root: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let library = app.only_library()?;
+        let attached = workspace::attach(&app.context, &library, self.old_root.as_deref())?;
+        let (old, new) = (attached.old_root.to_string_lossy(), library.root.to_string_lossy());
+        let set_aside = attached.set_aside.as_ref().map(|dir| dir.to_string_lossy());
+        app.output.emit(
+            || json!({"library": library.name, "root": new, "old_root": old, "set_aside": set_aside}),
+            |text| {
+                text.line(format!("{new} now has the history of {old}."));
+                if let Some(dir) = &set_aside {
+                    text.line(format!("What had been recorded at the new place is kept in {dir}."));
+                }
+            },
+        );
+        Ok(())
+    }
+}

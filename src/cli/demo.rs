@@ -1,0 +1,119 @@
+//! `curator demo`: the real pass, on a sample library with a policy and a history of its own.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use chrono::TimeDelta;
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::output::Output;
+use super::{Globals, run};
+use crate::context::Context;
+use crate::error::{At, Error, Result};
+use crate::time::{self, Time};
+use crate::words::shell_word;
+use crate::workspace::{Library, Prefer, Selection, Workspace, Writer};
+use crate::{files, job};
+
+static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
+
+const SUGGESTIONS: [(&str, &str); 5] = [
+    ("list", "every skill, why, and what happens next"),
+    ("show quarterly-tax", "why an idle skill was kept"),
+    ("restore pdf-tables", "bring one back"),
+    ("log pdf-tables", "its whole life"),
+    ("undo", "reverse the last operation"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that is empty or does not exist yet [default: a new temporary one]
+    dir: Option<PathBuf>,
+}
+
+/// `past.toml`: what happened to the sample, in days before today.
+#[derive(Deserialize)]
+struct Past {
+    first_run: i64,
+    created: BTreeMap<String, i64>,
+    used: BTreeMap<String, Vec<i64>>,
+}
+
+impl Args {
+    pub fn run(self, globals: &Globals, output: &Output) -> Result<()> {
+        let dir = self.fresh_dir()?;
+        SAMPLE.extract(&dir).at(&dir)?;
+        let (policy, now) = (dir.join("curator.toml"), globals.now.unwrap_or_else(time::now));
+        let context = Context::load(Some(&policy), Some(now))?;
+        let library = Selection { library: Some("demo".to_owned()), ..Selection::default() }
+            .libraries(&context)?
+            .swap_remove(0);
+        relive(&dir, &library, now)?;
+        let context = Context::load(Some(&policy), Some(now))?;
+        let runs = [(&library, job::run(&context, &library, job::Options::default())?)];
+
+        // After `cargo run` the program is not on the PATH.
+        let program = std::env::current_exe()
+            .map_or("curator".into(), |program| shell_word(&program.to_string_lossy()));
+        let prefix = format!("{program} --config {} --library demo", shell_word(&policy.to_string_lossy()));
+        let json = || {
+            let mut fields = run::to_json(&runs, &context.operation);
+            fields["root"] = json!(library.root.to_string_lossy());
+            fields["config"] = json!(policy.to_string_lossy());
+            fields["commands"] =
+                SUGGESTIONS.iter().map(|(command, _)| format!("{prefix} {command}")).collect();
+            fields
+        };
+        output.emit(json, |text| {
+            text.line(format!("A sample library, with its own history, is in {}", dir.display()));
+            run::describe(text, &library, &runs[0].1);
+            text.line("Try next:");
+            for (command, purpose) in SUGGESTIONS {
+                text.line(format!("  # {purpose}"));
+                text.line(format!("  {prefix} {command}"));
+            }
+            text.gap();
+            text.line(format!("To preview your own skills: {program} run --dry-run --root DIR"));
+        });
+        Ok(())
+    }
+
+    fn fresh_dir(&self) -> Result<PathBuf> {
+        let Some(dir) = &self.dir else {
+            let dir = tempfile::Builder::new().prefix("curator-demo-").tempdir().at(&std::env::temp_dir())?;
+            return Ok(dir.keep());
+        };
+        fs::create_dir_all(dir).at(dir)?;
+        if fs::read_dir(dir).at(dir)?.next().is_some() {
+            return Err(Error::in_file(dir, "not empty").with_hint("name a new folder, or none"));
+        }
+        dir.canonicalize().at(dir)
+    }
+}
+
+/// Gives the sample its past, by doing on earlier dates what a timer and an agent would have done.
+fn relive(dir: &Path, library: &Library, now: Time) -> Result<()> {
+    let file = dir.join("past.toml");
+    let past: Past = toml::from_str(&files::read_text(&file, files::MIB)?).at(&file)?;
+    let days_ago =
+        |days: i64| Context::load(Some(&dir.join("curator.toml")), Some(now - TimeDelta::days(days)));
+    let observe = |days: i64| Writer::open(&days_ago(days)?, library).map(drop);
+    let unborn = dir.join("unborn");
+    for path in past.created.keys() {
+        crate::library::relocate(&library.root.join(path), &unborn.join(path))?;
+    }
+    observe(past.first_run)?;
+    for (path, days) in &past.created {
+        crate::library::relocate(&unborn.join(path), &library.root.join(path))?;
+        observe(*days)?;
+    }
+    for (name, days) in past.used.iter().flat_map(|(name, uses)| uses.iter().map(move |days| (name, *days))) {
+        let context = days_ago(days)?;
+        let workspace = Workspace::read(&context, library)?;
+        workspace.record_use(&workspace.resolve(name, Prefer::Live)?.key, None, None)?;
+    }
+    fs::remove_dir_all(&unborn).at(&unborn)
+}

@@ -1,0 +1,75 @@
+//! `curator log`
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::error::Result;
+use crate::history::{Entry, History};
+use crate::workspace::{Library, Store, Workspace};
+
+/// How many entries of a whole library a person is shown.
+const PAGE: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, folder or path; without one, every skill
+    name: Option<String>,
+    /// Show only the newest N entries [default: all, or 50 in the text log of a whole library]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let libraries = match &self.name {
+            Some(name) => vec![app.library_of(std::slice::from_ref(name))?],
+            None => app.libraries()?,
+        };
+        let limit =
+            self.limit.unwrap_or(if self.name.is_some() || app.output.is_json() { usize::MAX } else { PAGE });
+        let logs = app.each(&libraries, |library| {
+            let entries = self.entries(app, library, limit.saturating_add(1))?;
+            Ok(entries.into_iter().map(move |entry| (library, entry)))
+        })?;
+        let mut entries: Vec<_> = logs.into_iter().flatten().collect();
+        if libraries.len() > 1 {
+            entries.sort_by_key(|(_, entry)| std::cmp::Reverse(entry.time));
+        }
+        let has_more = entries.len() > limit;
+        entries.truncate(limit);
+        app.output.emit(
+            || json!({"entries": entries.iter().map(|(library, entry)| to_json(library, entry)).collect::<Value>()}),
+            |text| {
+                let row = |(library, entry): &(&Library, Entry)| {
+                    let (note, time) = (&entry.note, entry.time.format("%F %R").to_string());
+                    let name = if libraries.len() > 1 { format!("{}: {}", library.name, note.name) } else { note.name.clone() };
+                    vec![entry.id.short(), time, note.action.to_string(), name, note.reason.clone()]
+                };
+                text.table(&["ID", "TIME (UTC)", "ACTION", "SKILL", "WHY"], entries.iter().map(row));
+                if entries.is_empty() {
+                    text.line("No history yet; `curator run` begins one.");
+                } else if has_more {
+                    text.line("There are older entries; `--limit N` shows more.");
+                }
+            },
+        );
+        Ok(())
+    }
+
+    fn entries(&self, app: &App, library: &Library, most: usize) -> Result<Vec<Entry>> {
+        if let Some(name) = &self.name {
+            return Workspace::read(&app.context, library)?.entries_named(name);
+        }
+        crate::library::require_root(&library.root)?;
+        let history = History::open(&Store::of(&app.context, library).history())?;
+        history.iter().flat_map(History::entries).take(most).collect()
+    }
+}
+
+fn to_json(library: &Library, entry: &Entry) -> Value {
+    let note = &entry.note;
+    json!({
+        "id": entry.id.short(), "time": entry.time, "action": note.action, "name": note.name, "library": library.name,
+        "key": note.key, "reason": note.reason, "actor": note.actor, "operation": note.operation,
+    })
+}

@@ -1,0 +1,150 @@
+//! The command line: one file for each command, arguments in, text or JSON out.
+
+mod app;
+mod archive;
+mod attach;
+mod demo;
+mod diff;
+mod init;
+mod list;
+mod log;
+mod output;
+mod pause;
+mod pin;
+mod purge;
+mod record;
+mod restore;
+mod run;
+mod schedule;
+mod show;
+mod status;
+mod undo;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::HostKind;
+use crate::error::Result;
+use crate::time::{self, Time};
+use app::App;
+use output::Output;
+
+/// Looks after the skill libraries of AI agents. It never loses a byte, and can explain and undo
+/// all that it does.
+#[derive(Parser)]
+#[command(name = "curator", version, max_term_width = 100, after_help = "New here? Try `curator demo`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+struct Globals {
+    /// Work on this folder of skills; needs no configuration
+    #[arg(long, global = true, value_name = "DIR", conflicts_with = "library")]
+    root: Option<PathBuf>,
+    /// Work on one configured or detected library, instead of all
+    #[arg(long, global = true, value_name = "NAME")]
+    library: Option<String>,
+    /// The agent that the library belongs to; detected when left out
+    #[arg(long, global = true, value_name = "NAME")]
+    host: Option<HostKind>,
+    /// The policy file [default: $CURATOR_CONFIG, else ~/.config/curator/curator.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Take this for the time, as RFC 3339 or a date
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_time)]
+    now: Option<Time>,
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    json: bool,
+    /// Log each step to stderr
+    #[arg(long, short, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Mark idle skills stale, archive those idle for long, and commit every change
+    Run(run::Args),
+    /// Bring back an archived or deleted skill, or an earlier version
+    Restore(restore::Args),
+    /// Reverse the last operation, or a named one
+    Undo(undo::Args),
+    /// Sum up each library, and say what falls due next
+    Status,
+    /// List skills with their state, the reason for it, and what happens next
+    List(list::Args),
+    /// Show all that is known about one skill
+    Show(show::Args),
+    /// List the changes to a skill, or to all
+    Log(log::Args),
+    /// Show how a skill's files differ from an earlier version
+    Diff(diff::Args),
+    /// Move skills to the archive now
+    Archive(archive::Args),
+    /// Keep skills from ever being moved
+    Pin(pin::Args),
+    /// Let skills be moved again
+    Unpin(pin::Args),
+    /// Delete old archives from disk; history keeps them
+    Purge(purge::Args),
+    /// Report that a skill was used
+    Record(record::Args),
+    /// Write a policy that names the libraries found
+    Init,
+    /// Print or install the nightly timer
+    Schedule(schedule::Args),
+    /// Stop scheduled runs from acting
+    Pause,
+    /// Let scheduled runs act again
+    Resume,
+    /// Give a library that has moved its history back
+    Attach(attach::Args),
+    /// Try the curator on a sample library in a fresh folder
+    Demo(demo::Args),
+}
+
+/// Runs the `curator` command.
+pub fn main() -> ExitCode {
+    let Cli { command, globals } = Cli::parse();
+    let output = Output::new(globals.json, globals.verbose);
+    if let Err(error) = dispatch(command, &globals, &output) {
+        output.abort(&error);
+    }
+    output.exit_code()
+}
+
+fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> {
+    let app = || App::new(globals, output);
+    match command {
+        Command::Run(args) => args.run(&app()?),
+        Command::Restore(args) => args.run(&app()?),
+        Command::Undo(args) => args.run(&app()?),
+        Command::Status => status::run(&app()?),
+        Command::List(args) => args.run(&app()?),
+        Command::Show(args) => args.run(&app()?),
+        Command::Log(args) => args.run(&app()?),
+        Command::Diff(args) => args.run(&app()?),
+        Command::Archive(args) => args.run(&app()?),
+        Command::Pin(args) => args.pin(&app()?),
+        Command::Unpin(args) => args.unpin(&app()?),
+        Command::Purge(args) => args.run(&app()?),
+        Command::Record(args) => args.run(&app()?),
+        Command::Init => init::run(&App::before_policy(globals, output)?),
+        Command::Schedule(args) => args.run(&App::before_policy(globals, output)?),
+        Command::Pause => pause::run(&app()?, true),
+        Command::Resume => pause::run(&app()?, false),
+        Command::Attach(args) => args.run(&app()?),
+        Command::Demo(args) => args.run(globals, output),
+    }
+}
+
+fn parse_time(text: &str) -> Result<Time, &'static str> {
+    time::parse(text).ok_or("write the year first, as in 2026-09-01 or 2026-09-01T10:00:00Z")
+}

@@ -1,0 +1,166 @@
+//! The one way to print. Results go to stdout and all else to stderr, and no text from a skill can
+//! drive the terminal.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use comfy_table::{ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::context::Progress;
+use crate::error::Error;
+use crate::words::{one_line, printable};
+
+/// Work that is over sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// As with `grep`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    Failed = 2,
+}
+
+pub struct Output {
+    json: bool,
+    status: Cell<Status>,
+    bar: ProgressBar,
+    /// Failures so far, which JSON output repeats.
+    errors: RefCell<Vec<Error>>,
+}
+
+impl Output {
+    pub fn new(json: bool, verbose: bool) -> Self {
+        let level = match (verbose, io::stderr().is_terminal()) {
+            (true, _) => tracing::Level::DEBUG,
+            (false, true) => tracing::Level::INFO,
+            (false, false) => tracing::Level::WARN,
+        };
+        let logs = tracing_subscriber::fmt().with_writer(io::stderr).with_max_level(level).with_target(false);
+        drop(if verbose { logs.try_init() } else { logs.without_time().try_init() });
+        Self { json, status: Cell::new(Status::Done), bar: ProgressBar::hidden(), errors: RefCell::default() }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints a result in whichever form was asked for, and builds only that one.
+    pub fn emit(&self, json: impl FnOnce() -> Value, text: impl FnOnce(&mut Text)) {
+        let mut page = Text::default();
+        if self.json {
+            let mut result = json();
+            let errors = self.errors.take();
+            if !errors.is_empty() {
+                result["errors"] = json!(errors);
+            }
+            page.0 = format!("{result}\n");
+        } else {
+            text(&mut page);
+        }
+        self.bar.finish_and_clear();
+        // A closed pipe means that the reader has seen enough.
+        if let Err(cause) = io::stdout().write_all(page.0.as_bytes())
+            && cause.kind() != ErrorKind::BrokenPipe
+        {
+            self.fail(&Error::new(format!("cannot print: {cause}")));
+        }
+    }
+
+    pub fn warn(&self, warning: &Error) {
+        self.complain("warning", warning);
+    }
+
+    /// Reports a failure that does not end the command.
+    pub fn fail(&self, error: &Error) {
+        self.status.set(Status::Failed);
+        self.errors.borrow_mut().push(error.clone());
+        self.complain("error", error);
+    }
+
+    /// Reports the failure that ended the command.
+    pub fn abort(&self, error: &Error) {
+        self.fail(error);
+        self.emit(|| json!({}), |_| {});
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(self.status.get() as u8)
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (bar, started, watched) = (self.bar.clone(), Instant::now(), io::stderr().is_terminal());
+        Box::new(move |what, done, total| {
+            if !watched || started.elapsed() < PATIENCE {
+                return;
+            }
+            if bar.is_hidden() {
+                bar.set_style(
+                    ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or(bar.style()),
+                );
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            bar.set_message(what.to_owned());
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        })
+    }
+
+    fn complain(&self, level: &str, error: &Error) {
+        let line = |text: &str| printable(&text.replace('\n', " "));
+        let hint = error.hint().map(|hint| format!("  hint: {}\n", line(hint))).unwrap_or_default();
+        self.bar.suspend(|| drop(write!(io::stderr(), "{level}: {}\n{hint}", line(&error.to_string()))));
+    }
+}
+
+/// A page of text for a person.
+#[derive(Default)]
+pub struct Text(String);
+
+impl Text {
+    /// Stays one line, whatever is in it.
+    pub fn line(&mut self, line: impl Display) {
+        self.0 += &printable(&line.to_string().replace('\n', " "));
+        self.0.push('\n');
+    }
+
+    /// Text whose line breaks matter, such as a diff.
+    pub fn block(&mut self, block: &str) {
+        self.0 += &printable(block);
+    }
+
+    /// A blank line, unless the page is empty or ends in one.
+    pub fn gap(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    /// Wraps to fit the terminal, if there is one. Prints nothing if there are no rows.
+    pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        if let Some(columns) = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()) {
+            table.set_width(columns);
+        }
+        if !header.is_empty() {
+            table.set_header(header);
+        }
+        table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect::<Vec<_>>()));
+        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+        if !table.is_empty() {
+            self.0 += &table.trim_fmt();
+            self.0.push('\n');
+        }
+    }
+
+    /// Labelled values, leaving out those that are empty.
+    pub fn fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, String)>) {
+        let filled = fields.into_iter().filter(|(_, value)| !value.is_empty());
+        self.table(&[], filled.map(|(label, value)| vec![format!("{label}:"), value]));
+    }
+}

@@ -1,0 +1,25 @@
+//! `curator pause` and `curator resume`
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::error::Result;
+use crate::workspace::{Ledger, Store};
+
+/// Needs no view of the library, so it works even while a host's file is damaged.
+pub fn run(app: &App, paused: bool) -> Result<()> {
+    let libraries = app.libraries()?;
+    let names = app.each(&libraries, |library| {
+        crate::library::require_root(&library.root)?;
+        let store = Store::of(&app.context, library);
+        let _lock = store.lock()?;
+        store.save_ledger(&Ledger { paused, ..store.ledger()? })?;
+        Ok(&library.name)
+    })?;
+    let effect = if paused { "paused; scheduled runs only record use and edits" } else { "resumed" };
+    app.output.emit(
+        || json!({"libraries": names.iter().map(|name| json!({"name": name, "paused": paused})).collect::<Value>()}),
+        |text| names.iter().for_each(|name| text.line(format!("{name}: {effect}"))),
+    );
+    Ok(())
+}

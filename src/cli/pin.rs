@@ -1,0 +1,48 @@
+//! `curator pin` and `curator unpin`
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::workspace::{Prefer, Protection};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Names, folders or paths
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+}
+
+impl Args {
+    pub fn pin(self, app: &App) -> Result<()> {
+        app.change(&self.names, |writer| {
+            let applied = writer.pin(&self.names)?;
+            for skill in
+                writer.resolve_all(&self.names, Prefer::Live)?.into_iter().filter(|skill| !skill.is_live())
+            {
+                let warning = Error::new(format!(
+                    "{} is {}, and a pin does not bring it back",
+                    skill.name(),
+                    skill.state()
+                ));
+                app.output.warn(&warning.with_hint(format!("run `{}`", writer.restore_command(skill))));
+            }
+            Ok(applied)
+        })
+    }
+
+    pub fn unpin(self, app: &App) -> Result<()> {
+        app.change(&self.names, |writer| {
+            let mut applied = writer.unpin(&self.names)?;
+            for skill in writer.resolve_all(&self.names, Prefer::Live)? {
+                let remaining = skill
+                    .protections
+                    .iter()
+                    .filter(|it| matches!(it, Protection::Pinned(pin) if pin.is_written()));
+                let still = |pin| {
+                    Error::new(format!("{} is still {pin}", skill.name())).with_hint("remove the pin there")
+                };
+                applied.failures.extend(remaining.map(still));
+            }
+            Ok(applied)
+        })
+    }
+}

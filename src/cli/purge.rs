@@ -1,0 +1,54 @@
+//! `curator purge`
+
+use super::App;
+use crate::config::Period;
+use crate::error::Result;
+use crate::workspace::{Applied, Workspace, Writer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Archived skills to delete, however recent; without any, all that are old enough
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// How long a skill must have been archived
+    #[arg(long, value_name = "PERIOD", default_value = "90d", value_parser = parse_age, conflicts_with = "names")]
+    older_than: Period,
+    /// Print what would be deleted, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Also delete files that history does not hold, such as .env, for good
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let libraries =
+            if self.names.is_empty() { app.libraries()? } else { vec![app.library_of(&self.names)?] };
+        let plan = |workspace: &Workspace| {
+            workspace.purge_steps(&self.names, app.context.now - self.older_than.0, self.force)
+        };
+        let results = app.each(&libraries, |library| {
+            if self.dry_run {
+                let (done, failures) = plan(&Workspace::read(&app.context, library)?)?;
+                return Ok((library, Applied { done, failures, ..Applied::default() }));
+            }
+            let mut writer = Writer::open(&app.context, library)?;
+            let (steps, refusals) = plan(&writer)?;
+            let mut applied = writer.apply(steps)?;
+            applied.failures.extend(refusals);
+            Ok((library, applied))
+        })?;
+        app.report(&results, self.dry_run);
+        Ok(())
+    }
+}
+
+/// Unlike a period in the policy, this one may be zero.
+fn parse_age(text: &str) -> Result<Period, String> {
+    if humantime::parse_duration(text).is_ok_and(|age| age.is_zero()) {
+        Ok(Period::days(0))
+    } else {
+        text.parse()
+    }
+}

@@ -1,0 +1,43 @@
+//! `curator record`
+
+use serde_json::json;
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::words::shorten;
+use crate::workspace::{Outcome, Prefer, Workspace};
+
+const LONGEST_ERROR: usize = 2000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, folder or path
+    name: String,
+    /// How it went: success or failure
+    #[arg(long)]
+    outcome: Option<Outcome>,
+    /// What went wrong; implies a failure
+    #[arg(long, value_name = "TEXT")]
+    error: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let library = app.library_of(std::slice::from_ref(&self.name))?;
+        let workspace = Workspace::read(&app.context, &library)?;
+        let skill = workspace.resolve(&self.name, Prefer::Live)?;
+        let error = self.error.map(|error| shorten(&error, LONGEST_ERROR));
+        let outcome = self.outcome.or(error.is_some().then_some(Outcome::Failure));
+        workspace.record_use(&skill.key, outcome, error.as_deref())?;
+        if !skill.is_live() {
+            let warning = Error::new(format!("{} is {}", skill.name(), skill.state()));
+            app.output
+                .warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));
+        }
+        app.output.emit(
+            || json!({"library": library.name, "name": skill.name(), "path": skill.path(), "time": app.context.now, "outcome": outcome}),
+            |text| text.line(format!("Recorded a use of {}.", skill.name())),
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! `curator run`
+
+use serde_json::{Value, json};
+
+use super::App;
+use super::output::Text;
+use crate::error::Result;
+use crate::history::Action;
+use crate::job::{self, Mode, Options, Run};
+use crate::lifecycle::{Hold, Verdict};
+use crate::time;
+use crate::words::{count, shell_word};
+use crate::workspace::Library;
+
+/// More held skills than this are counted, not listed.
+const MOST_HELD_LISTED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print what would be done, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// For timers: always record use and edits, but act only when the policy says a run is due
+    #[arg(long)]
+    if_due: bool,
+    /// Lift the brakes that hold back a mass archiving; protected skills still stay
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let options = Options { dry_run: self.dry_run, if_due: self.if_due, force: self.force };
+        let libraries = app.libraries()?;
+        let runs =
+            app.each(&libraries, |library| Ok((library, job::run(&app.context, library, options)?)))?;
+        // Cron mails whatever is printed.
+        let unattended =
+            self.if_due && !self.dry_run && !std::io::IsTerminal::is_terminal(&std::io::stdout());
+        let has_policy = libraries.iter().any(|library| library.configured);
+        let is_quiet = |run: &Run| unattended && (!has_news(run) || run.mode == Mode::Unnamed && has_policy);
+        for (_, run) in &runs {
+            run.failures.iter().for_each(|failure| app.output.fail(failure));
+            run.warnings.iter().filter(|_| !is_quiet(run)).for_each(|warning| app.output.warn(warning));
+        }
+        let json = || to_json(&runs, &app.context.operation);
+        app.output.emit(json, |text| {
+            for (library, run) in runs.iter().filter(|(_, run)| !is_quiet(run)) {
+                describe(text, library, run);
+                advise(text, library, run, &app.context.operation);
+            }
+        });
+        Ok(())
+    }
+}
+
+fn has_news(run: &Run) -> bool {
+    run.changes().next().is_some() || run.held().any(|(_, hold)| hold != Hold::Exempt)
+}
+
+pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
+    let (mut changes, mut held, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
+    for (library, run) in runs {
+        changes.extend(run.changes().map(|(verdict, change)| {
+            json!({"library": library.name, "name": verdict.name, "path": verdict.path, "action": change, "reason": verdict.reason.to_string()})
+        }));
+        held.extend(run.held().map(|(verdict, hold)| {
+            json!({"library": library.name, "name": verdict.name, "path": verdict.path, "reason": verdict.explanation(), "brake": hold.is_brake()})
+        }));
+        let report = run.report.as_ref().map(|report| report.to_string_lossy());
+        libraries.push(json!({
+            "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(), "report": report, "warnings": run.warnings,
+        }));
+    }
+    json!({"changes": changes, "held": held, "proposals": [], "libraries": libraries, "operation": operation})
+}
+
+pub fn describe(text: &mut Text, library: &Library, run: &Run) {
+    let live = count(run.verdicts.iter().filter(|verdict| verdict.state.is_live()).count(), "live skill");
+    let changes = count(run.changes().count(), "change");
+    text.gap();
+    text.line(match run.mode {
+        Mode::Applied => format!("{}: {live}, {changes}", library.name),
+        Mode::NotDue => format!("{}: no run is due; use and edits were recorded", library.name),
+        Mode::Paused => format!("{}: paused; use and edits were recorded", library.name),
+        _ => format!("{}: {live}, {changes} to make (a preview: nothing was moved)", library.name),
+    });
+    let adopted = run.outside.iter().filter(|note| note.action == Action::Adopt).count();
+    if adopted > 0 {
+        text.line(format!("Saved {} to a new history.", count(adopted, "skill")));
+    } else if !run.outside.is_empty() {
+        text.line(format!("Committed {} made outside the curator.", count(run.outside.len(), "change")));
+    }
+    let row = |what: String, verdict: &Verdict, why: String| vec![what, verdict.name.clone(), why];
+    let mut changes: Vec<_> = run.changes().collect();
+    changes.sort_by_key(|(_, change)| change.to_string());
+    let changes = changes.into_iter().map(|(it, change)| row(change.to_string(), it, it.reason.to_string()));
+    let held = run.held().take(MOST_HELD_LISTED).map(|(it, hold)| match hold {
+        Hold::Exempt => row("kept".to_owned(), it, it.reason.to_string()),
+        _ => row("held".to_owned(), it, it.explanation()),
+    });
+    text.gap();
+    text.table(&[], changes.chain(held));
+    if let Some(more @ 1..) = run.held().count().checked_sub(MOST_HELD_LISTED) {
+        text.line(format!("and {more} more that stay; `{}` says why", library.command(&["list"])));
+    }
+    text.gap();
+}
+
+fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
+    let braked: Vec<_> = run.held().map(|(_, hold)| hold).filter(|hold| hold.is_brake()).collect();
+    if let Some(brake) = braked.first() {
+        let force = library.command(&["run", "--force"]);
+        text.line(format!("{} held: {brake}. To go ahead: {force}", count(braked.len(), "skill")));
+    }
+    if let Some(next) = next_due(&run.verdicts) {
+        text.line(format!("Next:    {next}"));
+    }
+    let git = format!("git --git-dir {} log --stat", shell_word(&run.store.history().to_string_lossy()));
+    match run.mode {
+        Mode::Applied if run.changes().next().is_some() => {
+            text.line(format!("To undo: {}", library.command(&["undo", operation])));
+            text.line(format!("Commits: {git} --grep {operation}"));
+        }
+        Mode::Applied => text.line(format!("Commits: {git}")),
+        Mode::Unnamed => text.line(format!(
+            "This library was only detected. To curate it, run `curator init`, or `curator run --library {}`.",
+            shell_word(&library.name)
+        )),
+        Mode::FirstScheduled => {
+            text.line(format!("The first scheduled run only previews. To act now: {}", library.command(&["run"])));
+        }
+        Mode::Paused => text.line(format!("To go on: {}", library.command(&["resume"]))),
+        Mode::DryRun | Mode::NotDue => {}
+    }
+    if let Some(report) = &run.report {
+        text.line(format!("Report:  {}", report.display()));
+    }
+}
+
+/// The earliest change still to come, in words.
+pub fn next_due(verdicts: &[Verdict]) -> Option<String> {
+    let coming = || verdicts.iter().filter_map(|verdict| Some((verdict.next?, verdict)));
+    let ((change, first), verdict) = coming().min_by_key(|((_, time), _)| *time)?;
+    let day = time::day(first);
+    let others =
+        coming().filter(|((other, time), _)| *other == change && time::day(*time) == day).count() - 1;
+    let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+    Some(format!("{change} {}{others} on {day}, unless used", verdict.name))
+}

@@ -1,0 +1,68 @@
+//! `curator schedule`
+
+use serde_json::json;
+
+use super::{App, init};
+use crate::error::{Error, Result};
+use crate::job::timer::{self, Call};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Use a crontab line instead of systemd user units
+    #[arg(long)]
+    cron: bool,
+    /// Install and start it, instead of printing it
+    #[arg(long)]
+    install: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (context, libraries) = (&app.context, app.libraries()?);
+        // The timer curates what the policy names, so a library that was asked for has to be in it.
+        let needs_init =
+            context.policy.libraries.is_empty() || libraries.iter().any(|it| it.named && !it.configured);
+        let call = Call::new(context, &libraries, self.install || context.policy_file.exists())?;
+        let mut files = Vec::new();
+        if self.install {
+            if needs_init {
+                init::name_libraries(app, &libraries)?;
+            }
+            if self.cron {
+                call.install_in_crontab()?;
+            } else {
+                files = call.write_units(context)?;
+                timer::start_systemd_timer()?;
+            }
+        } else if needs_init {
+            let warning = Error::new("the timer curates only the libraries that the policy names");
+            app.output.warn(
+                &warning.with_hint(format!("run `{}`, or add `--install`", libraries[0].command(&["init"]))),
+            );
+        }
+
+        let (units, crontab) = (call.units(), call.crontab_line());
+        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        let json = || json!({"service": units[0].1, "timer": units[1].1, "crontab": crontab, "installed": self.install, "files": files});
+        app.output.emit(json, |text| match (self.install, self.cron) {
+            (false, true) => text.line(&crontab),
+            (false, false) => units.iter().for_each(|(name, unit)| {
+                text.gap();
+                text.line(format!("# {name}"));
+                text.block(unit);
+            }),
+            (true, _) => {
+                if needs_init {
+                    init::describe(text, app, &libraries);
+                }
+                files.iter().for_each(|file| text.line(format!("Wrote {file}")));
+                let cadence = context.policy.lifecycle.cadence();
+                text.line(format!("The curator is called each night at 03:00 and acts {cadence}; its first run only previews."));
+                if !self.cron {
+                    text.line("To keep it going while you are logged out: loginctl enable-linger");
+                }
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! `curator show`
+
+use serde_json::{Value, json};
+
+use super::{App, list};
+use crate::error::Result;
+use crate::lifecycle;
+use crate::time::{self, Time};
+use crate::workspace::{Prefer, Workspace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, folder or path
+    name: String,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let library = app.library_of(std::slice::from_ref(&self.name))?;
+        let workspace = Workspace::read(&app.context, &library)?;
+        workspace.damage().iter().for_each(|damage| app.output.warn(damage));
+        let skill = workspace.resolve(&self.name, Prefer::Live)?;
+        let verdicts = lifecycle::plan(&workspace, false);
+        let verdict = verdicts
+            .iter()
+            .find(|verdict| verdict.key == skill.key)
+            .ok_or_else(|| workspace.unknown(&self.name))?;
+        let (activity, last_error) = (&skill.activity, workspace.last_error(skill)?);
+        let description = workspace
+            .document(skill)
+            .map_err(|error| app.output.warn(&error))
+            .unwrap_or_default()
+            .description();
+        let restore = (!skill.is_live()).then(|| workspace.restore_command(skill));
+        let namesakes: Vec<_> =
+            workspace.named(skill.name()).into_iter().filter(|other| other.key != skill.key).collect();
+
+        let json = || {
+            let mut fields = list::to_json(&workspace, skill, verdict);
+            fields["key"] = json!(skill.key);
+            fields["description"] = json!(description);
+            fields["link"] = json!(skill.record.link);
+            fields["protections"] = skill.protections.iter().map(ToString::to_string).collect();
+            fields["usage"] = json!(activity);
+            fields["last_error"] = json!(last_error);
+            fields["restore"] = json!(restore);
+            fields["namesakes"] =
+                namesakes.iter().map(|it| json!({"path": it.path(), "state": it.state()})).collect::<Value>();
+            fields
+        };
+        let tally = |count: u32, last: Option<Time>| match last {
+            Some(last) => format!("{count}, the last on {}", time::day(last)),
+            None => count.to_string(),
+        };
+        let outcomes = (activity.successes + activity.failures > 0)
+            .then(|| format!("{} succeeded, {} failed", activity.successes, activity.failures));
+        let others: Vec<_> =
+            namesakes.iter().map(|other| format!("{} ({})", other.path(), other.state())).collect();
+        app.output.emit(json, |text| {
+            text.fields([
+                ("Name", skill.name().to_owned()),
+                ("About", description.clone()),
+                ("Library", library.name.clone()),
+                ("Path", skill.path().to_owned()),
+                ("Link to", skill.record.link.clone().unwrap_or_default()),
+                ("State", skill.state().to_string()),
+                ("Why", verdict.explanation()),
+                ("Next", list::next_in_words(verdict)),
+                ("Uses", tally(activity.uses, activity.last_used)),
+                ("Views", tally(activity.views, activity.last_viewed)),
+                ("Outcomes", outcomes.unwrap_or_default()),
+                ("Last error", last_error.clone().unwrap_or_default()),
+                ("Same name", others.join(", ")),
+            ]);
+            if let Some(restore) = &restore {
+                text.gap();
+                text.line(format!("To bring it back: {restore}"));
+            }
+        });
+        Ok(())
+    }
+}

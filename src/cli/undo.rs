@@ -1,0 +1,42 @@
+//! `curator undo`
+
+use super::App;
+use crate::error::Result;
+use crate::workspace::{Library, Workspace, Writer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An operation, or any of its entries in `curator log`; without one, the curator's last
+    id: Option<String>,
+    /// Archive a skill again even if a job, another skill or an installer now needs it
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let libraries = self.concerned(app, app.libraries()?);
+        let undo = |library| Writer::open(&app.context, library)?.undo(self.id.as_deref(), self.force);
+        let results = app.each(&libraries, |library| Ok((library, undo(library)?)))?;
+        app.report(&results, false);
+        Ok(())
+    }
+
+    /// One run can span several libraries, and is undone in all of them.
+    fn concerned(&self, app: &App, libraries: Vec<Library>) -> Vec<Library> {
+        if libraries.len() == 1 {
+            return libraries;
+        }
+        let candidate = |library: &Library| {
+            let entries =
+                Workspace::read(&app.context, library).and_then(|it| it.undoable(self.id.as_deref()));
+            let entries = entries.map_err(|error| app.output.warn(&error)).ok()??;
+            Some(entries.first().map(|entry| entry.note.operation.clone()))
+        };
+        let operations: Vec<_> = libraries.iter().map(candidate).collect();
+        let latest = operations.iter().max().cloned().flatten();
+        let concerned = libraries.into_iter().zip(operations).filter(|(_, operation)| *operation == latest);
+        // If none has anything to undo, one of them says so.
+        concerned.map(|(library, _)| library).take(if latest.is_some() { usize::MAX } else { 1 }).collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! The public Rust interface. It is small because all of it has to keep working in every release.
+
+use std::path::{Path, PathBuf};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::history::State;
+use crate::job;
+use crate::lifecycle::{Change, Verdict};
+use crate::workspace::{Library, Selection, Writer};
+
+/// One library of skills. Every call looks at the disk and the policy afresh.
+#[derive(Debug, Clone)]
+pub struct Curator {
+    root: PathBuf,
+    policy: Option<PathBuf>,
+}
+
+/// What a run does about one skill.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The skill's name.
+    pub name: String,
+    /// Its folder before the run, relative to the library.
+    pub path: String,
+    /// Its state before the run.
+    pub state: State,
+    /// `None` if it stays as it is.
+    pub change: Option<Change>,
+    /// Why, in words.
+    pub reason: String,
+}
+
+/// What a run did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// One for each skill.
+    pub decisions: Vec<Decision>,
+    /// What could not be read or moved. The rest of the run went on.
+    pub failures: Vec<Error>,
+}
+
+impl Curator {
+    /// Opens the folder of skills at `root`, under the user's own policy.
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        crate::library::require_root(root.as_ref())?;
+        Ok(Self { root: root.as_ref().to_owned(), policy: None })
+    }
+
+    /// Uses this policy file instead of the user's.
+    #[must_use]
+    pub fn with_policy(self, file: impl AsRef<Path>) -> Self {
+        Self { policy: Some(file.as_ref().to_owned()), ..self }
+    }
+
+    /// What [`apply`](Self::apply) would do now. Writes nothing.
+    pub fn plan(&self) -> Result<Vec<Decision>> {
+        Ok(self.run(true)?.decisions)
+    }
+
+    /// Runs the lifecycle, as `curator run` does.
+    pub fn apply(&self) -> Result<RunSummary> {
+        self.run(false)
+    }
+
+    /// Brings back an archived or removed skill, as `curator restore` does.
+    pub fn restore(&self, name: &str) -> Result<()> {
+        let (context, library) = self.enter()?;
+        let applied = Writer::open(&context, &library)?.restore(name, None)?;
+        applied.failures.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    fn run(&self, dry_run: bool) -> Result<RunSummary> {
+        let (context, library) = self.enter()?;
+        let run = job::run(&context, &library, job::Options { dry_run, ..job::Options::default() })?;
+        let decision = |verdict: Verdict| Decision {
+            reason: verdict.explanation(),
+            name: verdict.name,
+            path: verdict.path,
+            state: verdict.state,
+            change: verdict.change,
+        };
+        Ok(RunSummary { decisions: run.verdicts.into_iter().map(decision).collect(), failures: run.failures })
+    }
+
+    fn enter(&self) -> Result<(Context, Library)> {
+        let context = Context::load(self.policy.as_deref(), None)?;
+        let selection = Selection { root: Some(self.root.clone()), ..Selection::default() };
+        let library = selection.libraries(&context)?.swap_remove(0);
+        Ok((context, library))
+    }
+}

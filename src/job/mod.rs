@@ -1,0 +1,131 @@
+//! One run over one library: whether it acts, and its steps in order.
+
+mod due;
+mod report;
+pub mod timer;
+
+use std::path::PathBuf;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::history::Note;
+use crate::lifecycle::{self, Verdict};
+use crate::words::named_enum;
+use crate::workspace::{Library, Store, Workspace, Writer};
+pub use due::next_due;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub dry_run: bool,
+    /// Called by a timer.
+    pub if_due: bool,
+    /// Lifts the brakes.
+    pub force: bool,
+}
+
+named_enum! {
+    /// What kind of run it turned out to be.
+    pub enum Mode {
+        Applied = "applied",
+        DryRun = "dry-run",
+        /// A preview, since nobody has asked for this library to be curated.
+        Unnamed = "unnamed",
+        /// The preview that the first scheduled run is.
+        FirstScheduled = "first-scheduled",
+        NotDue = "not-due",
+        Paused = "paused",
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub mode: Mode,
+    /// Empty if the run was not due.
+    pub verdicts: Vec<Verdict>,
+    /// Changes made outside the curator that this run committed.
+    pub outside: Vec<Note>,
+    /// What could not be read or done.
+    pub failures: Vec<Error>,
+    pub warnings: Vec<Error>,
+    pub report: Option<PathBuf>,
+    pub store: Store,
+}
+
+pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run> {
+    let _span = tracing::debug_span!("run", library = library.name).entered();
+    if options.dry_run || !library.named {
+        let workspace = Workspace::read(context, library)?;
+        workspace.require_whole_view()?;
+        let mode = match mode(&workspace, options) {
+            Mode::Applied if options.dry_run => Mode::DryRun,
+            Mode::Applied | Mode::FirstScheduled if !library.named => Mode::Unnamed,
+            other => other,
+        };
+        return Ok(Run::previewing(&workspace, mode, options));
+    }
+
+    let mut writer = Writer::open(context, library)?;
+    let mode = mode(&writer, options);
+    let mut run = Run::previewing(&writer, mode, options);
+    run.outside = std::mem::take(&mut writer.outside);
+    if mode == Mode::Applied {
+        let failures;
+        (run.verdicts, failures) = lifecycle::pass(&mut writer, options.force)?;
+        run.failures.extend(failures);
+    } else {
+        // With no steps of its own, this still tells the host about pins and outside changes.
+        run.failures.extend(writer.apply(Vec::new())?.failures);
+    }
+    if mode.decides() {
+        run.report = report::write(&writer, &run).map_err(|error| run.failures.push(error)).ok();
+    }
+    writer.update_ledger(|ledger| {
+        ledger.last_run = mode.decides().then_some(context.now).or(ledger.last_run);
+        ledger.last_scheduled = options.if_due.then_some(context.now).or(ledger.last_scheduled);
+        ledger.previewed |= mode == Mode::FirstScheduled;
+    })?;
+    Ok(run)
+}
+
+fn mode(workspace: &Workspace, options: Options) -> Mode {
+    let (context, ledger) = (workspace.context, &workspace.ledger);
+    if !options.if_due {
+        Mode::Applied
+    } else if ledger.paused {
+        Mode::Paused
+    } else if !ledger.previewed {
+        Mode::FirstScheduled
+    } else if due::is_due(&context.policy.lifecycle.cadence(), ledger.last_run, context.now) {
+        Mode::Applied
+    } else {
+        Mode::NotDue
+    }
+}
+
+impl Mode {
+    pub fn decides(self) -> bool {
+        !matches!(self, Self::NotDue | Self::Paused)
+    }
+}
+
+impl Run {
+    fn previewing(workspace: &Workspace, mode: Mode, options: Options) -> Self {
+        Self {
+            mode,
+            verdicts: if mode.decides() { lifecycle::plan(workspace, options.force) } else { Vec::new() },
+            outside: Vec::new(),
+            failures: workspace.problems.clone(),
+            warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
+            report: None,
+            store: workspace.store.clone(),
+        }
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = (&Verdict, lifecycle::Change)> {
+        self.verdicts.iter().filter_map(|verdict| Some((verdict, verdict.change?)))
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = (&Verdict, lifecycle::Hold)> {
+        self.verdicts.iter().filter_map(|verdict| Some((verdict, verdict.hold?)))
+    }
+}

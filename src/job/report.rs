@@ -1,0 +1,66 @@
+//! The Markdown report that each run leaves: every skill, and the reason for what happened to it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::{Mode, Run};
+use crate::error::{At, Result};
+use crate::time;
+use crate::words::one_line;
+use crate::workspace::Workspace;
+
+/// About two years of weekly runs. History keeps the reasons for every change for good.
+const KEPT: usize = 100;
+
+pub fn write(workspace: &Workspace, run: &Run) -> Result<PathBuf> {
+    let (context, dir) = (workspace.context, workspace.store.reports());
+    let file = dir.join(format!("{}-{}.md", context.operation, time::day(context.now)));
+    fs::create_dir_all(&dir).at(&dir)?;
+    fs::write(&file, render(workspace, run)).at(&file)?;
+    let mut reports: Vec<_> = fs::read_dir(&dir).at(&dir)?.flatten().map(|entry| entry.path()).collect();
+    reports
+        .retain(|report| report.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"op")));
+    reports.sort();
+    reports.iter().rev().skip(KEPT).try_for_each(|old| fs::remove_file(old).at(old))?;
+    Ok(file)
+}
+
+fn render(workspace: &Workspace, run: &Run) -> String {
+    let (library, context) = (workspace.library, workspace.context);
+    let mut page = format!("# {}, {}\n\n", escape(&library.name), context.now.format("%F %R UTC"));
+    page += &match run.mode {
+        Mode::Applied => {
+            format!("Operation {} on {}.\n", context.operation, escape(&library.root.to_string_lossy()))
+        }
+        _ => "A preview: none of these changes was made.\n".to_owned(),
+    };
+    let mut section = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            page += &format!("\n## {title}\n\n");
+            page.extend(items.iter().map(|item| format!("- {}\n", escape(item))));
+        }
+    };
+    let line = |verdict: &crate::lifecycle::Verdict, what: &dyn std::fmt::Display| {
+        let next = verdict.next.map(|(change, time)| format!("; next: {change} on {}", time::day(time)));
+        format!(
+            "{} ({}), {what}: {}{}",
+            verdict.name,
+            verdict.path,
+            verdict.explanation(),
+            next.unwrap_or_default()
+        )
+    };
+    let unchanged = run.verdicts.iter().filter(|verdict| verdict.change.is_none() && verdict.hold.is_none());
+    section("Problems", run.failures.iter().chain(&run.warnings).map(ToString::to_string).collect());
+    section("Changes", run.changes().map(|(verdict, change)| line(verdict, &change)).collect());
+    section("Held", run.held().map(|(verdict, _)| line(verdict, &"held")).collect());
+    section("Noticed", run.outside.iter().map(|note| format!("{}: {}", note.name, note.reason)).collect());
+    section("Unchanged", unchanged.map(|verdict| line(verdict, &verdict.state)).collect());
+    page
+}
+
+/// Keeps a skill's name from becoming a tag, a link or an image in a Markdown viewer.
+fn escape(text: &str) -> String {
+    let escaped = |c: char| "\\`*<[&".contains(c).then_some('\\').into_iter().chain([c]);
+    one_line(text).chars().flat_map(escaped).collect()
+}

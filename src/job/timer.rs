@@ -1,0 +1,152 @@
+//! The systemd units and the crontab line that call `run --if-due` each night, and installing them.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use crate::context::Context;
+use crate::error::{At, Error, Result};
+use crate::words::{one_line, shell_word};
+use crate::workspace::Library;
+use crate::{files, host};
+
+const SERVICE: &str = include_str!("../../systemd/curator.service");
+const TIMER: &str = include_str!("../../systemd/curator.timer");
+const CRON_MARK: &str = "# curator nightly";
+
+/// The nightly call, with every path spelt out, since a timer has none of the shell's environment.
+pub struct Call {
+    environment: Vec<(&'static str, String)>,
+    program: String,
+    arguments: Vec<String>,
+}
+
+impl Call {
+    pub fn new(context: &Context, libraries: &[Library], with_policy: bool) -> Result<Self> {
+        let dirs = &context.dirs;
+        let mut variables = vec![
+            ("HOME", dirs.home.clone()),
+            ("XDG_CONFIG_HOME", dirs.config.clone()),
+            ("XDG_DATA_HOME", dirs.data.clone()),
+            ("XDG_CACHE_HOME", dirs.cache.clone()),
+        ];
+        variables.extend(libraries.iter().flat_map(|it| host::open(it.host, &it.root, dirs).environment()));
+        variables.sort();
+        variables.dedup();
+        let mut arguments = vec!["run".to_owned(), "--if-due".to_owned()];
+        if with_policy {
+            arguments.extend(["--config".to_owned(), plain(&context.policy_file)?]);
+        }
+        Ok(Self {
+            environment: variables
+                .iter()
+                .map(|(name, path)| Ok((*name, plain(path)?)))
+                .collect::<Result<_>>()?,
+            program: plain(&std::env::current_exe().at(Path::new("curator"))?)?,
+            arguments,
+        })
+    }
+
+    /// The units' file names and texts.
+    pub fn units(&self) -> [(&'static str, String); 2] {
+        let environment = self.environment.iter().map(|(name, value)| unit_word(&format!("{name}={value}")));
+        let environment: String = environment.map(|setting| format!("Environment={setting}\n")).collect();
+        // systemd expands `$` in arguments, but not in the program.
+        let arguments = self.arguments.iter().map(|argument| unit_word(&argument.replace('$', "$$")));
+        let command = [unit_word(&self.program)].into_iter().chain(arguments).collect::<Vec<_>>().join(" ");
+        let fill = |line: &str| match line.split_once('=') {
+            Some(("Environment", _)) => environment.clone(),
+            Some(("ExecStart", _)) => format!("ExecStart={command}\n"),
+            _ => format!("{line}\n"),
+        };
+        [("curator.service", SERVICE.lines().map(fill).collect()), ("curator.timer", TIMER.to_owned())]
+    }
+
+    pub fn crontab_line(&self) -> String {
+        // Cron takes a bare `%` for a line end, and keeps the backslash of `\%` inside quotes in some builds.
+        let word = |text: &String| text.split('%').map(shell_word).collect::<Vec<_>>().join(r"\%");
+        let environment = self.environment.iter().map(|(name, value)| format!("{name}={}", word(value)));
+        let words = environment.chain([&self.program].into_iter().chain(&self.arguments).map(word));
+        format!("0 3 * * * {} {CRON_MARK}", words.collect::<Vec<_>>().join(" "))
+    }
+
+    /// Returns the files that it wrote.
+    pub fn write_units(&self, context: &Context) -> Result<Vec<PathBuf>> {
+        let write = |(name, text): (&str, String)| {
+            let file = context.dirs.config.join("systemd/user").join(name);
+            files::replace(&file, text.as_bytes()).map(|()| file)
+        };
+        self.units().into_iter().map(write).collect()
+    }
+
+    /// Replaces an earlier line of ours, and keeps every other.
+    pub fn install_in_crontab(&self) -> Result<()> {
+        let listing = call("crontab", &["-l"], b"")?;
+        if !listing.status.success() && !String::from_utf8_lossy(&listing.stderr).contains("no crontab") {
+            return Err(failure("crontab -l", &listing));
+        }
+        let lines = listing.stdout.split_inclusive(|byte| *byte == b'\n');
+        let mut table = lines
+            .filter(|line| !line.trim_ascii_end().ends_with(CRON_MARK.as_bytes()))
+            .collect::<Vec<_>>()
+            .concat();
+        if table.last().is_some_and(|byte| *byte != b'\n') {
+            table.push(b'\n');
+        }
+        table.extend(format!("{}\n", self.crontab_line()).bytes());
+        succeed("crontab", &["-"], &table)
+    }
+}
+
+pub fn start_systemd_timer() -> Result<()> {
+    let enable = ["--user", "enable", "--now", "curator.timer"];
+    let start = succeed("systemctl", &["--user", "daemon-reload"], b"")
+        .and_then(|()| succeed("systemctl", &enable, b""));
+    start.map_err(|error| {
+        error.with_hint(format!(
+            "the units are written: run `systemctl {}` in a login session, or use `curator schedule --cron --install`",
+            enable.join(" ")
+        ))
+    })
+}
+
+fn plain(path: &Path) -> Result<String> {
+    let text = path.to_str().filter(|text| !text.contains(char::is_control));
+    text.map(str::to_owned).ok_or_else(|| {
+        Error::in_file(path, "a timer cannot be given this path")
+            .with_hint("use a UTF-8 path with no line break in it")
+    })
+}
+
+fn unit_word(text: &str) -> String {
+    let escaped = text.replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%");
+    if text.contains([' ', '"', '\'', '\\', ';']) { format!("\"{escaped}\"") } else { escaped }
+}
+
+fn call(program: &str, arguments: &[&str], input: &[u8]) -> Result<Output> {
+    let attempt = || {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .env("LC_ALL", "C")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))?;
+        child.wait_with_output()
+    };
+    attempt().map_err(|cause: std::io::Error| {
+        Error::new(format!("cannot run {program}: {cause}"))
+            .with_hint("leave out `--install` to print what to install")
+    })
+}
+
+fn succeed(program: &str, arguments: &[&str], input: &[u8]) -> Result<()> {
+    let output = call(program, arguments, input)?;
+    if output.status.success() { Ok(()) } else { Err(failure(program, &output)) }
+}
+
+fn failure(command: &str, output: &Output) -> Error {
+    Error::new(format!("{command} failed: {}", one_line(&String::from_utf8_lossy(&output.stderr))))
+}
