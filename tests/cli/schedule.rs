@@ -1,0 +1,93 @@
+//! When scheduled runs act, and the timers that call them.
+
+use chrono::TimeDelta;
+
+use crate::world::{Reply, World, day, says};
+
+fn nightly(world: &World) -> String {
+    world.json("run --if-due")["libraries"][0]["mode"].as_str().unwrap().to_owned()
+}
+
+/// The days, of these, on which the nightly call acts.
+fn acting_days(world: &World, days: impl IntoIterator<Item = i64>) -> Vec<i64> {
+    days.into_iter().filter(|number| nightly(world.on(*number)) == "applied").collect()
+}
+
+#[test]
+fn the_first_scheduled_run_only_previews() {
+    let world = World::generic();
+    world.skill("a").run("");
+    says(world.on(100).text("run --if-due"), &["archive", "only previews"]);
+    assert!(world.has("a"));
+    assert_eq!(world.on(107).run("--if-due"), ["archive a"]);
+}
+
+#[test]
+fn missed_runs_catch_up_once() {
+    assert_eq!(acting_days(&World::generic(), [0, 1, 6, 7, 8, 40, 41, 46, 47]), [7, 40, 47]);
+}
+
+#[test]
+fn timer_jitter_does_not_stretch_the_week() {
+    let world = World::generic();
+    nightly(world.at_time(day(0) + TimeDelta::minutes(50)));
+    assert_eq!(nightly(world.on(7)), "applied");
+}
+
+#[test]
+fn a_cron_schedule_means_what_it_means_in_crontab() {
+    let world = World::generic();
+    world.policy("[lifecycle]\nschedule = '0 3 * * 0'");
+    assert_eq!(acting_days(&world, 0..12), [3, 10]);
+}
+
+#[test]
+fn a_call_that_is_not_due_is_silent_and_still_commits_edits() {
+    let world = World::generic();
+    world.skill("a").text("run --if-due");
+    for number in [1, 7] {
+        let reply =
+            Reply::of(&mut world.write("a/notes.md", number.to_string()).on(number).command("run --if-due"));
+        assert_eq!((reply.code, reply.stdout + &reply.stderr), (0, String::new()));
+    }
+    assert_eq!(world.life("a"), ["adopt", "edit", "edit"]);
+}
+
+#[test]
+fn a_pause_holds_scheduled_runs_until_resumed() {
+    let world = World::generic();
+    nightly(&world);
+    world.text("pause");
+    assert_eq!(nightly(world.on(7)), "paused");
+    world.text("resume");
+    assert_eq!(nightly(&world), "applied");
+}
+
+#[test]
+fn the_installed_crontab_line_shares_the_shells_history_and_keeps_other_lines() {
+    let world = World::at("my skills");
+    let crontab = "#!/bin/sh\nif [ \"$1\" = -l ]; then cat \"$HOME/table\"; else cat > \"$HOME/table\"; fi\n";
+    world.skill("a").script("~/bin/crontab", crontab).write("~/table", "@daily backup");
+    let data = world.path("~/it's $data");
+    let curator = |line| Reply::of(world.command(line).env("XDG_DATA_HOME", &data)).expect(0);
+    curator("schedule --cron --install");
+    curator("schedule --cron --install");
+    let table = world.read("~/table");
+    let [other, ours] = table.lines().collect::<Vec<_>>()[..] else { panic!("{table}") };
+    assert_eq!(other, "@daily backup");
+    Reply::of(world.program("sh").env_clear().args(["-c", ours.strip_prefix("0 3 * * * ").unwrap()]))
+        .expect(0);
+    says(curator("log").stdout, &["adopt"]);
+}
+
+#[test]
+fn installing_the_units_names_the_library_and_starts_the_timer() {
+    let world = World::hermes();
+    world.script("~/bin/systemctl", "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n");
+    Reply::of(world.unrooted("schedule --install").env("XDG_DATA_HOME", world.path("~/100% mine"))).expect(0);
+    says(world.read("~/.config/curator/curator.toml"), &["[libraries.hermes]"]);
+    let service = world.read("~/.config/systemd/user/curator.service");
+    says(service, &["curator run --if-due --config /", "100%% mine\"", "NoNewPrivileges"]);
+    says(world.read("~/.config/systemd/user/curator.timer"), &["Persistent=true"]);
+    says(world.read("~/calls"), &["--user enable --now curator.timer"]);
+}
