@@ -1,0 +1,48 @@
+"""`curator run` beside `hermes curator run`, on a library in which every tenth skill is due."""
+
+import sys
+import time
+from pathlib import Path
+
+from measure import Bench, Cost, costs, faster, typical, with_memory
+
+CASES = ("first run ever", "archiving after a preview", "nothing to do")
+
+
+def hermes_home(bench: Bench, size: int) -> Path:
+    home = bench.corpus(bench.home() / ".hermes", "--hermes", "--size", str(size)).parent
+    # Files written in the last two seconds are read again at every run, as they could still change.
+    time.sleep(3)
+    return home
+
+
+def expect_archived(home: Path, size: int) -> None:
+    archived = len(list(home.glob(".hermes/skills/.archive/*/SKILL.md")))
+    if archived != size // 10:
+        sys.exit(f"{archived} of {size} skills were archived, not a tenth")
+
+
+def ours(bench: Bench, size: int) -> list[Cost]:
+    run = (bench.curator, "run", "--library", "hermes")
+    first = with_memory(hermes_home(bench, size), *run)
+    home = hermes_home(bench, size)
+    with_memory(home, *run, "--if-due")
+    archiving = with_memory(home, *run)
+    expect_archived(home, size)
+    return [first, archiving, typical(home, *run)]
+
+
+def hermes(bench: Bench, size: int) -> list[Cost]:
+    run = (Path(sys.executable).with_name("hermes"), "curator", "run")
+    home = hermes_home(bench, size)
+    archiving = with_memory(home, *run)
+    expect_archived(home, size)
+    return [archiving, archiving, typical(home, *run, runs=3)]
+
+
+def run(bench: Bench) -> None:
+    small = ours(bench, 1000)
+    for case, cost, peer, target in zip(CASES, small, hermes(bench, 1000), (10, 50, 5), strict=True):
+        faster(f"{case}, 1,000 skills", cost, peer, target)
+    for case, cost, base in zip(CASES, ours(bench, 10_000), small, strict=True):
+        costs(f"{case}, 10,000 skills", cost, base, at_most=15, megabytes=300)

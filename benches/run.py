@@ -1,0 +1,25 @@
+"""Measure the release binary beside its peers. docs/benchmarks.md has the method and the figures."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import lifecycle
+from measure import Bench
+
+SUITES = {"lifecycle": lifecycle.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kit", type=Path, help="the evaluation kit: a folder with bench/ and corpus/")
+    parser.add_argument("--only", choices=SUITES, action="append", help="run this suite alone")
+    parser.add_argument("--curator", type=Path, default=Path("target/release/curator"))
+    args = parser.parse_args()
+    for suite in args.only or SUITES:
+        with tempfile.TemporaryDirectory() as scratch:
+            SUITES[suite](Bench(args.curator.resolve(), args.kit.resolve(), Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
