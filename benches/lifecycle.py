@@ -1,7 +1,6 @@
 """`curator run` beside `hermes curator run`, on a library in which every tenth skill is due."""
 
 import sys
-import time
 from pathlib import Path
 
 from measure import Bench, Cost, costs, faster, typical, with_memory
@@ -10,10 +9,7 @@ CASES = ("first run ever", "archiving after a preview", "nothing to do")
 
 
 def hermes_home(bench: Bench, size: int) -> Path:
-    home = bench.corpus(bench.home() / ".hermes", "--hermes", "--size", str(size)).parent
-    # Files written in the last two seconds are read again at every run, as they could still change.
-    time.sleep(3)
-    return home
+    return bench.corpus(bench.home() / ".hermes", "--hermes", "--size", str(size)).parent
 
 
 def expect_archived(home: Path, size: int) -> None:

@@ -47,6 +47,10 @@ impl Context {
     pub fn data_dir(&self) -> PathBuf {
         self.policy.storage.data.clone().unwrap_or_else(|| self.dirs.data.join("curator"))
     }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        self.policy.storage.cache.clone().unwrap_or_else(|| self.dirs.cache.join("curator"))
+    }
 }
 
 /// From the real clock, since `--now` may stand still or run backwards.

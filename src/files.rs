@@ -82,6 +82,11 @@ pub fn stable_hash(bytes: impl AsRef<[u8]>) -> u64 {
     hasher.finish()
 }
 
+/// A hash for caches, which a later release may work out differently.
+pub fn quick_hash(value: impl std::hash::Hash) -> u64 {
+    std::hash::BuildHasher::hash_one(&fnv::FnvBuildHasher::default(), value)
+}
+
 /// Refuses a store that a later release wrote.
 pub fn check_format(store: &Path, found: u32, supported: u32) -> Result<()> {
     if found > supported {

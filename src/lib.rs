@@ -14,10 +14,12 @@
 
 #![warn(missing_docs)]
 
+mod answers;
 mod cli;
 mod config;
 mod context;
 mod diff;
+mod duplicate;
 mod error;
 mod facade;
 mod files;
@@ -26,7 +28,10 @@ mod host;
 mod job;
 mod library;
 mod lifecycle;
+mod route;
+mod search;
 mod skill;
+mod table;
 mod time;
 mod usage;
 mod words;

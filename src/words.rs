@@ -6,6 +6,17 @@ pub fn count<N: TryInto<i64> + std::fmt::Display + Copy>(number: N, noun: &str) 
     format!("{number} {noun}{ending}")
 }
 
+/// "a, b and 3 more".
+pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
+    let listed = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    if items.len() > most { format!("{listed} and {} more", items.len() - most) } else { listed }
+}
+
+/// To three places, for output.
+pub fn rounded(number: f32) -> f64 {
+    (f64::from(number) * 1000.0).round() / 1000.0
+}
+
 /// The candidate that `typed` was most likely meant to be.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -9,7 +9,7 @@ use super::output::{Output, Text};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::Action;
-use crate::workspace::{Applied, Library, Selection, Step, Workspace, Writer};
+use crate::workspace::{Applied, Catalog, Freshness, Library, Selection, Step, Workspace, Writer};
 
 pub struct App<'a> {
     pub context: Context,
@@ -62,6 +62,13 @@ impl<'a> App<'a> {
             workspace.problems.iter().chain(workspace.damage()).for_each(|problem| self.output.warn(problem));
         }
         Ok(workspaces)
+    }
+
+    /// Opens the libraries' index, and warns of what could not be read in them.
+    pub fn catalog<'l>(&'l self, libraries: &'l [Library], freshness: Freshness) -> Result<Catalog<'l>> {
+        let catalog = Catalog::open(&self.context, libraries, freshness)?;
+        catalog.problems.iter().for_each(|problem| self.output.warn(problem));
+        Ok(catalog)
     }
 
     /// The one library that has a skill of each of these names.
@@ -133,11 +140,14 @@ impl<'a> App<'a> {
             .iter()
             .flat_map(|(_, applied)| &applied.failures)
             .for_each(|failure| self.output.fail(failure));
+        let notes = || results.iter().flat_map(|(_, applied)| &applied.notes);
         let json = || {
             let changes: Vec<_> = steps().map(|(library, step)| step_json(library, step)).collect();
-            json!({"changes": changes, "dry_run": dry_run, "operation": self.context.operation})
+            let notes: Vec<_> = notes().collect();
+            json!({"changes": changes, "notes": notes, "dry_run": dry_run, "operation": self.context.operation})
         };
         self.output.emit(json, |text| {
+            notes().for_each(|note| text.line(note));
             steps().for_each(|(_, step)| text.line(describe(step)));
             epilogue(text, steps().next(), dry_run);
         });

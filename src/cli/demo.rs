@@ -113,7 +113,7 @@ fn relive(dir: &Path, library: &Library, now: Time) -> Result<()> {
     for (name, days) in past.used.iter().flat_map(|(name, uses)| uses.iter().map(move |days| (name, *days))) {
         let context = days_ago(days)?;
         let workspace = Workspace::read(&context, library)?;
-        workspace.record_use(&workspace.resolve(name, Prefer::Live)?.key, None, None)?;
+        workspace.store.record_use(&workspace.resolve(name, Prefer::Live)?.key, context.now, None, None)?;
     }
     fs::remove_dir_all(&unborn).at(&unborn)
 }

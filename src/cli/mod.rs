@@ -3,17 +3,24 @@
 mod app;
 mod archive;
 mod attach;
+mod check_new;
 mod demo;
 mod diff;
+mod duplicates;
+mod eval;
 mod init;
 mod list;
 mod log;
+mod merge;
 mod output;
 mod pause;
 mod pin;
+mod proposals;
 mod purge;
 mod record;
+mod registry;
 mod restore;
+mod route;
 mod run;
 mod schedule;
 mod show;
@@ -72,6 +79,8 @@ struct Globals {
 enum Command {
     /// Mark idle skills stale, archive those idle for long, and commit every change
     Run(run::Args),
+    /// Check a draft against live, archived and purged skills before it is created
+    CheckNew(check_new::Args),
     /// Bring back an archived or deleted skill, or an earlier version
     Restore(restore::Args),
     /// Reverse the last operation, or a named one
@@ -86,6 +95,24 @@ enum Command {
     Log(log::Args),
     /// Show how a skill's files differ from an earlier version
     Diff(diff::Args),
+    /// Choose the skill for a task, and at most two to support it
+    Route(route::Args),
+    /// Print all that the router knows of each skill, as JSON
+    Registry,
+    /// Replay labelled tasks through the router, and list the misses
+    Eval(eval::Args),
+    /// List skills that are the same, related, or installed twice
+    Duplicates(duplicates::Args),
+    /// List the changes that await your judgement, or show one
+    Proposals(proposals::Args),
+    /// Carry out proposals
+    Accept(proposals::Accept),
+    /// Turn proposals down, for as long as their skills stay as they are
+    Reject(proposals::Reject),
+    /// Fold skills into another, losing nothing, and archive them
+    Merge(merge::Args),
+    /// Archive skills in favour of another, without touching any text
+    Deprecate(merge::Skills),
     /// Move skills to the archive now
     Archive(archive::Args),
     /// Keep skills from ever being moved
@@ -124,6 +151,16 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
     let app = || App::new(globals, output);
     match command {
         Command::Run(args) => args.run(&app()?),
+        Command::CheckNew(args) => args.run(&app()?),
+        Command::Route(args) => args.run(&app()?),
+        Command::Registry => registry::run(&app()?),
+        Command::Eval(args) => args.run(&app()?),
+        Command::Duplicates(args) => args.run(&app()?),
+        Command::Proposals(args) => args.run(&app()?),
+        Command::Accept(args) => args.run(&app()?),
+        Command::Reject(args) => args.run(&app()?),
+        Command::Merge(args) => args.run(&app()?),
+        Command::Deprecate(args) => args.deprecate(&app()?),
         Command::Restore(args) => args.run(&app()?),
         Command::Undo(args) => args.run(&app()?),
         Command::Status => status::run(&app()?),

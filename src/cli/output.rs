@@ -22,6 +22,7 @@ const PATIENCE: Duration = Duration::from_millis(300);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
+    No = 1,
     Failed = 2,
 }
 
@@ -69,6 +70,11 @@ impl Output {
         {
             self.fail(&Error::new(format!("cannot print: {cause}")));
         }
+    }
+
+    /// Makes the exit status say that the answer is negative.
+    pub fn answer_no(&self) {
+        self.status.set(self.status.get().max(Status::No));
     }
 
     pub fn warn(&self, warning: &Error) {
@@ -155,6 +161,15 @@ impl Text {
         if !table.is_empty() {
             self.0 += &table.trim_fmt();
             self.0.push('\n');
+        }
+    }
+
+    /// A table of at most `most` rows; `rest` says how to see the others.
+    pub fn first_rows(&mut self, header: &[&str], rows: Vec<Vec<String>>, most: usize, rest: &str) {
+        let more = rows.len().saturating_sub(most);
+        self.table(header, rows.into_iter().take(most));
+        if more > 0 {
+            self.line(format!("and {more} more; {rest}"));
         }
     }
 

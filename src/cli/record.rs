@@ -28,16 +28,17 @@ impl Args {
         let skill = workspace.resolve(&self.name, Prefer::Live)?;
         let error = self.error.map(|error| shorten(&error, LONGEST_ERROR));
         let outcome = self.outcome.or(error.is_some().then_some(Outcome::Failure));
-        workspace.record_use(&skill.key, outcome, error.as_deref())?;
+        workspace.store.record_use(&skill.key, app.context.now, outcome, error.as_deref())?;
         if !skill.is_live() {
             let warning = Error::new(format!("{} is {}", skill.name(), skill.state()));
             app.output
                 .warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));
         }
-        app.output.emit(
-            || json!({"library": library.name, "name": skill.name(), "path": skill.path(), "time": app.context.now, "outcome": outcome}),
-            |text| text.line(format!("Recorded a use of {}.", skill.name())),
-        );
+        let json = json!({
+            "library": library.name, "name": skill.name(), "path": skill.path(),
+            "time": app.context.now, "outcome": outcome,
+        });
+        app.output.emit(|| json, |text| text.line(format!("Recorded a use of {}.", skill.name())));
         Ok(())
     }
 }

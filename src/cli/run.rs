@@ -8,12 +8,13 @@ use crate::error::Result;
 use crate::history::Action;
 use crate::job::{self, Mode, Options, Run};
 use crate::lifecycle::{Hold, Verdict};
-use crate::time;
 use crate::words::{count, shell_word};
 use crate::workspace::Library;
+use crate::{answers, time};
 
 /// More held skills than this are counted, not listed.
 const MOST_HELD_LISTED: usize = 20;
+const MOST_PROPOSALS_LISTED: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,24 +56,38 @@ impl Args {
 }
 
 fn has_news(run: &Run) -> bool {
-    run.changes().next().is_some() || run.held().any(|(_, hold)| hold != Hold::Exempt)
+    run.new_proposals > 0
+        || run.changes().next().is_some()
+        || run.held().any(|(_, hold)| hold != Hold::Exempt)
 }
 
 pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
     let (mut changes, mut held, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
     for (library, run) in runs {
         changes.extend(run.changes().map(|(verdict, change)| {
-            json!({"library": library.name, "name": verdict.name, "path": verdict.path, "action": change, "reason": verdict.reason.to_string()})
+            json!({
+                "library": library.name, "name": verdict.name, "path": verdict.path,
+                "action": change, "reason": verdict.reason.to_string(),
+            })
         }));
         held.extend(run.held().map(|(verdict, hold)| {
-            json!({"library": library.name, "name": verdict.name, "path": verdict.path, "reason": verdict.explanation(), "brake": hold.is_brake()})
+            json!({
+                "library": library.name, "name": verdict.name, "path": verdict.path,
+                "reason": verdict.explanation(), "brake": hold.is_brake(),
+            })
         }));
         let report = run.report.as_ref().map(|report| report.to_string_lossy());
         libraries.push(json!({
-            "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(), "report": report, "warnings": run.warnings,
+            "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(),
+            "report": report, "warnings": run.warnings,
         }));
     }
-    json!({"changes": changes, "held": held, "proposals": [], "libraries": libraries, "operation": operation})
+    let proposals =
+        runs.iter().flat_map(|(at, run)| run.proposals.iter().map(|it| answers::proposal(at, it)));
+    json!({
+        "changes": changes, "held": held, "proposals": proposals.collect::<Value>(),
+        "libraries": libraries, "operation": operation,
+    })
 }
 
 pub fn describe(text: &mut Text, library: &Library, run: &Run) {
@@ -105,6 +120,10 @@ pub fn describe(text: &mut Text, library: &Library, run: &Run) {
         text.line(format!("and {more} more that stay; `{}` says why", library.command(&["list"])));
     }
     text.gap();
+    let proposals = run.proposals.iter().map(|it| vec![format!("proposal {}", it.id), it.summary.clone()]);
+    let rest = format!("`{}` lists them", library.command(&["proposals"]));
+    text.first_rows(&[], proposals.collect(), MOST_PROPOSALS_LISTED, &rest);
+    text.gap();
 }
 
 fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
@@ -112,6 +131,9 @@ fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
     if let Some(brake) = braked.first() {
         let force = library.command(&["run", "--force"]);
         text.line(format!("{} held: {brake}. To go ahead: {force}", count(braked.len(), "skill")));
+    }
+    if let Some(first) = run.proposals.first().filter(|_| run.report.is_some()) {
+        text.line(format!("Review:  {}", library.command(&["proposals", &first.id])));
     }
     if let Some(next) = next_due(&run.verdicts) {
         text.line(format!("Next:    {next}"));

@@ -2,8 +2,10 @@
 
 mod crontab;
 mod dirs;
+mod duplicates;
 mod edit;
 mod lifecycle;
+mod routing;
 mod values;
 
 use std::collections::BTreeMap;
@@ -16,6 +18,7 @@ use crate::error::{At, Error, Result};
 use crate::files;
 use crate::words::{self, named_enum};
 pub use dirs::Dirs;
+pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Scope};
 pub use values::Period;
@@ -35,6 +38,8 @@ named_enum! {
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     pub lifecycle: Lifecycle,
+    pub duplicates: duplicates::Duplicates,
+    pub routing: routing::Routing,
     pub storage: Storage,
     pub libraries: BTreeMap<String, LibraryEntry>,
 }
@@ -116,6 +121,8 @@ mod tests {
         assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());
         assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
         assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
+        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing));
+        assert_eq!(tables(&shipped), tables(&built_in));
         assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);
         assert_eq!(shipped.lifecycle.age_unrecorded_by, built_in.lifecycle.age_unrecorded_by);
     }

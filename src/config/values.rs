@@ -106,3 +106,26 @@ pub fn optional_word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
 ) -> Result<Option<T>, D::Error> {
     word(input).map(Some)
 }
+
+pub fn amount<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
+    within(f32::deserialize(input)?, 1000.0)
+}
+
+pub fn share<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
+    within(f32::deserialize(input)?, 1.0)
+}
+
+fn within<E: Error>(number: f32, most: f32) -> Result<f32, E> {
+    let refusal = || E::custom(format!("{number} is out of range; choose a number from 0 to {most}"));
+    (0.0..=most).contains(&number).then_some(number).ok_or_else(refusal)
+}
+
+/// A list of strings, or one by itself.
+pub fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    match toml::Value::deserialize(input)? {
+        toml::Value::String(text) => Ok(vec![text]),
+        other => {
+            other.try_into().map_err(|_| D::Error::custom("expected text; write it like [\"a\", \"b\"]"))
+        }
+    }
+}

@@ -23,6 +23,11 @@ named_enum! {
         Pin = "pin",
         Unpin = "unpin",
         Purge = "purge",
+        Merge = "merge",
+        Absorb = "absorb",
+        Allow = "allow",
+        Reject = "reject",
+        Disambiguate = "disambiguate",
         Undo = "undo",
     }
 }

@@ -13,7 +13,7 @@ use super::History;
 use crate::error::{Error, Result};
 
 /// The id of a commit, of one file's bytes, or of a skill's whole content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Id(pub(super) Oid);
 

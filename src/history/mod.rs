@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 pub use batch::Batch;
 pub use entry::{Action, Actor, Entry, Note};
 pub use manifest::{Blob, Id, Manifest, Mode};
-pub use record::{Key, Origin, Record, State, Version};
+pub use record::{Decision, Key, Origin, Record, State, Version};
 
 const FORMAT: u32 = 1;
 const FORMAT_FILE: &str = "format";

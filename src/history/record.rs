@@ -1,5 +1,6 @@
 //! What history says about a skill besides its files.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -116,6 +117,22 @@ pub struct Record {
     /// When and why it stopped being live.
     pub retired_at: Option<Time>,
     pub retired_because: Option<String>,
+    /// The skill that took over its work, for as long as it stays retired.
+    pub absorbed_into: Option<Key>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub decisions: BTreeSet<Decision>,
+}
+
+/// Something that the owner has settled about a skill.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Decision {
+    /// A skill of this name may stand beside it, however alike the two are.
+    Allow { name: String, reason: String },
+    /// A proposal of some kind was turned down while its skills had these contents.
+    Reject { proposal: String, of: String, contents: BTreeMap<Key, Id> },
+    /// It gives way to another skill when a task has one of these words, or always if there are none.
+    Yield { to: String, when: Vec<String> },
 }
 
 impl Record {
@@ -131,6 +148,13 @@ impl Record {
     /// The skill's `path` as users see it: where it is, or else where it last was.
     pub fn shown_path(&self) -> &str {
         self.archive_path.as_deref().unwrap_or(&self.path)
+    }
+
+    pub fn allows(&self, other: &str) -> bool {
+        let is_other = |name| crate::skill::plain_name(name) == crate::skill::plain_name(other);
+        self.decisions
+            .iter()
+            .any(|decision| matches!(decision, Decision::Allow { name, .. } if is_other(name)))
     }
 
     pub fn archived(&self, archive_path: String, now: Time, reason: &str) -> Self {
@@ -159,6 +183,7 @@ impl Record {
             archive_path: None,
             retired_at: None,
             retired_because: None,
+            absorbed_into: None,
             ..self.clone()
         }
     }

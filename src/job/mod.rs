@@ -2,8 +2,10 @@
 
 mod due;
 mod report;
+pub mod review;
 pub mod timer;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use crate::context::Context;
@@ -11,7 +13,8 @@ use crate::error::{Error, Result};
 use crate::history::Note;
 use crate::lifecycle::{self, Verdict};
 use crate::words::named_enum;
-use crate::workspace::{Library, Store, Workspace, Writer};
+use crate::workspace::{Docket, Library, Proposal, Store, Workspace, Writer};
+use crate::{duplicate, route};
 pub use due::next_due;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -44,6 +47,9 @@ pub struct Run {
     pub verdicts: Vec<Verdict>,
     /// Changes made outside the curator that this run committed.
     pub outside: Vec<Note>,
+    /// All that await the owner, and how many of them this run is the first to make.
+    pub proposals: Vec<Proposal>,
+    pub new_proposals: usize,
     /// What could not be read or done.
     pub failures: Vec<Error>,
     pub warnings: Vec<Error>,
@@ -61,7 +67,11 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
             Mode::Applied | Mode::FirstScheduled if !library.named => Mode::Unnamed,
             other => other,
         };
-        return Ok(Run::previewing(&workspace, mode, options));
+        let mut run = Run::previewing(&workspace, mode, options);
+        if mode.decides() {
+            run.propose(&workspace)?;
+        }
+        return Ok(run);
     }
 
     let mut writer = Writer::open(context, library)?;
@@ -76,7 +86,10 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
         // With no steps of its own, this still tells the host about pins and outside changes.
         run.failures.extend(writer.apply(Vec::new())?.failures);
     }
+    run.failures.extend(route::forget_queries(context, library).err());
     if mode.decides() {
+        let proposed = run.propose(&writer).and_then(|docket| writer.save_docket(&docket));
+        run.failures.extend(proposed.err());
         run.report = report::write(&writer, &run).map_err(|error| run.failures.push(error)).ok();
     }
     writer.update_ledger(|ledger| {
@@ -114,11 +127,22 @@ impl Run {
             mode,
             verdicts: if mode.decides() { lifecycle::plan(workspace, options.force) } else { Vec::new() },
             outside: Vec::new(),
+            proposals: Vec::new(),
+            new_proposals: 0,
             failures: workspace.problems.clone(),
             warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
             report: None,
             store: workspace.store.clone(),
         }
+    }
+
+    fn propose(&mut self, workspace: &Workspace) -> Result<Docket> {
+        let archiving = self.changes().filter(|(_, change)| *change == lifecycle::Change::Archive);
+        let docket = duplicate::examine(workspace, &archiving.map(|(verdict, _)| &verdict.key).collect())?;
+        let known: HashSet<_> = workspace.docket()?.proposals.into_iter().map(|it| it.id).collect();
+        self.new_proposals = docket.proposals.iter().filter(|it| !known.contains(&it.id)).count();
+        self.proposals = review::pending(workspace, docket.clone())?;
+        Ok(docket)
     }
 
     pub fn changes(&self) -> impl Iterator<Item = (&Verdict, lifecycle::Change)> {

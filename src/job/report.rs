@@ -54,6 +54,7 @@ fn render(workspace: &Workspace, run: &Run) -> String {
     section("Problems", run.failures.iter().chain(&run.warnings).map(ToString::to_string).collect());
     section("Changes", run.changes().map(|(verdict, change)| line(verdict, &change)).collect());
     section("Held", run.held().map(|(verdict, _)| line(verdict, &"held")).collect());
+    section("Proposals", run.proposals.iter().map(|it| format!("{}: {}", it.id, it.summary)).collect());
     section("Noticed", run.outside.iter().map(|note| format!("{}: {}", note.name, note.reason)).collect());
     section("Unchanged", unchanged.map(|verdict| line(verdict, &verdict.state)).collect());
     page

@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, TimeDelta, Utc};
+
 use crate::error::{At, Error, Result};
 use crate::files::MIB;
 use crate::skill;
@@ -76,9 +78,9 @@ impl Package {
         hasher.finish()
     }
 
-    /// The newest of the files' times, in seconds since 1970.
-    pub fn newest(&self, time_of: fn(&Metadata) -> i64) -> i64 {
-        self.files.iter().map(|file| time_of(&file.metadata)).max().unwrap_or_default()
+    pub fn modified_at(&self) -> DateTime<Utc> {
+        let newest = self.files.iter().map(|file| file.metadata.mtime()).max();
+        newest.and_then(|seconds| DateTime::from_timestamp(seconds, 0)).unwrap_or_default()
     }
 
     fn collect(&mut self, relative: &Path) -> Result<()> {
@@ -104,10 +106,15 @@ impl Package {
 
 /// Includes the change time, which an editor that restores the modification time cannot fake.
 pub fn stamp(file: &Metadata) -> u64 {
-    let mut hasher = fnv::FnvHasher::default();
-    (file.len(), file.mode(), file.ino(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())
-        .hash(&mut hasher);
-    hasher.finish()
+    let times = (file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec());
+    crate::files::quick_hash((file.len(), file.mode(), file.ino(), times))
+}
+
+/// Whether a stamp can be relied on: within one tick of its file system's clock, a file can change
+/// again and keep it.
+pub fn is_settled(file: &Metadata) -> bool {
+    let tick = if file.ctime_nsec() == 0 { TimeDelta::seconds(2) } else { TimeDelta::milliseconds(20) };
+    DateTime::from_timestamp(file.ctime(), file.ctime_nsec() as u32).is_some_and(|it| Utc::now() - it > tick)
 }
 
 fn is_unversioned(entry: &fs::DirEntry, metadata: &Metadata) -> bool {

@@ -1,6 +1,10 @@
 //! One parsed SKILL.md.
 
+mod edit;
 mod frontmatter;
+pub mod markdown;
+mod pitch;
+mod traits;
 
 use std::path::Path;
 
@@ -10,6 +14,8 @@ use serde_json::{Map, Value};
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
 pub use frontmatter::parse_yaml;
+pub use pitch::Pitch;
+pub use traits::{Health, Traits};
 
 pub const FILE_NAME: &str = "SKILL.md";
 pub const MAX_BYTES: u64 = 4 * MIB;
@@ -36,6 +42,15 @@ impl Document {
         }
         let fields = frontmatter::fields(&text[parts.head.clone()]);
         Ok(Self { text, parts, fields })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The frontmatter, without its `---` lines.
+    pub fn head(&self) -> &str {
+        &self.text[self.parts.head.clone()]
     }
 
     pub fn body(&self) -> &str {
@@ -90,8 +105,9 @@ impl Document {
     fn text_of(&self, value: &Value, key: &str) -> Option<String> {
         let text = match value {
             // YAML would turn `1.10` into 1.1.
-            Value::Number(number) => frontmatter::as_written(&self.text[self.parts.head.clone()], key)
-                .map_or_else(|| number.to_string(), str::to_owned),
+            Value::Number(number) => {
+                frontmatter::as_written(self.head(), key).map_or_else(|| number.to_string(), str::to_owned)
+            }
             other => leaves(other).join(", "),
         };
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
@@ -116,6 +132,13 @@ impl From<&Document> for Summary {
             dependencies: document.list("dependencies"),
         }
     }
+}
+
+/// A name without what people spell differently: `PDF_Tools` is `pdf-tools`.
+pub fn plain_name(name: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    let folded = name.nfkc().collect::<String>().to_lowercase();
+    folded.split(['-', '_', ' ']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 pub fn is_yes(text: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The SQLite store of uses and outcomes. Anyone may add to it at any time, without the library's lock.
 
 mod database;
+mod routes;
 mod tally;
 
 use std::path::Path;
@@ -11,6 +12,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use crate::error::Result;
 use crate::history::Key;
 use database::Database;
+pub use routes::{RouteLog, Routed};
 pub use tally::{Activity, Event, Kind, Reading, Tallies};
 
 /// The source of what is reported with `curator record`.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::catalog::anchored;
+use super::libraries::anchored;
 use super::{Library, Store};
 use crate::context::Context;
 use crate::error::{Error, Result};

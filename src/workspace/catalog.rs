@@ -1,148 +1,215 @@
-//! Which libraries there are, and which of them a command is about.
+//! Looking skills up through the search index, which is far quicker than observing their library.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use crate::config::HostKind;
+use super::card::Card;
+use super::plan::Plan;
+use super::{Library, Store, Workspace};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
-use crate::host;
-use crate::words::{closest, shell_word};
+use crate::history::History;
+use crate::search::{Cache, Doc, Entry, Index};
+use crate::skill::{Document, FILE_NAME};
+use crate::{files, host, library};
 
-#[derive(Debug, Clone)]
-pub struct Library {
-    pub name: String,
-    pub root: PathBuf,
-    pub host: HostKind,
-    /// Whether the policy names it.
-    pub configured: bool,
-    /// Whether anyone has asked for it to be curated, in the policy or on the command line.
-    pub named: bool,
-    /// The options that lead a later command back to this library.
-    options: Vec<String>,
+/// A card for every skill of some libraries, in every state.
+pub struct Catalog<'a> {
+    pub context: &'a Context,
+    pub libraries: &'a [Library],
+    pub index: Index,
+    /// Skills that could not be read, and are known only by name.
+    pub problems: Vec<Error>,
+    cards: Vec<OnceLock<Box<(usize, Card)>>>,
 }
 
-#[derive(Debug, Default, Clone)]
-pub struct Selection {
-    pub root: Option<PathBuf>,
-    pub library: Option<String>,
-    pub host: Option<HostKind>,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Freshness {
+    /// Looks at every SKILL.md's size and times, and indexes what has changed.
+    Check,
+    /// Takes the index as it is, if there is one.
+    Trust,
 }
 
-impl Selection {
-    /// At least one library.
-    pub fn libraries(&self, context: &Context) -> Result<Vec<Library>> {
-        let mut known = known(context);
-        let mut chosen = match (&self.root, &self.library) {
-            (Some(root), _) => vec![at_root(root, known)?],
-            (None, Some(name)) => vec![by_name(name, &known)?],
-            (None, None) => {
-                known.retain(|library| self.host.is_none_or(|host| library.host == host));
-                let only = known.len() == 1;
-                known.iter_mut().filter(|_| only).for_each(|library| library.options.clear());
-                known
+impl<'a> Catalog<'a> {
+    pub fn open(context: &'a Context, libraries: &'a [Library], freshness: Freshness) -> Result<Self> {
+        let index_of = |library: &Library| {
+            library::require_root(&library.root)?;
+            let cache = cache(context, library);
+            if let Some(trusted) = cache.open(|_| freshness == Freshness::Trust) {
+                return Ok(trusted);
+            }
+            let stamp = stamp(context, library)?;
+            match cache.open(|sealed| stamp.is_some() && sealed == stamp) {
+                Some(current) => Ok(current),
+                None => refresh(&Workspace::read(context, library)?, stamp),
             }
         };
-        for library in &mut chosen {
-            if let Some(host) = self.host.filter(|host| *host != library.host) {
-                library.host = host;
-                library.options.extend(["--host".to_owned(), host.to_string()]);
+        Ok(Self::new(context, libraries, libraries.iter().map(index_of).collect::<Result<_>>()?))
+    }
+
+    /// The catalog of a library that has been observed anyway.
+    pub fn of(workspace: &Workspace<'a>) -> Result<Self> {
+        let libraries = std::slice::from_ref(workspace.library);
+        Ok(Self::new(workspace.context, libraries, vec![refresh(workspace, None)?]))
+    }
+
+    fn new(context: &'a Context, libraries: &'a [Library], parts: Vec<(Index, Vec<Error>)>) -> Self {
+        let (indexes, problems): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let index = Index::join(indexes);
+        let cards = std::iter::repeat_with(OnceLock::new).take(index.capacity()).collect();
+        Self { context, libraries, index, problems: problems.concat(), cards }
+    }
+
+    pub fn get(&self, doc: Doc) -> Result<Listed<'_>> {
+        let slot = &self.cards[doc as usize];
+        let (source, card) = match slot.get() {
+            Some(known) => &**known,
+            None => {
+                let (source, bytes) = self.index.card(doc)?;
+                let card = serde_json::from_slice(&bytes).at(&self.context.cache_dir())?;
+                &**slot.get_or_init(|| Box::new((source, card)))
             }
-            if context.policy_file != context.dirs.default_policy() {
-                let file = context.policy_file.to_string_lossy().into_owned();
-                library.options.splice(0..0, ["--config".to_owned(), file]);
-            }
-        }
-        if chosen.is_empty() {
-            return Err(
-                Error::new("found no skill library").with_hint("name a folder of skills, as in `--root .`")
-            );
-        }
-        Ok(chosen)
-    }
-}
-
-impl Library {
-    /// A command line for this library, safe to paste into a shell.
-    pub fn command(&self, arguments: &[&str]) -> String {
-        let words = arguments.iter().copied().chain(self.options.iter().map(String::as_str));
-        format!("curator {}", words.map(shell_word).collect::<Vec<_>>().join(" "))
-    }
-
-    /// The root with every link resolved, which is what makes two libraries the same.
-    pub fn real_root(&self) -> PathBuf {
-        real(&self.root)
-    }
-
-    fn new(name: String, root: PathBuf, host: HostKind, configured: bool) -> Self {
-        Self {
-            options: vec!["--library".to_owned(), name.clone()],
-            name,
-            root,
-            host,
-            configured,
-            named: configured,
-        }
-    }
-}
-
-/// Those in the policy, then those found on this machine.
-fn known(context: &Context) -> Vec<Library> {
-    let detected = host::detect(&context.dirs);
-    let mut libraries = Vec::new();
-    for (name, entry) in &context.policy.libraries {
-        let found = detected.iter().find(|found| real(&found.root) == real(&entry.root));
-        let host =
-            entry.host.or(found.map(|found| found.host)).unwrap_or_else(|| host::recognise(&entry.root));
-        libraries.push(Library::new(name.clone(), entry.root.clone(), host, true));
-    }
-    for found in detected {
-        libraries.push(Library::new(free_name(&found.name, &libraries), found.root, found.host, false));
-    }
-    let mut roots = std::collections::HashSet::new();
-    libraries.retain(|library| roots.insert(library.real_root()));
-    libraries
-}
-
-fn at_root(given: &Path, known: Vec<Library>) -> Result<Library> {
-    let root = anchored(given)?;
-    let library =
-        known.iter().find(|library| library.real_root() == real(&root)).cloned().unwrap_or_else(|| {
-            let folder = root.file_name().map_or("library".into(), |name| name.to_string_lossy());
-            Library::new(free_name(&folder, &known), root.clone(), host::recognise(&root), false)
-        });
-    Ok(Library {
-        named: true,
-        options: vec!["--root".to_owned(), root.to_string_lossy().into_owned()],
-        ..library
-    })
-}
-
-fn by_name(name: &str, known: &[Library]) -> Result<Library> {
-    let found = known.iter().find(|library| library.name == name);
-    found.map(|library| Library { named: true, ..library.clone() }).ok_or_else(|| {
-        let hint = match closest(name, known.iter().map(|library| library.name.as_str())) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "`curator status` lists the libraries; `--root DIR` takes any folder".to_owned(),
         };
-        Error::new(format!("no library is called `{name}`")).with_hint(hint)
-    })
+        Ok(Listed { doc, card, library: &self.libraries[*source], context: self.context })
+    }
+
+    /// Every skill with this name, folder or key, however it is spelt.
+    pub fn named(&self, name: &str) -> Result<Vec<Listed<'_>>> {
+        self.index.named(name)?.into_iter().map(|doc| self.get(doc)).collect()
+    }
+
+    pub fn live_named(&self, name: &str) -> Result<Option<Listed<'_>>> {
+        Ok(self.named(name)?.into_iter().filter(|skill| skill.is_live()).min_by_key(|skill| skill.order()))
+    }
+
+    /// In order of path.
+    pub fn live(&self) -> Result<Vec<Listed<'_>>> {
+        let mut skills = self.index.docs().map(|doc| self.get(doc)).collect::<Result<Vec<_>>>()?;
+        skills.retain(Listed::is_live);
+        skills.sort_by_key(Listed::order);
+        Ok(skills)
+    }
+
+    /// The one skill that someone means by a name: a live one, or else the last to be retired.
+    pub fn resolve(&self, typed: &str) -> Result<Listed<'_>> {
+        let mut fitting = self.named(typed)?;
+        let rank =
+            |it: &Listed| (it.path() == typed, it.is_live(), !it.is_external(), it.card.record.retired_at);
+        let best = fitting.iter().map(rank).max();
+        fitting.retain(|skill| Some(rank(skill)) == best);
+        fitting.sort_by_key(Listed::order);
+        match fitting[..] {
+            [] => Err(self.unknown(typed)),
+            [first, second, ..] if first.is_live() && first.card.content != second.card.content => {
+                let places: Vec<_> =
+                    fitting.iter().map(|it| format!("{} in {}", it.path(), it.library.name)).collect();
+                Err(Error::new(format!("`{typed}` could mean {}", places.join(" or ")))
+                    .with_hint("give the path, or `--library`"))
+            }
+            [first, ..] => Ok(first),
+        }
+    }
+
+    pub fn unknown(&self, typed: &str) -> Error {
+        let names = self.index.docs().filter_map(|doc| Some(self.get(doc).ok()?.name()));
+        super::resolve::unknown(typed, crate::words::closest(typed, names), &self.libraries[0])
+    }
+
+    /// The skill that a `dependencies` entry stands for today. `None` for what is probably a package.
+    pub fn dependency(&self, name: &str) -> Result<Option<Listed<'_>>> {
+        let known = self.named(name)?.into_iter().min_by_key(|skill| (!skill.is_live(), skill.order()));
+        known.map(|skill| Ok(self.keeper(skill)?.unwrap_or(skill))).transpose()
+    }
+
+    /// The skill that does a merged skill's work today.
+    pub fn keeper<'c>(&'c self, skill: Listed<'c>) -> Result<Option<Listed<'c>>> {
+        let Some(key) = &skill.card.keeper else { return Ok(None) };
+        Ok(self.named(key.as_str())?.into_iter().find(|it| it.library.name == skill.library.name))
+    }
 }
 
-fn free_name(wanted: &str, taken: &[Library]) -> String {
-    let numbered = (2..).map(|number| format!("{wanted}-{number}"));
-    let mut names = [wanted.to_owned()].into_iter().chain(numbered);
-    names.find(|name| taken.iter().all(|library| library.name != *name)).unwrap_or_default()
+/// A card, and where it is from.
+#[derive(Clone, Copy)]
+pub struct Listed<'c> {
+    pub doc: Doc,
+    pub card: &'c Card,
+    pub library: &'c Library,
+    context: &'c Context,
 }
 
-/// Resolves all but the last part: a host's files are beside a linked root, not beside its target.
-pub(super) fn anchored(given: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(given).at(given)?;
-    Ok(path
-        .parent()
-        .zip(path.file_name())
-        .map_or_else(|| real(&path), |(parent, name)| real(parent).join(name)))
+impl<'c> Listed<'c> {
+    pub fn name(&self) -> &'c str {
+        &self.card.record.name
+    }
+
+    pub fn path(&self) -> &'c str {
+        self.card.record.shown_path()
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.card.record.state.is_live()
+    }
+
+    pub fn is_external(&self) -> bool {
+        Path::new(self.path()).is_absolute()
+    }
+
+    /// Settles ties the same way however the index was built.
+    pub fn order(&self) -> (&'c str, &'c str) {
+        (self.path(), &self.library.name)
+    }
+
+    pub fn goes_by(&self, name: &str) -> bool {
+        let name = crate::skill::plain_name(name);
+        self.card.names().iter().any(|own| crate::skill::plain_name(own) == name)
+    }
+
+    pub fn dir(&self) -> Option<PathBuf> {
+        self.card.dir.as_ref().map(|dir| self.library.root.join(dir))
+    }
+
+    pub fn document(&self) -> Result<Document> {
+        self.card.document(self.context, self.library)
+    }
+
+    pub fn restore_command(&self) -> String {
+        self.library.command(&["restore", &self.card.handle])
+    }
 }
 
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+fn cache(context: &Context, library: &Library) -> Cache {
+    Cache::new(context.cache_dir().join(Store::id(library)))
+}
+
+/// Changes when a skill or a record does. `None` while a file is too fresh to be sure of.
+fn stamp(context: &Context, library: &Library) -> Result<Option<u64>> {
+    use rayon::prelude::*;
+    let store = Store::of(context, library);
+    let head = History::open(&store.history())?.map(|history| history.head()).transpose()?.flatten();
+    let scan =
+        library::scan(&library.root, &host::open(library.host, &library.root, &context.dirs).layout())?;
+    let of_folder = |folder: &library::Folder| {
+        let file = library.root.join(Path::new(&folder.path).join(FILE_NAME)).metadata().ok();
+        let stamp = file.as_ref().map_or(0, library::stamp);
+        file.is_none_or(|file| library::is_settled(&file)).then(|| files::stable_hash(&folder.path) ^ stamp)
+    };
+    let folders: Option<Vec<u64>> = scan.folders.par_iter().map(of_folder).collect();
+    Ok(folders.map(|folders| files::quick_hash((folders, head, scan.problems.len(), Plan::exists(&store)))))
+}
+
+fn refresh(workspace: &Workspace, stamp: Option<u64>) -> Result<(Index, Vec<Error>)> {
+    let Workspace { context, library, skills, problems, .. } = workspace;
+    let cards = workspace.blank_cards();
+    let fingerprint = |(card, skill): (&Card, &super::Skill)| {
+        files::quick_hash((serde_json::to_vec(card).unwrap_or_default(), skill.stamp))
+    };
+    let fingerprints: Vec<_> = cards.iter().zip(skills).map(fingerprint).collect();
+    let entry = |position: usize| {
+        (context.progress)("Indexing skills", position + 1, cards.len());
+        let document = cards[position].document(context, library).unwrap_or_default();
+        let card = cards[position].filled_in(&document);
+        Entry::new(&card.names(), &document, serde_json::to_vec(&card).unwrap_or_default())
+    };
+    Ok((cache(context, library).refresh(stamp, problems, &fingerprints, entry)?, problems.clone()))
 }

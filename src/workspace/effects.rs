@@ -25,6 +25,10 @@ pub fn perform(step: &Step, root: &Path, history: &History) -> Result<()> {
             }
             if step.before.content != step.after.content {
                 Rewrite::survey(step, &root.join(to), history)?.run(root, history)?;
+                // Read back, since the steps that follow may retire what it replaces.
+                if !has_landed(step, root, history) {
+                    return Err(changed_meanwhile(&root.join(to)));
+                }
             }
         }
     }

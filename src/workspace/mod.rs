@@ -8,13 +8,16 @@
 //! A [`Writer`] holds the lock and takes [`Step`]s, decided elsewhere, through the rest.
 
 mod attach;
+mod card;
 mod catalog;
 mod changes;
 mod effects;
 mod harvest;
+mod libraries;
 mod matching;
 mod observe;
 mod plan;
+mod proposal;
 mod protection;
 mod requests;
 mod resolve;
@@ -27,19 +30,25 @@ mod versions;
 mod vigil;
 mod writer;
 
+use std::collections::HashMap;
+
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::{History, Key};
 use crate::host::{Host, View};
+use crate::time::Time;
 use crate::usage::{self, Event, Kind, Tallies, Usage};
 use crate::words::named_enum;
 pub use attach::{attach, orphans};
-pub use catalog::{Library, Selection};
+pub use catalog::{Catalog, Freshness, Listed};
+pub use libraries::{Library, Selection};
 pub use plan::Step;
+pub use proposal::{Docket, Proposal, Proposed};
 pub use protection::Protection;
 pub use resolve::Prefer;
 pub use skill::Skill;
 pub use store::{Ledger, Store};
+pub use versions::{Files, diff_files, stored_document};
 pub use writer::{Applied, Writer};
 
 pub struct Workspace<'a> {
@@ -51,6 +60,7 @@ pub struct Workspace<'a> {
     pub skills: Vec<Skill>,
     /// Skills and folders that could not be read.
     pub problems: Vec<Error>,
+    positions: HashMap<Key, usize>,
     near_misses: Vec<Error>,
     host: Box<dyn Host>,
     view: View,
@@ -79,7 +89,13 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn skill(&self, key: &Key) -> Option<&Skill> {
-        self.skills.iter().find(|skill| skill.key == *key)
+        self.positions.get(key).map(|position| &self.skills[*position])
+    }
+
+    /// The skill that does a merged skill's work today, after however many merges.
+    pub fn keeper_of(&self, skill: &Skill) -> Option<&Skill> {
+        let next = |skill: &Skill| self.skill(skill.record.absorbed_into.as_ref()?);
+        std::iter::successors(next(skill), |keeper| next(keeper)).take(self.skills.len()).last()
     }
 
     /// `None` until a command has written to this library.
@@ -98,7 +114,7 @@ impl<'a> Workspace<'a> {
 
     /// Things that stop nothing, but that the owner should know.
     pub fn warnings(&self) -> Vec<Error> {
-        let live: std::collections::HashMap<_, _> = self.live().map(|skill| (skill.name(), skill)).collect();
+        let live: HashMap<_, _> = self.live().map(|skill| (skill.name(), skill)).collect();
         let archived = self.skills.iter().filter(|skill| skill.is_archived() && skill.place.inside.is_none());
         let twins = archived.filter_map(|archived| {
             let (name, live) = live.get_key_value(archived.name())?;
@@ -119,16 +135,24 @@ impl<'a> Workspace<'a> {
     pub fn last_error(&self, skill: &Skill) -> Result<Option<String>> {
         Usage::open(&self.store.usage())?.map_or(Ok(None), |usage| usage.last_error(&skill.key))
     }
+}
 
+impl Store {
     /// Records a use. It needs no lock, so it never waits for a running pass.
-    pub fn record_use(&self, key: &Key, outcome: Option<Outcome>, error: Option<&str>) -> Result<()> {
-        let event = |kind| Event::once(key, usage::REPORTED, kind, self.context.now);
+    pub fn record_use(
+        &self,
+        key: &Key,
+        now: Time,
+        outcome: Option<Outcome>,
+        error: Option<&str>,
+    ) -> Result<()> {
+        let event = |kind| Event::once(key, usage::REPORTED, kind, now);
         let mut events = vec![event(Kind::Use)];
         events.extend(outcome.map(|outcome| match outcome {
             Outcome::Success => event(Kind::Success),
             Outcome::Failure => Event { detail: error.map(str::to_owned), ..event(Kind::Failure) },
         }));
-        self.store.create()?;
-        Usage::create(&self.store.usage())?.record(&events)
+        self.create()?;
+        Usage::create(&self.usage())?.record(&events)
     }
 }

@@ -1,6 +1,6 @@
 //! Looking at a library and working out, in memory, what has changed since its last commit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::changes::{self, Change, FirstSight};
 use super::plan::Plan;
@@ -59,6 +59,7 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library) -> Result<Observa
                 .unwrap_or_default(),
             store,
             skills: Vec::new(),
+            positions: HashMap::new(),
             problems: scan.problems.iter().map(|problem| problem.error.clone()).collect(),
             near_misses: scan.near_misses,
             view: host.view(),
@@ -154,6 +155,7 @@ impl Observation<'_> {
 impl Workspace<'_> {
     pub(super) fn sort_skills(&mut self) {
         self.skills.sort_by(|a, b| (a.path(), a.state(), &a.key).cmp(&(b.path(), b.state(), &b.key)));
+        self.positions = self.skills.iter().map(|skill| skill.key.clone()).zip(0..).collect();
     }
 
     fn owner_of(&self, names: &[&str], folder: &Folder, layout: &Layout) -> Option<Owner> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Skill, Store, Workspace, effects};
 use crate::error::{At, Result};
-use crate::history::{Action, Actor, History, Id, Note, Record, State, Version};
+use crate::history::{Action, Actor, Decision, History, Id, Note, Record, State, Version};
 use crate::library::{self, archive};
 use crate::time::Time;
 
@@ -50,6 +50,10 @@ impl Plan {
         Ok(store.load::<Self>(FILE)?.filter(|plan| plan.base == head))
     }
 
+    pub fn exists(store: &Store) -> bool {
+        store.dir.join(FILE).exists()
+    }
+
     pub fn save(&self, store: &Store) -> Result<()> {
         store.save(FILE, self)
     }
@@ -81,6 +85,13 @@ impl Workspace<'_> {
             after: Version { record, content: skill.content },
             carried: false,
         }
+    }
+
+    /// A step that only puts one of the owner's decisions on record.
+    pub fn decision_step(&self, skill: &Skill, action: Action, reason: String, decision: Decision) -> Step {
+        let mut record = skill.record.clone();
+        record.decisions.insert(decision);
+        self.step(skill, action, reason, record)
     }
 
     /// A step to a place in the archive that neither a folder nor an `earlier` step has.

@@ -112,11 +112,15 @@ impl Workspace<'_> {
             protections[outer]
                 .extend(held.map(|held| Protection::Holds(skill.name().to_owned(), held.into())));
         }
-        let activities: Vec<_> = pools.iter().map(|keys| self.tallies.activity(keys)).collect();
-        for (skill, (protections, activity)) in
-            self.skills.iter_mut().zip(protections.into_iter().zip(activities))
+        for absorbed in &self.skills {
+            let keeper = self.keeper_of(absorbed).and_then(|keeper| self.positions.get(&keeper.key));
+            keeper.into_iter().for_each(|keeper| pools[*keeper].push(&absorbed.key));
+        }
+        let pooled = |keys: Vec<&Key>| (self.tallies.activity(&keys), keys.into_iter().cloned().collect());
+        let pooled: Vec<_> = pools.into_iter().map(pooled).collect();
+        for (skill, (protections, pooled)) in self.skills.iter_mut().zip(protections.into_iter().zip(pooled))
         {
-            (skill.protections, skill.activity) = (protections, activity);
+            (skill.protections, (skill.activity, skill.pool)) = (protections, pooled);
         }
     }
 

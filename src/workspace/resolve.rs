@@ -1,6 +1,6 @@
 //! From what a person typed to one skill.
 
-use super::{Skill, Workspace};
+use super::{Library, Skill, Workspace};
 use crate::error::{Error, Result};
 use crate::library::folder_name;
 use crate::words::closest;
@@ -84,10 +84,14 @@ impl Workspace<'_> {
     }
 
     pub fn unknown(&self, typed: &str) -> Error {
-        let hint = match self.suggest(typed) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => format!("`{}` shows every skill", self.library.command(&["list"])),
-        };
-        Error::new(format!("no skill is called `{typed}`")).with_hint(hint)
+        unknown(typed, self.suggest(typed), self.library)
     }
+}
+
+pub(super) fn unknown(typed: &str, meant: Option<&str>, library: &Library) -> Error {
+    let hint = match meant {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("`{}` shows every skill", library.command(&["list"])),
+    };
+    Error::new(format!("no skill is called `{typed}`")).with_hint(hint)
 }

@@ -1,11 +1,9 @@
 //! Reading what is in each skill's folder, skipping those that have not changed since last time.
 
 use std::collections::{BTreeMap, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use chrono::DateTime;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,14 +11,11 @@ use super::Store;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::{Blob, Id, Key, Manifest, Mode, Version};
-use crate::library::{Folder, Package, archive};
+use crate::library::{Folder, Package, archive, is_settled};
 use crate::skill::{self, Document, Summary};
-use crate::time::{self, Time};
+use crate::time::Time;
 
 const MEMO: &str = "scan.json";
-
-/// A file can change again within one tick of its file system's clock and keep its stamp.
-const SETTLED_SECONDS: i64 = 2;
 
 /// A folder as it is on disk now.
 #[derive(Debug, Default)]
@@ -92,9 +87,8 @@ impl Sighting {
         let Some(dir) = &self.dir else { return Ok(()) };
         let package = Package::list(dir)?;
         self.stamp = package.stamp();
-        self.modified_at =
-            DateTime::from_timestamp(package.newest(MetadataExt::mtime), 0).unwrap_or_default();
-        self.settled = package.newest(MetadataExt::ctime) + SETTLED_SECONDS < time::now().timestamp();
+        self.modified_at = package.modified_at();
+        self.settled = package.files.iter().all(|file| is_settled(&file.metadata));
         if let Some((_, content, summary)) = memo.recall(&self.folder.path, self.stamp) {
             (self.content, self.summary) = (Some(*content), Some(summary.clone()));
             return Ok(());

@@ -23,7 +23,8 @@ pub struct Skill {
     pub stamp: u64,
     pub unreadable: bool,
     pub owner: Option<Owner>,
-    /// Includes that of the skills inside it.
+    /// The skills whose use counts as its own: itself, those inside it and those merged into it.
+    pub pool: Vec<Key>,
     pub activity: Activity,
     /// Why a run may not move it, weightiest first.
     pub protections: Vec<Protection>,

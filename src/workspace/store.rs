@@ -55,15 +55,15 @@ struct Versioned<T> {
 
 impl Store {
     pub fn of(context: &Context, library: &Library) -> Self {
+        Self { dir: Self::parent(context).join(Self::id(library)) }
+    }
+
+    /// The name of a library's folder, here and in the cache.
+    pub fn id(library: &Library) -> String {
         let root = library.real_root();
         let folder: String =
             root.file_name().unwrap_or_default().to_string_lossy().chars().take(40).collect();
-        let id = format!(
-            "{}-{:016x}",
-            folder.trim_start_matches('.'),
-            files::stable_hash(root.as_os_str().as_bytes())
-        );
-        Self { dir: Self::parent(context).join(id) }
+        format!("{}-{:016x}", folder.trim_start_matches('.'), files::stable_hash(root.as_os_str().as_bytes()))
     }
 
     pub fn parent(context: &Context) -> PathBuf {
@@ -76,6 +76,10 @@ impl Store {
 
     pub fn usage(&self) -> PathBuf {
         self.dir.join("usage.sqlite")
+    }
+
+    pub fn routes(&self) -> PathBuf {
+        self.dir.join("routes.sqlite")
     }
 
     pub fn reports(&self) -> PathBuf {

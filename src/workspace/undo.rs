@@ -95,6 +95,11 @@ impl Writer<'_> {
         if before.record.pinned != after.record.pinned || entry.note.action == Action::Unpin {
             record.pinned = !after.record.pinned;
         }
+        let (had, got) = (&before.record.decisions, &after.record.decisions);
+        record.decisions = &(&record.decisions - &(got - had)) | &(had - got);
+        if !record.state.is_live() && record.absorbed_into == after.record.absorbed_into {
+            record.absorbed_into.clone_from(&before.record.absorbed_into);
+        }
         if before.record.name != after.record.name && record.name == after.record.name {
             record.name.clone_from(&before.record.name);
         }

@@ -68,15 +68,9 @@ impl Workspace<'_> {
 
     /// A skill's SKILL.md, in whatever state the skill is.
     pub fn document(&self, skill: &Skill) -> Result<Document> {
-        let name = Path::new(skill.path()).join(FILE_NAME);
-        match (&skill.dir, self.history()) {
-            (Some(dir), _) => Document::read(&dir.join(FILE_NAME)),
-            (None, Some(history)) => {
-                let blob = history.manifest(skill.content)?.0.remove(Path::new(FILE_NAME));
-                let blob = blob.ok_or_else(|| Error::in_file(&name, "not in history"))?;
-                Document::parse(files::decode(&history.bytes(blob.id)?, &name)?, &name)
-            }
-            (None, None) => Err(Error::in_file(&name, "cannot be read")),
+        match &skill.dir {
+            Some(dir) => Document::read(&dir.join(FILE_NAME)),
+            None => stored_document(self.history(), skill.content, skill.path()),
         }
     }
 
@@ -93,6 +87,15 @@ impl Workspace<'_> {
             (None, None) => Ok(Files::new()),
         }
     }
+}
+
+/// The SKILL.md of a version in history; `path` is what errors call the skill.
+pub fn stored_document(history: Option<&History>, content: Id, path: &str) -> Result<Document> {
+    let name = Path::new(path).join(FILE_NAME);
+    let missing = || Error::in_file(&name, "not in history");
+    let history = history.ok_or_else(missing)?;
+    let blob = history.manifest(content)?.0.remove(Path::new(FILE_NAME)).ok_or_else(missing)?;
+    Document::parse(files::decode(&history.bytes(blob.id)?, &name)?, &name)
 }
 
 fn last_other_version(history: &History, skill: &Skill) -> Result<Option<(Id, Id)>> {

@@ -8,10 +8,10 @@ use super::observe::{self, Outside};
 use super::plan::Plan;
 use super::sighting::manifest_of;
 use super::vigil::Vigil;
-use super::{Ledger, Library, Step, Store, Workspace, effects};
+use super::{Files, Ledger, Library, Skill, Step, Store, Workspace, effects};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::history::{Actor, Batch, History, Id, Note};
+use crate::history::{Action, Actor, Batch, History, Id, Manifest, Note, Record};
 use crate::library::{self, Package, Staging};
 use crate::usage::Usage;
 
@@ -31,6 +31,15 @@ pub struct Applied {
     /// Not taken, because the skill was used, pinned or edited at the last moment.
     pub spared: Vec<Step>,
     pub failures: Vec<Error>,
+    /// Details for the person who asked.
+    pub notes: Vec<String>,
+}
+
+impl Applied {
+    /// Notes describe what was meant to happen, so they go only with a success.
+    pub fn with_notes(self, notes: Vec<String>) -> Self {
+        if self.failures.is_empty() { Self { notes, ..self } } else { self }
+    }
 }
 
 impl<'a> Deref for Writer<'a> {
@@ -85,6 +94,19 @@ impl<'a> Writer<'a> {
     /// Adds content to history, so that a step can refer to it.
     pub fn store_content<T>(&self, store: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
         self.history.append(store)
+    }
+
+    /// A step that gives a live skill these files.
+    pub fn rewrite_step(&self, skill: &Skill, action: Action, reason: String, files: &Files) -> Result<Step> {
+        let record = Record { edited_at: Some(self.context.now), ..skill.record.clone() };
+        let mut step = self.step(skill, action, reason, record);
+        step.after.content = self.store_content(|batch| {
+            let stored =
+                files.iter().map(|(path, (mode, bytes))| Ok((path.clone(), batch.store_file(*mode, bytes)?)));
+            let manifest = Manifest(stored.collect::<Result<_>>()?);
+            batch.store_manifest(&manifest)
+        })?;
+        self.require_room(&step).map(|()| step)
     }
 
     pub fn update_ledger(&mut self, update: impl FnOnce(&mut Ledger)) -> Result<()> {

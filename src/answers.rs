@@ -1,0 +1,74 @@
+//! The answers that the command line, hooks and MCP all give, so that they give them alike.
+
+use serde_json::{Value, json};
+
+use crate::duplicate::{Check, Match};
+use crate::route::{Candidate, Route};
+use crate::words::{one_line, rounded};
+use crate::workspace::{Library, Proposal};
+
+pub fn check(check: &Check) -> Value {
+    let found = |it: &Match| {
+        let (record, judgement) = (&it.skill.card.record, &it.judgement);
+        json!({
+            "library": it.skill.library.name, "name": record.name, "path": it.skill.path(), "state": record.state,
+            "level": judgement.level, "same_name": it.same_name, "score": judgement.score,
+            "reasons": judgement.reasons, "blocks": it.blocks, "adds": it.adds,
+            "retired_at": record.retired_at, "retired_because": record.retired_because,
+            "absorbed_into": it.keeper.map(|keeper| keeper.name()),
+            "restore": it.restore_command(), "advice": it.advice(),
+        })
+    };
+    json!({"verdict": check.verdict, "matches": check.matches.iter().map(found).collect::<Value>()})
+}
+
+pub fn route(route: &Route, explain: bool) -> Value {
+    let one = |it: &Candidate| {
+        let skill = it.skill;
+        let mut fields = json!({
+            "library": skill.library.name, "name": skill.name(), "path": skill.path(),
+            "score": rounded(it.score), "summary": it.line(),
+        });
+        if !skill.is_live() {
+            fields["restore"] = skill.restore_command().into();
+        }
+        if explain {
+            (fields["ruling"], fields["terms"]) = (json!(it.ruling), json!(it.terms));
+        }
+        fields
+    };
+    let all = |candidates: &[Candidate]| candidates.iter().map(one).collect::<Value>();
+    let mut fields = json!({"query": route.query, "uncertain": !route.rivals.is_empty()});
+    fields["primary"] = route.primary.as_ref().map(one).into();
+    (fields["support"], fields["rivals"]) = (all(&route.support), all(&route.rivals));
+    (fields["candidates"], fields["archived"]) = (all(&route.candidates), all(&route.archived));
+    if explain {
+        fields["dropped"] = all(&route.dropped);
+    }
+    fields
+}
+
+/// A line for each chosen skill, and one for a better one in the archive. None if nothing fits.
+pub fn route_lines(route: &Route) -> Vec<String> {
+    let rivals: Vec<_> = route.rivals.iter().map(|rival| rival.skill.name()).collect();
+    let role = match rivals.is_empty() {
+        true => "primary".to_owned(),
+        false => format!("primary; uncertain, could be {}", rivals.join(" or ")),
+    };
+    let roles = [role.as_str(), "support", "support"];
+    let chosen =
+        route.chosen().zip(roles).map(|(it, role)| format!("{} ({role}): {}", it.skill.name(), it.line()));
+    let archived = route.archived.first().map(|Candidate { skill, .. }| {
+        let better = if route.primary.is_some() { "fits better" } else { "fits" };
+        format!("{} {better}, but is {}: {}", skill.name(), skill.card.record.state, skill.restore_command())
+    });
+    chosen.chain(archived).map(|line| one_line(&line)).collect()
+}
+
+pub fn proposal(library: &Library, proposal: &Proposal) -> Value {
+    json!({
+        "id": proposal.id, "kind": proposal.change.kind(), "library": library.name,
+        "skills": proposal.subjects.iter().map(|subject| &subject.name).collect::<Vec<_>>(),
+        "summary": proposal.summary, "evidence": proposal.evidence,
+    })
+}

@@ -1,0 +1,145 @@
+//! `curator duplicates`
+
+use serde_json::{Value, json};
+
+use super::App;
+use super::output::Text;
+use crate::duplicate::{self, Copies, Level, Pair, Profile, Survey};
+use crate::error::Result;
+use crate::words::{count, some_of};
+use crate::workspace::{Catalog, Freshness, Library, Listed};
+
+/// Of each kind, unless all are asked for.
+const MOST_SHOWN: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Compare just these two skills, however unlike they are
+    #[arg(num_args = 2, value_name = "NAME", action = clap::ArgAction::Set)]
+    pair: Vec<String>,
+    /// List every group and pair, not only the first of each kind
+    #[arg(long)]
+    all: bool,
+}
+
+struct Findings<'c> {
+    library: &'c Library,
+    survey: Survey<'c>,
+    copies: Vec<Copies<'c>>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let libraries = app.libraries()?;
+        if let [a, b] = &self.pair[..] {
+            return compare(app, &app.catalog(&libraries, Freshness::Check)?, [a, b]);
+        }
+        let catalogs = app.each(&libraries, |it| app.catalog(std::slice::from_ref(it), Freshness::Check))?;
+        let findings = catalogs.iter().map(Findings::of).collect::<Result<Vec<_>>>()?;
+        let most = if self.all { usize::MAX } else { MOST_SHOWN };
+        app.output.emit(|| to_json(&findings), |text| findings.iter().for_each(|it| it.describe(text, most)));
+        Ok(())
+    }
+}
+
+fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
+    let (a, b) = (catalog.resolve(a)?, catalog.resolve(b)?);
+    let profile = |skill: Listed| skill.document().map(|document| Profile::new(skill.name(), &document));
+    let pair = Pair { a, b, judgement: duplicate::judge(&profile(a)?, &profile(b)?) };
+    let json = || {
+        let mut fields = pair_json(&pair);
+        fields["signals"] = json!(pair.judgement.signals);
+        json!({"pairs": [fields], "groups": [], "copies": []})
+    };
+    app.output.emit(json, |text| {
+        let judgement = &pair.judgement;
+        text.line(format!("{} and {}: {}, score {}", a.path(), b.path(), judgement.level, judgement.score));
+        judgement.reasons.iter().for_each(|reason| text.line(format!("  {reason}")));
+    });
+    Ok(())
+}
+
+fn pair_json(Pair { a, b, judgement }: &Pair) -> Value {
+    json!({
+        "library": a.library.name, "a": a.path(), "b": b.path(),
+        "level": judgement.level, "score": judgement.score, "reasons": judgement.reasons,
+    })
+}
+
+fn to_json(findings: &[Findings]) -> Value {
+    let (mut pairs, mut groups, mut copies) = (Vec::new(), Vec::new(), Vec::new());
+    for Findings { library, survey, copies: found } in findings {
+        pairs.extend(survey.pairs.iter().map(pair_json));
+        for group in &survey.groups {
+            groups.push(
+                json!({"library": library.name, "level": group.level, "members": paths(&group.members)}),
+            );
+        }
+        for it in found {
+            let newer = it.newer_by.as_ref().map(|_| it.skills[0].path());
+            let members = paths(&it.skills);
+            copies.push(
+                json!({"library": library.name, "members": members, "newer": newer, "reason": it.verdict()}),
+            );
+        }
+    }
+    Value::from_iter([("pairs", pairs), ("groups", groups), ("copies", copies)])
+}
+
+fn paths<'c>(skills: &[Listed<'c>]) -> Vec<&'c str> {
+    skills.iter().map(Listed::path).collect()
+}
+
+impl<'c> Findings<'c> {
+    fn of(catalog: &'c Catalog) -> Result<Self> {
+        let (survey, copies) = (duplicate::survey(catalog)?, duplicate::copies(&catalog.live()?));
+        Ok(Self { library: &catalog.libraries[0], survey, copies })
+    }
+
+    fn describe(&self, text: &mut Text, most: usize) {
+        let Survey { pairs, groups } = &self.survey;
+        let large: Vec<_> = groups.iter().filter(|group| group.members.len() > 2).collect();
+        let group_of: std::collections::HashMap<_, _> = large
+            .iter()
+            .zip(0..)
+            .flat_map(|(it, number)| it.members.iter().map(move |it| (it.doc, number)))
+            .collect();
+        let is_grouped =
+            |it: &Pair| group_of.get(&it.a.doc).is_some_and(|own| group_of.get(&it.b.doc) == Some(own));
+        let loose =
+            |level| pairs.iter().filter(move |pair| pair.judgement.level == level && !is_grouped(pair));
+        let pair =
+            |it: &Pair| vec![format!("{} + {}", it.a.path(), it.b.path()), it.judgement.reasons.join("; ")];
+        let group = |it: &&duplicate::Group| {
+            let kind = if it.level == Level::Duplicate { "with duplicates" } else { "related" };
+            vec![
+                format!("{}, {kind}", count(it.members.len(), "skill")),
+                some_of(&paths(&it.members), most.max(8)),
+            ]
+        };
+        let copies = self.copies.iter().map(|it| vec![some_of(&paths(&it.skills), most), it.verdict()]);
+        let sections: [(_, Vec<_>); 4] = [
+            (["INSTALLED TWICE", "WHICH IS NEWER"], copies.collect()),
+            (["GROUP", "MEMBERS"], large.iter().map(group).collect()),
+            (["DUPLICATES", "WHY"], loose(Level::Duplicate).map(pair).collect()),
+            (["RELATED", "WHY"], loose(Level::Related).map(pair).collect()),
+        ];
+        let duplicates = pairs.iter().filter(|pair| pair.judgement.level == Level::Duplicate).count();
+        text.gap();
+        text.line(format!(
+            "{}: {}, {} related",
+            self.library.name,
+            count(duplicates, "duplicate pair"),
+            pairs.len() - duplicates
+        ));
+        for (header, rows) in sections {
+            text.gap();
+            text.first_rows(&header, rows, most, "`--all` lists them");
+        }
+        if duplicates > 0 {
+            let merge = self.library.command(&["merge", "SOURCE", "--into", "KEEPER", "--dry-run"]);
+            text.gap();
+            text.line(format!("To fold one into another: {merge}"));
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! `curator proposals`, `curator accept` and `curator reject`
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::job::review;
+use crate::workspace::{Applied, Library, Proposal, Workspace, Writer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show this one, with its evidence and its diff
+    id: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Accept {
+    /// An id from `curator proposals`
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Go ahead although a skill is pinned, is an installer's, or is needed by a job or another skill
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Reject {
+    /// An id from `curator proposals`
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+type Pending<'w> = Vec<(&'w Workspace<'w>, Proposal)>;
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let libraries = app.libraries()?;
+        let workspaces = app.read(&libraries)?;
+        let pending = pending(&workspaces)?;
+        if let Some(id) = &self.id {
+            return find(&pending, id).map(|(workspace, proposal)| show(app, workspace, proposal));
+        }
+        let json = || json!({"proposals": pending.iter().map(|(at, it)| to_json(at, it)).collect::<Value>()});
+        app.output.emit(json, |text| {
+            let row = |(workspace, proposal): &(&Workspace, Proposal)| {
+                let outdated = if workspace.subjects(proposal).is_err() { " (outdated)" } else { "" };
+                vec![
+                    proposal.id.clone(),
+                    workspace.library.name.clone(),
+                    format!("{}{outdated}", proposal.summary),
+                ]
+            };
+            text.table(&["ID", "LIBRARY", "PROPOSAL"], pending.iter().map(row));
+            text.gap();
+            text.line(match pending.first() {
+                Some((at, it)) => format!("To see one: {}", at.library.command(&["proposals", &it.id])),
+                None => "No proposals. Each run looks for duplicates to merge.".to_owned(),
+            });
+        });
+        Ok(())
+    }
+}
+
+impl Accept {
+    pub fn run(self, app: &App) -> Result<()> {
+        settle(app, &self.ids, |writer, proposals| review::accept(writer, proposals, self.force))
+    }
+}
+
+impl Reject {
+    pub fn run(self, app: &App) -> Result<()> {
+        settle(app, &self.ids, |writer, proposals| writer.reject(proposals, self.reason.as_deref()))
+    }
+}
+
+fn to_json(workspace: &Workspace, proposal: &Proposal) -> Value {
+    let mut fields = crate::answers::proposal(workspace.library, proposal);
+    fields["outdated"] = workspace.subjects(proposal).is_err().into();
+    fields
+}
+
+fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
+    let diff = review::diff(workspace, proposal).map_err(|error| app.output.warn(&error)).ok();
+    let json = || {
+        let mut fields = to_json(workspace, proposal);
+        fields["diff"] = diff.clone().into();
+        json!({"proposals": [fields]})
+    };
+    app.output.emit(json, |text| {
+        text.line(format!("{}: {}", proposal.id, proposal.summary));
+        proposal.evidence.iter().for_each(|line| text.line(format!("  {line}")));
+        text.gap();
+        text.block(diff.as_deref().unwrap_or_default());
+        text.gap();
+        text.line(format!("To accept: {}", workspace.library.command(&["accept", &proposal.id])));
+        text.line(format!("To reject: {}", workspace.library.command(&["reject", &proposal.id])));
+    });
+}
+
+fn settle(
+    app: &App,
+    ids: &[String],
+    act: impl Fn(&mut Writer, &[&Proposal]) -> Result<Applied>,
+) -> Result<()> {
+    let libraries = app.libraries()?;
+    let workspaces = app.each(&libraries, |library| Workspace::read(&app.context, library))?;
+    let pending = pending(&workspaces)?;
+    let chosen = ids.iter().map(|id| find(&pending, id)).collect::<Result<Vec<_>>>()?;
+    let mut results: Vec<(&Library, Applied)> = Vec::new();
+    for library in &libraries {
+        let here = chosen.iter().filter(|(workspace, _)| workspace.library.name == library.name);
+        let proposals: Vec<_> = here.map(|(_, proposal)| proposal).collect();
+        if !proposals.is_empty() {
+            results.push((library, act(&mut Writer::open(&app.context, library)?, &proposals)?));
+        }
+    }
+    app.report(&results, false);
+    Ok(())
+}
+
+fn pending<'w>(workspaces: &'w [Workspace<'w>]) -> Result<Pending<'w>> {
+    let mut pending = Vec::new();
+    for workspace in workspaces {
+        pending
+            .extend(review::pending(workspace, workspace.docket()?)?.into_iter().map(|it| (workspace, it)));
+    }
+    Ok(pending)
+}
+
+fn find<'p, 'w>(pending: &'p Pending<'w>, id: &str) -> Result<&'p (&'w Workspace<'w>, Proposal)> {
+    let mut fitting = pending.iter().filter(|(_, it)| id.len() >= 4 && it.id.starts_with(&id.to_lowercase()));
+    match (fitting.next(), fitting.next()) {
+        (Some(found), None) => Ok(found),
+        (Some(_), Some(_)) => Err(Error::new(format!("several proposals begin with `{id}`"))
+            .with_hint("give the whole id, and `--library`")),
+        (None, _) => Err(Error::new(format!("no open proposal has the id `{id}`"))
+            .with_hint("`curator proposals` lists them")),
+    }
+}

@@ -1,0 +1,183 @@
+//! `curator route`
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::App;
+use super::output::Text;
+use crate::error::{Error, Result};
+use crate::route::{self, Candidate, Options, Route, Router};
+use crate::words::{count, shorten, some_of};
+use crate::workspace::{Catalog, Freshness, Store};
+use crate::{answers, files};
+
+const MOST_LISTED: usize = 20;
+const MOST_TERMS: usize = 8;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").required(true).multiple(true))]
+pub struct Args {
+    /// The task, or - for stdin
+    #[arg(group = "input")]
+    query: Option<String>,
+    /// Route each line of this file, or of stdin for -
+    #[arg(long, value_name = "FILE", group = "input", conflicts_with_all = ["query", "chosen"])]
+    batch: Option<PathBuf>,
+    /// Record the skill that was really used for this task, or else for the last one
+    #[arg(long, value_name = "NAME", group = "input")]
+    chosen: Option<String>,
+    /// Show the most routed skills, those never routed, and the misroutes
+    #[arg(long, group = "input", conflicts_with_all = ["query", "batch", "chosen"])]
+    stats: bool,
+    /// How many candidates to list in JSON and with --explain
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    top: usize,
+    /// Choose no skill that scores below this [default: from the policy]
+    #[arg(long, value_name = "X")]
+    threshold: Option<f32>,
+    /// Never choose these skills
+    #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
+    deny: Vec<String>,
+    /// Show the terms that matched, and the rule that dropped or promoted each candidate
+    #[arg(long)]
+    explain: bool,
+    /// Trust the index instead of checking it against the library
+    #[arg(long)]
+    no_refresh: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (queries, libraries) = (self.queries()?, app.libraries()?);
+        let catalog =
+            app.catalog(&libraries, if self.no_refresh { Freshness::Trust } else { Freshness::Check })?;
+        if self.stats {
+            return stats(app, &catalog);
+        }
+        let chosen = self.chosen.as_deref().map(|name| catalog.resolve(name)).transpose()?;
+        for unknown in self.deny.iter().filter(|name| catalog.named(name).is_ok_and(|it| it.is_empty())) {
+            app.output.warn(&catalog.unknown(unknown));
+        }
+        let Self { top, threshold, deny, explain, .. } = self;
+        let router = Router::new(&catalog, Options { top, threshold, deny, explain });
+        let routes = match &queries[..] {
+            [only] => vec![router.route(only)?],
+            _ => queries.par_iter().map(|query| router.route(query)).collect::<Result<_>>()?,
+        };
+        let logged = route::log(&catalog, &routes, chosen);
+        let Some(chosen) = chosen else {
+            // The answer matters more than its record, as in a home that cannot be written to.
+            logged.unwrap_or_else(|error| tracing::debug!("the route was not logged: {error}"));
+            routes.iter().for_each(|route| print(app, route, self.batch.is_some(), explain));
+            return Ok(());
+        };
+        logged?;
+        Store::of(&app.context, chosen.library).record_use(&chosen.card.key, app.context.now, None, None)?;
+        match routes.first() {
+            Some(route) => print(app, route, false, explain),
+            None => {
+                route::choose_for_last(&catalog, chosen)?;
+                let name = chosen.name();
+                app.output
+                    .emit(|| json!({"chosen": name}), |text| text.line(format!("Recorded a use of {name}.")));
+            }
+        }
+        Ok(())
+    }
+
+    fn queries(&self) -> Result<Vec<String>> {
+        let stdin = || files::read_stream(std::io::stdin(), Path::new("stdin"), files::MAX_SETTINGS_BYTES);
+        let lines = |text: String| {
+            text.split(['\n', '\r'])
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        match (self.query.as_deref(), &self.batch) {
+            (Some("-"), _) => Ok(vec![stdin()?]),
+            (Some(query), _) if query.trim().is_empty() => {
+                Err(Error::new("the task is empty").with_hint("say what is to be done, in quotes"))
+            }
+            (Some(query), _) => Ok(vec![query.to_owned()]),
+            (None, Some(file)) if file == Path::new("-") => stdin().map(lines),
+            (None, Some(file)) => files::read_text(file, files::MAX_SETTINGS_BYTES).map(lines),
+            (None, None) => Ok(Vec::new()),
+        }
+    }
+}
+
+fn print(app: &App, route: &Route, is_batch: bool, explain: bool) {
+    app.output.emit(
+        || answers::route(route, explain),
+        |text| {
+            if is_batch {
+                text.line(format!("> {}", shorten(&route.query, 100)));
+            }
+            let lines = answers::route_lines(route);
+            lines.iter().for_each(|line| text.line(line));
+            if lines.is_empty() {
+                text.line("No skill fits.");
+            }
+            if explain {
+                text.gap();
+                let listed = route.candidates.iter().chain(&route.dropped).chain(&route.archived);
+                text.table(&["SKILL", "SCORE", "RULING", "TERMS"], listed.map(explanation));
+            }
+        },
+    );
+}
+
+fn explanation(candidate: &Candidate) -> Vec<String> {
+    let terms: Vec<_> =
+        candidate.terms.iter().map(|it| format!("{} ({} {:+.1})", it.term, it.field, it.weight)).collect();
+    let ruling = if candidate.skill.is_live() { candidate.ruling.clone() } else { "archived".to_owned() };
+    vec![
+        candidate.skill.path().to_owned(),
+        format!("{:.1}", candidate.score),
+        ruling,
+        some_of(&terms, MOST_TERMS),
+    ]
+}
+
+fn stats(app: &App, catalog: &Catalog) -> Result<()> {
+    let stats = route::stats(catalog)?;
+    app.output.emit(|| json!(stats), |text| describe_stats(text, &stats));
+    Ok(())
+}
+
+fn describe_stats(text: &mut Text, stats: &route::Stats) {
+    let (routes, rest) = (count(stats.routes, "route"), "`--json` lists them");
+    text.line(format!("{routes}: {} got no skill, {} were uncertain", stats.unanswered, stats.uncertain));
+    text.gap();
+    let most_routed = stats.most_routed.iter().map(|it| {
+        [it.name.clone()]
+            .into_iter()
+            .chain([it.primary, it.support, it.chosen].map(|it| it.to_string()))
+            .collect()
+    });
+    text.first_rows(
+        &["MOST ROUTED", "PRIMARY", "SUPPORT", "CHOSEN"],
+        most_routed.collect(),
+        MOST_LISTED,
+        rest,
+    );
+    text.gap();
+    let misroutes = stats.misroutes.iter().map(|it| {
+        let (routed, task) =
+            (it.routed.as_deref().unwrap_or("no skill"), it.query.as_deref().unwrap_or_default());
+        vec![routed.to_owned(), it.chosen.clone(), it.count.to_string(), shorten(task, 60)]
+    });
+    text.first_rows(
+        &["MISROUTED TO", "REALLY USED", "TIMES", "LAST TASK"],
+        misroutes.collect(),
+        MOST_LISTED,
+        rest,
+    );
+    if !stats.never_routed.is_empty() {
+        text.gap();
+        text.line(format!("Never routed: {}", some_of(&stats.never_routed, MOST_LISTED)));
+    }
+}

@@ -1,0 +1,68 @@
+//! One skill that is installed more than once: under one name, or with one text.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::SystemTime;
+
+use petgraph::unionfind::UnionFind;
+
+use crate::skill::{FILE_NAME, plain_name};
+use crate::workspace::Listed;
+
+pub struct Copies<'c> {
+    /// The newest first.
+    pub skills: Vec<Listed<'c>>,
+    /// How the first is known to be the newest; `None` if their files are the same.
+    pub newer_by: Option<String>,
+}
+
+pub fn copies<'c>(skills: &[Listed<'c>]) -> Vec<Copies<'c>> {
+    let mut sets = UnionFind::<usize>::new(skills.len());
+    let (mut names, mut texts) = (HashMap::new(), HashMap::new());
+    for (at, skill) in skills.iter().enumerate() {
+        sets.union(at, *names.entry(plain_name(skill.name())).or_insert(at));
+        if let Some(text) = skill.card.text_hash {
+            sets.union(at, *texts.entry(text).or_insert(at));
+        }
+    }
+    let mut grouped: BTreeMap<usize, Vec<Listed>> = BTreeMap::new();
+    for (at, skill) in skills.iter().enumerate() {
+        grouped.entry(sets.find_mut(at)).or_default().push(*skill);
+    }
+    let mut copies: Vec<_> = grouped.into_values().filter(|it| it.len() > 1).map(Copies::of).collect();
+    copies.sort_by_key(|it| it.skills[0].order());
+    copies
+}
+
+impl<'c> Copies<'c> {
+    fn of(mut skills: Vec<Listed<'c>>) -> Self {
+        let all_versioned = skills.iter().all(|skill| skill.card.traits.version.is_some());
+        let version =
+            |skill: &Listed| skill.card.traits.version.as_deref().filter(|_| all_versioned).map(numbers);
+        skills.sort_by_cached_key(|skill| {
+            (std::cmp::Reverse((version(skill), modified(skill))), skill.order())
+        });
+        let (newest, next) = (&skills[0], &skills[1]);
+        let newer_by = match &newest.card.traits.version {
+            _ if skills.iter().all(|skill| skill.card.content == newest.card.content) => None,
+            Some(highest) if version(newest) > version(next) => Some(format!("has version {highest}")),
+            _ => Some("was modified last".to_owned()),
+        };
+        Self { skills, newer_by }
+    }
+
+    pub fn verdict(&self) -> String {
+        match &self.newer_by {
+            Some(because) => format!("{} is newer: it {because}", self.skills[0].path()),
+            None => "their files are identical".to_owned(),
+        }
+    }
+}
+
+/// So that 1.10 comes after 1.9.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
+}
+
+fn modified(skill: &Listed) -> Option<SystemTime> {
+    skill.dir()?.join(FILE_NAME).metadata().ok()?.modified().ok()
+}

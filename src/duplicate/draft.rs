@@ -1,0 +1,61 @@
+//! A skill that someone is about to create.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{At, Error, Result};
+use crate::files;
+use crate::skill::{self, Document, FILE_NAME};
+
+#[derive(Debug, Default)]
+pub struct Draft {
+    /// Its own name, then its folder's, as far as it has them.
+    pub names: Vec<String>,
+    pub document: Document,
+    /// The real path of its file, by which it is recognised if it lies in a library already.
+    pub file: Option<PathBuf>,
+}
+
+impl Draft {
+    /// From a Markdown file, or a folder with a SKILL.md.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        let mut draft = Self::parse(files::read_text(&file, skill::MAX_BYTES)?, &file)?;
+        let real = file.canonicalize().at(&file)?;
+        let folder = real.parent().and_then(Path::file_name).filter(|_| real.ends_with(FILE_NAME));
+        // A loose SKILL.md may lie in any folder, so that name counts only for want of another.
+        if draft.names.is_empty() || path.is_dir() {
+            draft.names.extend(folder.map(|folder| folder.to_string_lossy().into_owned()));
+        }
+        Ok(Self { file: Some(real), ..draft })
+    }
+
+    /// `source` is what errors call the text.
+    pub fn parse(text: String, source: &Path) -> Result<Self> {
+        if text.trim().is_empty() {
+            return Err(Error::in_file(source, "the draft is empty").with_hint("write it, then check it"));
+        }
+        let document = Document::parse(text, source)?;
+        Ok(Self { names: document.name().into_iter().collect(), document, file: None })
+    }
+
+    /// Gives the draft this name and description, in place of any that it has.
+    pub fn amended(mut self, name: Option<&str>, description: Option<&str>) -> Result<Self> {
+        if let Some(name) = name.map(str::trim).filter(|name| !name.is_empty()) {
+            self.names = vec![name.to_owned()];
+        }
+        if let Some(description) = description {
+            let text = self.document.with_field("description", &description.into());
+            self.document = Document::parse(text, Path::new("--description"))?;
+        }
+        Ok(self)
+    }
+
+    pub fn name(&self) -> &str {
+        self.names.first().map_or("", String::as_str)
+    }
+
+    pub(super) fn says_nothing(&self) -> bool {
+        let has_words = |text: &str| text.contains(char::is_alphabetic);
+        !has_words(&self.document.description()) && !has_words(self.document.body())
+    }
+}

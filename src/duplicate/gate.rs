@@ -1,0 +1,186 @@
+//! The check before a skill is created: is there one already, live, archived or purged?
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::judge::{Judgement, Level, Weighing};
+use super::profile::{self, Profile};
+use super::{Draft, merge};
+use crate::config::LiveDuplicate;
+use crate::error::{Error, Result};
+use crate::history::{Action, Decision, Key, State};
+use crate::library::folder_name;
+use crate::skill::{FILE_NAME, plain_name};
+use crate::time;
+use crate::words::named_enum;
+use crate::workspace::{Applied, Catalog, Listed, Writer};
+
+/// Look-alikes are judged this many at a time, until a round finds no duplicate.
+const ROUND: usize = 30;
+const MOST_RELATED: usize = 10;
+
+named_enum! {
+    /// Whether a draft may be created.
+    #[non_exhaustive]
+    pub enum Verdict {
+        /// Nothing like it exists.
+        Clear = "clear",
+        /// It may, but something related is worth a look.
+        Review = "review",
+        /// It exists already, or its name is taken.
+        Blocked = "blocked",
+    }
+}
+
+pub struct Check<'c> {
+    pub verdict: Verdict,
+    /// Those that block come first, then the most alike.
+    pub matches: Vec<Match<'c>>,
+}
+
+pub struct Match<'c> {
+    pub skill: Listed<'c>,
+    pub judgement: Judgement,
+    pub same_name: bool,
+    pub blocks: bool,
+    /// The skill that it was merged into.
+    pub keeper: Option<Listed<'c>>,
+    /// The sections and triggers of the draft that a live duplicate lacks.
+    pub adds: Vec<String>,
+}
+
+pub fn check<'c>(catalog: &'c Catalog, draft: &Draft) -> Result<Check<'c>> {
+    let profile = Profile::new(draft.name(), &draft.document);
+    let mut namesakes = Vec::new();
+    for name in &draft.names {
+        namesakes.extend(catalog.index.named(name)?);
+    }
+    let neighbours = catalog.index.neighbours(&profile::keys(draft.name(), &draft.document))?;
+    let (mut matches, mut seen) = (Vec::new(), HashSet::new());
+    for (number, round) in [&namesakes[..]].into_iter().chain(neighbours.chunks(ROUND)).enumerate() {
+        let unseen: Vec<_> = round.iter().filter(|doc| seen.insert(**doc)).collect();
+        let compare = |doc: &u32| compare(catalog, draft, &profile, catalog.get(*doc)?);
+        let found: Vec<_> = unseen.into_par_iter().map(compare).collect::<Result<_>>()?;
+        let has_duplicate = found.iter().flatten().any(|it| it.judgement.level == Level::Duplicate);
+        matches.extend(found.into_iter().flatten());
+        if number > 0 && !has_duplicate {
+            break;
+        }
+    }
+    let rank = |it: &Match<'c>| (!it.blocks, it.judgement.level, !it.same_name);
+    matches.sort_by(|a, b| {
+        let by_score = b.judgement.score.total_cmp(&a.judgement.score);
+        rank(a).cmp(&rank(b)).then(by_score).then(a.skill.order().cmp(&b.skill.order()))
+    });
+    let is_minor = |it: &Match| it.judgement.level != Level::Duplicate && !it.same_name;
+    matches.truncate(matches.iter().filter(|it| !is_minor(it)).count() + MOST_RELATED);
+
+    let verdict = match matches.first() {
+        Some(first) if first.blocks => Verdict::Blocked,
+        _ if draft.says_nothing() => {
+            return Err(Error::new("the draft has no description or body to compare")
+                .with_hint("say what the skill does, in its text or with `--description`"));
+        }
+        Some(_) => Verdict::Review,
+        None => Verdict::Clear,
+    };
+    Ok(Check { verdict, matches })
+}
+
+fn compare<'c>(
+    catalog: &'c Catalog,
+    draft: &Draft,
+    profile: &Profile,
+    skill: Listed<'c>,
+) -> Result<Option<Match<'c>>> {
+    let record = &skill.card.record;
+    let file = || skill.dir()?.join(FILE_NAME).canonicalize().ok();
+    if record.allows(draft.name()) || draft.file.is_some() && draft.file == file() {
+        return Ok(None);
+    }
+    // One that cannot be read still holds its name.
+    let document = skill.document().unwrap_or_default();
+    let other = Profile::new(skill.name(), &document);
+    let weighing = Weighing::of(profile, &other);
+    let own_names = [skill.name(), folder_name(&record.path)].map(plain_name);
+    let same_name = draft.names.iter().any(|name| own_names.contains(&plain_name(name)));
+    if weighing.level == Level::Distinct && !same_name {
+        return Ok(None);
+    }
+    let is_duplicate = weighing.level == Level::Duplicate;
+    // An external skill is not the owner's to extend.
+    let only_warns = catalog.context.policy.duplicates.live == LiveDuplicate::Warn || skill.is_external();
+    let mut judgement = weighing.explained();
+    judgement.level = judgement.level.min(Level::Related);
+    Ok(Some(Match {
+        blocks: same_name && record.state != State::Removed
+            || is_duplicate && !(skill.is_live() && only_warns),
+        keeper: catalog.keeper(skill)?,
+        adds: match is_duplicate && skill.is_live() {
+            true => merge::additions(&document, &draft.document),
+            false => Vec::new(),
+        },
+        skill,
+        judgement,
+        same_name,
+    }))
+}
+
+impl Match<'_> {
+    /// What this skill is to the draft, and what became of it.
+    pub fn finding(&self) -> String {
+        let record = &self.skill.card.record;
+        let relation = match (self.judgement.level, self.same_name) {
+            (Level::Duplicate, _) => "is a duplicate",
+            (_, true) => "has that name",
+            _ => "is related",
+        };
+        let fate = record.retired_because.as_ref().map(|because| {
+            let day = record.retired_at.map(|time| format!(" on {}", time::day(time)));
+            format!("; it was {}{}: {because}", record.state, day.unwrap_or_default())
+        });
+        format!("{} ({}) {relation}{}", record.name, self.skill.path(), fate.unwrap_or_default())
+    }
+
+    /// What to do instead of creating the draft.
+    pub fn advice(&self) -> Option<String> {
+        let (holder, is_duplicate) =
+            (self.keeper.unwrap_or(self.skill), self.judgement.level == Level::Duplicate);
+        let merged = self.keeper.map(|keeper| format!("{} does its work now. ", keeper.name()));
+        let step = match self.restore_command() {
+            _ if !is_duplicate && !self.blocks => return None,
+            Some(restore) if is_duplicate => format!("Restore it instead: {restore}"),
+            Some(restore) => format!("Choose another name, or restore it: {restore}"),
+            None if !is_duplicate && merged.is_none() => {
+                "Choose another name, or edit that skill.".to_owned()
+            }
+            None => {
+                let file = holder.library.root.join(holder.path()).join(FILE_NAME);
+                format!("Extend this one instead: {}", file.display())
+            }
+        };
+        Some(merged.unwrap_or_default() + &step)
+    }
+
+    pub fn restore_command(&self) -> Option<String> {
+        let holder = self.keeper.unwrap_or(self.skill);
+        (!holder.is_live()).then(|| holder.restore_command())
+    }
+}
+
+/// Records that a draft may stand beside these skills.
+pub fn allow(writer: &mut Writer, draft: &Draft, skills: &[Key], reason: &str) -> Result<Applied> {
+    if draft.name().is_empty() || reason.trim().is_empty() {
+        return Err(Error::new("a decision needs the draft's name and a reason")
+            .with_hint("write `--name NAME --allow \"why they differ\"`"));
+    }
+    let step = |skill| {
+        let decision = Decision::Allow { name: draft.name().to_owned(), reason: reason.to_owned() };
+        let reason = format!("allowed {} beside it: {reason}", draft.name());
+        writer.decision_step(skill, Action::Allow, reason, decision)
+    };
+    let recordable = skills.iter().filter_map(|key| writer.skill(key)).filter(|skill| !skill.is_external());
+    let steps = recordable.map(step).collect();
+    writer.apply(steps)
+}

@@ -1,0 +1,122 @@
+//! Weighing the signals, and putting the result in words that a person can check.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::profile::Profile;
+use super::signals::{Signal, Signals};
+use super::weights;
+use crate::words::{named_enum, rounded};
+
+/// A weaker signal is not worth a sentence.
+const TELLING: f32 = 0.25;
+
+named_enum! {
+    /// How alike two skills are.
+    #[non_exhaustive]
+    pub enum Level {
+        /// They do the same job.
+        Duplicate = "duplicate",
+        /// They overlap, or are siblings.
+        Related = "related",
+        /// Neither.
+        Distinct = "distinct",
+    }
+}
+
+/// A logistic model. Both cut-offs are log-odds.
+pub struct Model {
+    pub bias: f32,
+    pub duplicate_from: f32,
+    /// Counts only the evidence in favour, since what tells siblings apart leaves them related.
+    pub related_from: f32,
+    pub weights: &'static [(Signal, f32)],
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Judgement {
+    pub level: Level,
+    /// From 0 to 1.
+    pub score: f64,
+    pub reasons: Vec<String>,
+    pub signals: BTreeMap<Signal, f64>,
+}
+
+pub fn judge(a: &Profile, b: &Profile) -> Judgement {
+    Weighing::of(a, b).explained()
+}
+
+/// A judgement before it is put in words, which most are never worth.
+pub struct Weighing<'a> {
+    pub level: Level,
+    pub odds: f32,
+    skills: [&'a Profile; 2],
+    signals: Signals<'a>,
+}
+
+impl<'a> Weighing<'a> {
+    pub fn of(a: &'a Profile, b: &'a Profile) -> Self {
+        let signals = Signals::between(a, b);
+        let model = if a.is_brief || b.is_brief { weights::BRIEF } else { weights::FULL };
+        let parts = || model.weights.iter().map(|(signal, weight)| weight * signals.value(*signal));
+        let odds = model.bias + parts().sum::<f32>();
+        let level = if odds >= model.duplicate_from {
+            Level::Duplicate
+        } else if model.bias + parts().filter(|part| *part > 0.0).sum::<f32>() >= model.related_from {
+            Level::Related
+        } else {
+            Level::Distinct
+        };
+        Self { level, odds, skills: [a, b], signals }
+    }
+
+    pub fn explained(&self) -> Judgement {
+        let telling = |(signal, value): &&(Signal, f32)| *signal == Signal::Text || *value >= TELLING;
+        let values = &self.signals.values;
+        Judgement {
+            level: self.level,
+            score: rounded(1.0 / (1.0 + (-self.odds).exp())),
+            reasons: values.iter().filter(telling).filter_map(|(signal, _)| self.reason(*signal)).collect(),
+            signals: values.iter().map(|(signal, value)| (*signal, rounded(*value))).collect(),
+        }
+    }
+
+    fn reason(&self, signal: Signal) -> Option<String> {
+        let ([a, b], signals) = (self.skills, &self.signals);
+        let percent = |share: f32| format!("{:.0}%", share * 100.0);
+        Some(match signal {
+            Signal::Text => format!("their wording is {} alike", percent(signals.cosine)),
+            Signal::Heading => format!("both are about {}", self.shared_words()?),
+            Signal::Copied => {
+                format!("{} of the shorter one's phrases are in the other", percent(signals.shared_phrases))
+            }
+            Signal::Translated => "one looks like a translation of the other".to_owned(),
+            Signal::Contained if a.name == b.name => "they have the same name".to_owned(),
+            Signal::Contained => "the words of one name are all in the other".to_owned(),
+            Signal::Family => "but they are named as members of one family".to_owned(),
+            Signal::Language => "but they are for different programming languages".to_owned(),
+            Signal::OwnOne => {
+                let own = self.skills.iter().zip(signals.own);
+                let own =
+                    own.filter_map(|(it, word)| Some(format!("{} stresses \"{}\"", it.name, word?.text)));
+                format!("but only {}", own.collect::<Vec<_>>().join(", and only "))
+            }
+            Signal::Mention => {
+                let (naming, named) = if a.names(b) { (a, b) } else { (b, a) };
+                format!("but {} refers to {} by name", naming.name, named.name)
+            }
+            Signal::Covered | Signal::OwnBoth => return None,
+        })
+    }
+
+    fn shared_words(&self) -> Option<String> {
+        let [a, b] = self.skills;
+        let mut shared: Vec<_> =
+            a.heading.iter().filter(|word| b.heading.iter().any(|other| other.id == word.id)).collect();
+        let weight = |id| a.centrality(id) * b.centrality(id);
+        shared.sort_by(|one, other| weight(other.id).total_cmp(&weight(one.id)));
+        let words: Vec<_> = shared.iter().take(5).map(|word| &*word.text).collect();
+        (!words.is_empty()).then(|| words.join(", "))
+    }
+}

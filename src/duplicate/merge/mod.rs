@@ -1,0 +1,139 @@
+//! Folding skills into a keeper without losing anything, and the bookkeeping that follows.
+
+mod package;
+mod sections;
+
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::history::{Action, Mode, Record};
+use crate::library::Package;
+use crate::skill::{Document, FILE_NAME};
+use crate::workspace::{Applied, Files, Prefer, Protection, Skill, Step, Workspace, Writer, diff_files};
+use package::Move;
+pub(super) use sections::additions;
+
+/// A merge, worked out in memory.
+pub struct Merge {
+    /// What the keeper gains, in words.
+    pub notes: Vec<String>,
+    before: Files,
+    after: Files,
+}
+
+impl Merge {
+    pub fn plan(workspace: &Workspace, keeper: &Skill, sources: &[&Skill]) -> Result<Self> {
+        let before = workspace.files(keeper)?;
+        let mut merge = Self { notes: Vec::new(), after: before.clone(), before };
+        for source in sources {
+            merge.fold_in(workspace, keeper, source)?;
+        }
+        Ok(merge)
+    }
+
+    pub fn diff(&self) -> String {
+        diff_files(&self.before, &self.after).1
+    }
+
+    /// Fails if something stands against the merge.
+    pub fn check(workspace: &Workspace, keeper: &Skill, sources: &[&Skill], force: bool) -> Result<()> {
+        check_absorbable(workspace, keeper, sources, force)?;
+        let resists = |protection: &&Protection| match protection {
+            Protection::Owned(_) => protection.resists(force),
+            Protection::Unreadable | Protection::BehindLink(_) => true,
+            _ => false,
+        };
+        keeper.protections.iter().find(resists).map_or(Ok(()), |protection| {
+            let force = if protection.resists(true) { "" } else { ", or pass `--force`" };
+            Err(Error::new(format!("{} cannot be changed: it is {protection}", keeper.name()))
+                .with_hint(format!("merge into another skill{force}")))
+        })
+    }
+
+    /// The keeper's step comes first, and is read back before any source is archived.
+    pub fn steps(&self, writer: &Writer, keeper: &Skill, sources: &[&Skill]) -> Result<Vec<Step>> {
+        let names: Vec<_> = sources.iter().map(|source| source.name()).collect();
+        let reason = format!("took in {}", names.join(", "));
+        let mut step = writer.rewrite_step(keeper, Action::Merge, reason, &self.after)?;
+        // A pin was meant to keep that work, which is now the keeper's.
+        step.after.record.pinned |= !keeper.is_pinned() && sources.iter().any(|source| source.is_pinned());
+        Ok([vec![step], absorb_steps(writer, keeper, sources, "merged into")].concat())
+    }
+
+    fn fold_in(&mut self, workspace: &Workspace, keeper: &Skill, source: &Skill) -> Result<()> {
+        let mut files = workspace.files(source)?;
+        files.remove(Path::new(FILE_NAME));
+        let moving = Move::new(source, files, keeper, &self.after);
+        let of_keeper = |note| format!("{} {note}", keeper.name());
+        self.notes.extend(moving.notes().map(of_keeper));
+        self.after.extend(moving.files());
+
+        let file = workspace.library.root.join(keeper.path()).join(FILE_NAME);
+        let refusal = |what: &str, hint: &str| Error::in_file(&file, what).with_hint(hint);
+        let (mode, bytes) = (self.after.get(Path::new(FILE_NAME)).cloned())
+            .filter(|(mode, _)| *mode != Mode::Link)
+            .ok_or_else(|| refusal("is a link, and is never written through", "replace it with a copy"))?;
+        let text = String::from_utf8(bytes).map_err(|_| refusal("not UTF-8 text", "save it as UTF-8"))?;
+        let aside = package::free_path(&format!("references/merged-{}.md", moving.label), &self.after);
+        let joined =
+            sections::join(Document::parse(text, &file)?, &workspace.document(source)?, &moving, &aside)?;
+        self.after.insert(FILE_NAME.into(), (mode, joined.keeper.into_bytes()));
+        self.after.extend(joined.aside.map(|text| (aside, (Mode::File, text.into_bytes()))));
+        self.notes.extend(joined.notes.into_iter().map(of_keeper));
+
+        let unversioned =
+            source.dir.as_deref().map(Package::list).transpose()?.unwrap_or_default().unversioned;
+        let stays = |path: &_| format!("{} stays in the archive with {}", Path::display(path), source.name());
+        self.notes.extend(unversioned.iter().map(|path| stays(path)));
+        Ok(())
+    }
+}
+
+/// Archives skills as absorbed by another, and touches no text.
+pub fn deprecate(writer: &mut Writer, names: &[String], into: &str, force: bool) -> Result<Applied> {
+    let keeper = writer.resolve(into, Prefer::Live)?;
+    let sources = writer.resolve_all(names, Prefer::Live)?;
+    check_absorbable(writer, keeper, &sources, force)?;
+    let steps = absorb_steps(writer, keeper, &sources, "deprecated in favour of");
+    writer.apply(steps)
+}
+
+fn absorb_steps(workspace: &Workspace, keeper: &Skill, sources: &[&Skill], how: &str) -> Vec<Step> {
+    let (reason, mut steps) = (format!("{how} {}", keeper.name()), Vec::new());
+    for source in sources {
+        let record = match source.is_live() {
+            true => workspace.archive_step(source, &reason, &steps).after.record,
+            false => source.record.clone(),
+        };
+        let record = Record { absorbed_into: Some(keeper.key.clone()), ..record };
+        steps.push(workspace.step(source, Action::Absorb, &reason, record));
+    }
+    steps
+}
+
+fn check_absorbable(workspace: &Workspace, keeper: &Skill, sources: &[&Skill], force: bool) -> Result<()> {
+    if !keeper.is_live() {
+        return Err(Error::new(format!("{} is {}", keeper.name(), keeper.state()))
+            .with_hint(format!("run `{}` first", workspace.restore_command(keeper))));
+    }
+    let involved = [sources, &[keeper]].concat();
+    for source in sources {
+        let real = |skill: &Skill| skill.dir.as_ref()?.canonicalize().ok();
+        let overlaps = real(source).zip(real(keeper)).is_some_and(|(source_dir, keeper_dir)| {
+            source.record.link.is_none() && keeper_dir.starts_with(source_dir)
+        });
+        if source.key == keeper.key || overlaps || source.place.inside.as_deref() == Some(keeper.path()) {
+            return Err(Error::new(format!("{} and {} share their files", source.path(), keeper.path()))
+                .with_hint("name skills that lie apart"));
+        }
+        if source.is_pinned() && !force {
+            return Err(
+                Error::new(format!("{} is pinned", source.name())).with_hint("unpin it, or pass `--force`")
+            );
+        }
+        let mut unpinned = Skill::clone(source);
+        unpinned.protections.retain(|protection| !matches!(protection, Protection::Pinned(_)));
+        workspace.require_movable(&unpinned, &involved, force)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! A skill reduced to what sameness is judged by. Nothing here depends on the rest of the library,
+//! so a judgement is the same among five skills as among thousands.
+
+use std::sync::LazyLock;
+
+use fnv::{FnvHashMap, FnvHashSet};
+
+use crate::files::quick_hash;
+use crate::search::{each_term, fold, is_cjk, key_terms, terms};
+use crate::skill::{Document, plain_name};
+
+/// A word of the description counts as this many of the body.
+const DESCRIPTION_WEIGHT: f32 = 3.0;
+/// A skill with fewer terms in its body is judged as a name and a description.
+const SHORTEST_BODY: usize = 12;
+
+type Terms = LazyLock<FnvHashSet<String>>;
+
+/// Words that every skill has, whatever it is about.
+static GENERIC: Terms = Terms::new(|| terms(include_str!("words/generic.txt")).into_iter().collect());
+/// Words that only decorate a name.
+static DECORATION: Terms = Terms::new(|| terms(include_str!("words/decoration.txt")).into_iter().collect());
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub name: String,
+    /// Those of the name, less decoration.
+    pub name_words: Vec<Word>,
+    /// Those of the name and the description that say what the skill is about, each once.
+    pub heading: Vec<Word>,
+    /// In order of id, as are `phrases` and `mentions`.
+    pub terms: Vec<Term>,
+    /// Every three topical terms in a row.
+    pub phrases: Vec<u32>,
+    /// Whatever is written like the name of another skill.
+    pub mentions: Vec<u32>,
+    pub is_cjk: bool,
+    pub is_brief: bool,
+    commonest: f32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub id: u32,
+    /// As it was written, in lower case.
+    pub text: Box<str>,
+    /// How often it is in the description, with twice that for the name.
+    pub count: f32,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Term {
+    pub id: u32,
+    pub uses: u16,
+    pub is_cjk: bool,
+    /// Its uses, with those in the description weighted.
+    count: f32,
+    /// Its part in the skill's vector; zero unless it is topical.
+    pub value: f32,
+}
+
+impl Profile {
+    pub fn new(name: &str, document: &Document) -> Self {
+        let (description, body) = (document.description(), without_title(document.body()));
+        let mut counted: FnvHashMap<u32, Term> = FnvHashMap::default();
+        let mut sequence = Vec::new();
+        let mut count = |text: &str, weight: f32| {
+            let mut length = 0;
+            each_term(text, |text, _| {
+                let id = id_of(text);
+                let term = counted.entry(id).or_insert_with(|| Term::new(id, text));
+                (term.uses, term.count) = (term.uses.saturating_add(1), term.count + weight);
+                sequence.extend((term.value > 0.0).then_some(id));
+                length += 1;
+            });
+            length
+        };
+        count(&description, DESCRIPTION_WEIGHT);
+        let is_brief = count(body, 1.0) < SHORTEST_BODY;
+
+        let mut terms: Vec<Term> = counted.into_values().collect();
+        terms.sort_unstable_by_key(|term| term.id);
+        terms.iter_mut().for_each(|term| term.value *= term.count.powf(0.75));
+        let topical = || terms.iter().filter(|term| term.value > 0.0);
+        let in_cjk: f32 = topical().filter(|term| term.is_cjk).map(|term| term.count).sum();
+        Self {
+            name: plain_name(name),
+            name_words: name_words(name),
+            heading: heading(name, &description),
+            phrases: sorted(sequence.windows(3).map(id_of).collect()),
+            mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
+            is_cjk: in_cjk > 0.3 * topical().map(|term| term.count).sum::<f32>(),
+            commonest: topical().map(|term| term.count).fold(1.0, f32::max),
+            is_brief,
+            terms,
+        }
+    }
+
+    pub fn term(&self, id: u32) -> Term {
+        self.terms.binary_search_by_key(&id, |term| term.id).map(|at| self.terms[at]).unwrap_or_default()
+    }
+
+    /// From 0 for a word that the skill lacks to 1 for its commonest.
+    pub fn centrality(&self, id: u32) -> f32 {
+        (self.term(id).count / self.commonest).min(1.0).sqrt()
+    }
+
+    pub fn names(&self, other: &Self) -> bool {
+        !self.name.contains(&other.name) && self.mentions.binary_search(&id_of(&*other.name)).is_ok()
+    }
+
+    /// Whether more than a quarter of the wording differs. A corrected typo or a new line is less.
+    pub fn differs_materially(&self, other: &Self) -> bool {
+        let total = |it: &Self| it.terms.iter().map(|term| u32::from(term.uses)).sum::<u32>();
+        let shared: u32 = self.terms.iter().map(|it| u32::from(it.uses.min(other.term(it.id).uses))).sum();
+        let larger = total(self).max(total(other));
+        larger - shared > (larger / 4).max(4)
+    }
+}
+
+impl Term {
+    fn new(id: u32, text: &str) -> Self {
+        Self { id, is_cjk: is_cjk(text), value: if is_topical(text) { 1.0 } else { 0.0 }, ..Self::default() }
+    }
+}
+
+/// What to look a skill's likely duplicates up by.
+pub fn keys(name: &str, document: &Document) -> Vec<String> {
+    let body = terms(document.body());
+    key_terms(&format!("{name} {}", document.description()), body.iter().map(String::as_str))
+}
+
+fn id_of<T: std::hash::Hash + ?Sized>(value: &T) -> u32 {
+    let hash = quick_hash(value);
+    (hash ^ (hash >> 32)) as u32
+}
+
+fn is_topical(term: &str) -> bool {
+    !GENERIC.contains(term) && !term.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The title only repeats the name, which a rebuilt skill changes.
+fn without_title(body: &str) -> &str {
+    match body.trim_start().strip_prefix("# ") {
+        Some(titled) => titled.split_once(['\n', '\r']).map_or("", |(_, rest)| rest),
+        None => body,
+    }
+}
+
+fn name_words(name: &str) -> Vec<Word> {
+    let plain = words(name, |term| !DECORATION.contains(term));
+    if plain.is_empty() { words(name, |_| true) } else { plain }
+}
+
+fn heading(name: &str, description: &str) -> Vec<Word> {
+    words(&format!("{name} {name} {description}"), is_topical)
+}
+
+fn words(text: &str, keep: impl Fn(&str) -> bool) -> Vec<Word> {
+    let (mut words, mut positions) = (Vec::<Word>::new(), FnvHashMap::default());
+    each_term(text, |term, word| {
+        if keep(term) {
+            let at = *positions.entry(id_of(term)).or_insert(words.len());
+            if at == words.len() {
+                words.push(Word { id: id_of(term), text: word.into(), count: 0.0 });
+            }
+            words[at].count += 1.0;
+        }
+    });
+    words
+}
+
+/// Hyphenated words, and single ones that are set off as code or bold, or follow "see".
+fn mentions(text: &str) -> Vec<u32> {
+    let (text, mut found, mut start) = (fold(text), Vec::new(), 0);
+    for (end, separator) in text.match_indices(|c: char| !c.is_ascii_alphanumeric() && c != '-') {
+        let (before, word) = (&text[..start], &text[start..end]);
+        let is_set_off = || {
+            ["`", "**", "see "].iter().any(|opener| before.ends_with(opener)) && "`*., ".contains(separator)
+        };
+        if word.len() > 1 && (word.contains('-') || is_set_off()) {
+            found.push(id_of(word));
+        }
+        start = end + separator.len();
+    }
+    found.extend(text[start..].contains('-').then(|| id_of(&text[start..])));
+    found
+}
+
+fn sorted(mut ids: Vec<u32>) -> Vec<u32> {
+    ids.sort_unstable();
+    ids.dedup();
+    ids.shrink_to_fit();
+    ids
+}

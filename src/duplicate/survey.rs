@@ -1,0 +1,124 @@
+//! Finding the duplicates within a library. Each skill is compared with a bounded number of
+//! look-alikes from the index, so the cost grows in line with the library.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use petgraph::unionfind::UnionFind;
+use rayon::prelude::*;
+
+use super::judge::{Judgement, Level, Weighing};
+use super::profile::{self, Profile};
+use crate::error::Result;
+use crate::search::Doc;
+use crate::skill::plain_name;
+use crate::workspace::{Catalog, Listed};
+
+const NEIGHBOURS: usize = 20;
+/// For each skill. A family of hundreds still becomes one group.
+const MOST_RELATED: usize = 4;
+
+pub struct Survey<'c> {
+    /// Duplicates first, then the most alike.
+    pub pairs: Vec<Pair<'c>>,
+    /// The largest first.
+    pub groups: Vec<Group<'c>>,
+}
+
+pub struct Pair<'c> {
+    pub a: Listed<'c>,
+    pub b: Listed<'c>,
+    pub judgement: Judgement,
+}
+
+/// Skills that are duplicates of one another, or related and named as one family.
+pub struct Group<'c> {
+    /// `Duplicate` if any two of them are.
+    pub level: Level,
+    pub members: Vec<Listed<'c>>,
+}
+
+/// Every pair of live skills that is alike.
+pub fn survey<'c>(catalog: &'c Catalog) -> Result<Survey<'c>> {
+    let pairs = pairs(catalog, &catalog.live()?, Level::Related)?;
+    Ok(Survey { groups: groups(&pairs, catalog.index.capacity()), pairs })
+}
+
+/// The pairs, down to the level `least`, that these skills form with any live one.
+pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Level) -> Result<Vec<Pair<'c>>> {
+    let profiles: Vec<OnceLock<Profile>> = (0..catalog.index.capacity()).map(|_| OnceLock::new()).collect();
+    let done = AtomicUsize::new(0);
+    let look_up = |skill: &Listed<'c>| {
+        (catalog.context.progress)(
+            "Comparing skills",
+            done.fetch_add(1, Ordering::Relaxed) + 1,
+            skills.len(),
+        );
+        let document = skill.document().unwrap_or_default();
+        profiles[skill.doc as usize].get_or_init(|| Profile::new(skill.name(), &document));
+        candidates(catalog, *skill, &profile::keys(skill.name(), &document))
+    };
+    let candidates: Vec<Vec<Listed>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
+
+    let profile = |skill: Listed| {
+        let read = || Profile::new(skill.name(), &skill.document().unwrap_or_default());
+        profiles[skill.doc as usize].get_or_init(read)
+    };
+    let compare = |(skill, others): (&Listed<'c>, Vec<Listed<'c>>)| {
+        let ordered =
+            |other: Listed<'c>| if skill.order() < other.order() { (*skill, other) } else { (other, *skill) };
+        let weighed =
+            others.into_iter().map(ordered).map(|(a, b)| (a, b, Weighing::of(profile(a), profile(b))));
+        let mut alike: Vec<_> = weighed.filter(|(.., weighing)| weighing.level <= least).collect();
+        alike.sort_by(|(.., a), (.., b)| b.odds.total_cmp(&a.odds));
+        alike.truncate(alike.iter().filter(|(.., it)| it.level == Level::Duplicate).count() + MOST_RELATED);
+        alike.into_iter().map(|(a, b, weighing)| ((a.doc, b.doc), (a, b, weighing)))
+    };
+    let unique: HashMap<(Doc, Doc), _> = skills.par_iter().zip(candidates).flat_map_iter(compare).collect();
+    let explained =
+        |(_, (a, b, weighing)): (_, (_, _, Weighing))| Pair { a, b, judgement: weighing.explained() };
+    let mut pairs: Vec<_> = unique.into_par_iter().map(explained).collect();
+    pairs.sort_by(|one, other| {
+        let (a, b) = (&one.judgement, &other.judgement);
+        let by_name = || (one.a.order(), one.b.order()).cmp(&(other.a.order(), other.b.order()));
+        a.level.cmp(&b.level).then(b.score.total_cmp(&a.score)).then_with(by_name)
+    });
+    Ok(pairs)
+}
+
+fn candidates<'c>(catalog: &'c Catalog, skill: Listed<'c>, keys: &[String]) -> Result<Vec<Listed<'c>>> {
+    let is_open = |other: &Listed| {
+        let allowed = skill.card.record.allows(other.name()) || other.card.record.allows(skill.name());
+        other.doc != skill.doc && other.is_live() && !allowed
+    };
+    let mut found = Vec::new();
+    for docs in [catalog.index.named(skill.name())?, catalog.index.neighbours(keys)?] {
+        let listed = docs.into_iter().map(|doc| catalog.get(doc));
+        for other in listed.filter(|other| other.as_ref().map_or(true, is_open)).take(NEIGHBOURS) {
+            found.push(other?);
+        }
+    }
+    found.sort_by_key(Listed::order);
+    found.dedup_by_key(|other| other.doc);
+    Ok(found)
+}
+
+fn groups<'c>(pairs: &[Pair<'c>], capacity: usize) -> Vec<Group<'c>> {
+    let family = |skill: Listed| plain_name(skill.name()).split('-').next().map(str::to_owned);
+    let binds = |pair: &&Pair| pair.judgement.level == Level::Duplicate || family(pair.a) == family(pair.b);
+    let mut sets = UnionFind::<Doc>::new(capacity);
+    pairs.iter().filter(binds).for_each(|pair| _ = sets.union(pair.a.doc, pair.b.doc));
+    let mut groups = BTreeMap::new();
+    for Pair { a, b, judgement } in pairs.iter().filter(binds) {
+        let first = || Group { level: judgement.level, members: Vec::new() };
+        groups.entry(sets.find_mut(a.doc)).or_insert_with(first).members.extend([*a, *b]);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    for group in &mut groups {
+        group.members.sort_by_key(Listed::order);
+        group.members.dedup_by_key(|member| member.doc);
+    }
+    groups.sort_by_key(|it| (it.level, std::cmp::Reverse(it.members.len()), it.members[0].order()));
+    groups
+}

@@ -1,0 +1,43 @@
+//! The proposals that await the owner, of every kind, and what accepting one does.
+
+use crate::duplicate::Merge;
+use crate::error::Result;
+use crate::history::{Action, Decision};
+use crate::route;
+use crate::workspace::{Applied, Docket, Proposal, Proposed, Workspace, Writer};
+
+/// Those that are stored, and those that follow from the logs.
+pub fn pending(workspace: &Workspace, docket: Docket) -> Result<Vec<Proposal>> {
+    let mut proposals = docket.proposals;
+    proposals.extend(route::rule_proposals(workspace)?);
+    proposals.retain(|proposal| workspace.is_open(proposal));
+    Ok(proposals)
+}
+
+/// What accepting would change, as a unified diff.
+pub fn diff(workspace: &Workspace, proposal: &Proposal) -> Result<String> {
+    let (first, others) = workspace.subjects(proposal)?;
+    match &proposal.change {
+        Proposed::Merge => Ok(Merge::plan(workspace, first, &others)?.diff()),
+        Proposed::Disambiguate { .. } => Ok(String::new()),
+    }
+}
+
+pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Result<Applied> {
+    writer.settle(proposals, |writer, proposal| {
+        let (first, others) = writer.subjects(proposal)?;
+        match &proposal.change {
+            Proposed::Merge => {
+                Merge::check(writer, first, &others, force)?;
+                let merge = Merge::plan(writer, first, &others)?;
+                Ok((merge.steps(writer, first, &others)?, merge.notes))
+            }
+            Proposed::Disambiguate { when } => {
+                let rule =
+                    Decision::Yield { to: others.iter().map(|it| it.name()).collect(), when: when.clone() };
+                let reason = format!("routing will {}", proposal.summary);
+                Ok((vec![writer.decision_step(first, Action::Disambiguate, reason, rule)], Vec::new()))
+            }
+        }
+    })
+}

@@ -1,0 +1,69 @@
+//! The skills that cover a part of the task that the primary does not.
+
+use super::rank::{Matches, Place, Ranking};
+use super::{Candidate, Router};
+use crate::duplicate::{Level, Profile, judge};
+use crate::skill::plain_name;
+use crate::workspace::Listed;
+
+const MOST: usize = 2;
+/// The share of a task that an ordinary skill has to add.
+const WORTHWHILE: f32 = 0.2;
+
+impl<'c> Router<'c> {
+    /// Gives a ruling on every candidate that has none yet.
+    pub(super) fn supports(
+        &self,
+        primary: &Candidate<'c>,
+        field: &mut [Candidate<'c>],
+        ranking: &Ranking,
+    ) -> Vec<Candidate<'c>> {
+        let mut chosen = vec![primary.clone()];
+        for candidate in field.iter_mut().filter(|candidate| candidate.ruling.is_empty()) {
+            let ruling = match part_added(candidate, &chosen, ranking) {
+                None => Err("adds nothing to the chosen skills".to_owned()),
+                Some(_) if chosen.len() > MOST => Err("two supports are chosen already".to_owned()),
+                Some(part) => {
+                    chosen.iter().find_map(|it| clash(candidate.skill, it.skill)).map_or(Ok(part), Err)
+                }
+            };
+            candidate.ruling = ruling.clone().map_or_else(|why| why, |part| format!("support: {part}"));
+            chosen.extend(ruling.is_ok().then(|| candidate.clone()));
+        }
+        chosen.split_off(1)
+    }
+}
+
+fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) -> Option<String> {
+    let (doc, traits) = (candidate.scored.doc, &candidate.skill.card.traits);
+    let is_about = |doc, word: &Matches| word.place(doc) >= Place::Description;
+    let own = || ranking.words().filter(|word| is_about(doc, word));
+    let added: Vec<_> = own().filter(|word| chosen.iter().all(|it| !is_about(it.scored.doc, word))).collect();
+    let words = |words: &[&Matches]| words.iter().map(|it| &*it.term.word).collect::<Vec<_>>().join(", ");
+
+    let whole: f32 = ranking.words().map(Matches::importance).sum();
+    let is_worthwhile = added.iter().map(|word| word.importance()).sum::<f32>() >= whole * WORTHWHILE
+        && added.iter().any(|word| word.place(doc) == Place::Head);
+    // An author who makes a skill a support, or a dependency, has said that it does another part.
+    let is_needed = chosen[0].skill.card.traits.dependencies.iter().any(|name| candidate.skill.goes_by(name));
+    let is_declared = is_needed || traits.is_support() && !chosen[0].skill.card.traits.is_support();
+    if is_worthwhile || is_declared && !added.is_empty() {
+        Some(format!("it covers {}", words(&added)))
+    } else {
+        let shared: Vec<_> = own().collect();
+        (is_declared && !shared.is_empty()).then(|| format!("it is meant to assist with {}", words(&shared)))
+    }
+}
+
+fn clash(skill: Listed, chosen: Listed) -> Option<String> {
+    let objects =
+        |one: Listed, to: Listed| one.card.traits.conflicts_with.iter().any(|name| to.goes_by(name));
+    let profile = |skill: Listed| Profile::new(skill.name(), &skill.document().unwrap_or_default());
+    if objects(skill, chosen) || objects(chosen, skill) {
+        Some(format!("conflicts with {}", chosen.name()))
+    } else {
+        let is_duplicate = plain_name(skill.name()) == plain_name(chosen.name())
+            || judge(&profile(skill), &profile(chosen)).level == Level::Duplicate;
+        is_duplicate.then(|| format!("duplicates {}", chosen.name()))
+    }
+}
