@@ -14,7 +14,8 @@ def hermes_home(bench: Bench, size: int) -> Path:
 
 def expect_archived(home: Path, size: int) -> None:
     archived = len(list(home.glob(".hermes/skills/.archive/*/SKILL.md")))
-    if archived != size // 10:
+    # A few of those due are kept, as dependencies of other skills.
+    if not size * 0.098 <= archived <= size // 10:
         sys.exit(f"{archived} of {size} skills were archived, not a tenth")
 
 

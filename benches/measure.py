@@ -1,5 +1,6 @@
 """Timing whole processes in a scratch home, and printing each figure beside its target."""
 
+import importlib
 import os
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 Word = str | Path
 
@@ -37,6 +39,20 @@ class Bench:
         # Writing it back to disk must not be charged to whichever program syncs first.
         os.sync()
         return folder
+
+    def kit_module(self, name: str) -> Any:
+        sys.path.append(str(self.kit / "bench"))
+        return importlib.import_module(name)
+
+    @property
+    def peer(self) -> tuple[Word, Word]:
+        return sys.executable, self.kit / "bench/peer_bm25s.py"
+
+    def peer_query(self, home: Path, root: Path) -> Cost:
+        """One query of the routing peer, whose index is built beforehand."""
+        once(home, *self.peer, "index", root, home / "index")
+        (home / "query.txt").write_text("extract the tables from a scanned pdf into a spreadsheet\n")
+        return typical(home, *self.peer, "route", home / "index", home / "query.txt")
 
 
 def once(home: Path, *command: Word, stdin: bytes = b"") -> Cost:

@@ -4,10 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import duplicates_speed
 import lifecycle
+import routing_speed
 from measure import Bench
 
-SUITES = {"lifecycle": lifecycle.run}
+SUITES = {"lifecycle": lifecycle.run, "duplicates": duplicates_speed.run, "routing": routing_speed.run}
 
 
 def main() -> None:

@@ -1,0 +1,36 @@
+"""`check-new` beside one query of the routing peer, and how `duplicates` grows."""
+
+from pathlib import Path
+
+from measure import Bench, Cost, costs, faster, typical, with_memory
+
+
+def family(folder: Path, size: int) -> Path:
+    """Skills stamped from one template, which differ only in the product that they name."""
+    for number in range(size):
+        product = f"product{number}"
+        steps = "".join(f"{step}. Call endpoint {step} of {product} and check its reply.\n" for step in range(40))
+        (folder / f"{product}-automation").mkdir(parents=True)
+        (folder / f"{product}-automation/SKILL.md").write_text(
+            f"---\nname: {product}-automation\ndescription: Automate {product} through its API.\n---\n{steps}"
+        )
+    return folder
+
+
+def survey(bench: Bench, root: Path) -> Cost:
+    """With no index yet, which is the dearer case."""
+    return with_memory(bench.home(), bench.curator, "duplicates", "--json", "--root", root)
+
+
+def run(bench: Bench) -> None:
+    home = bench.home()
+    root = bench.corpus(home / "library", "--size", "1000")
+    draft = sorted(bench.corpus(home / "drafts", "--size", "1001").glob("*/*"))[500]
+    ours = typical(home, bench.curator, "check-new", "--root", root, draft)
+    faster("check-new, 1,000 skills", ours, bench.peer_query(home, root), at_least=5)
+
+    small = survey(bench, bench.corpus(home / "small"))
+    whole = survey(bench, bench.corpus(home / "whole", "--all"))
+    costs("duplicates, from 784 skills to 7,743", whole, small, at_most=15, megabytes=500)
+    few, many = (survey(bench, family(home / f"family{size}", size)) for size in (800, 3200))
+    costs("duplicates, from a family of 800 to one of 3,200", many, few, at_most=6)
