@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::duplicate::{Check, Match};
 use crate::route::{Candidate, Route};
 use crate::words::{one_line, rounded};
-use crate::workspace::{Library, Proposal};
+use crate::workspace::{Library, Proposal, Step};
 
 pub fn check(check: &Check) -> Value {
     let found = |it: &Match| {
@@ -70,5 +70,13 @@ pub fn proposal(library: &Library, proposal: &Proposal) -> Value {
         "id": proposal.id, "kind": proposal.change.kind(), "library": library.name,
         "skills": proposal.subjects.iter().map(|subject| &subject.name).collect::<Vec<_>>(),
         "summary": proposal.summary, "evidence": proposal.evidence,
+    })
+}
+
+pub fn step(library: &Library, step: &Step) -> Value {
+    let (note, record) = (&step.note, &step.after.record);
+    json!({
+        "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
+        "from": step.before.record.shown_path(), "action": note.action, "reason": note.reason,
     })
 }

@@ -25,6 +25,13 @@ pub fn parse(text: &str) -> Option<Time> {
     time.or_else(|| Some(unzoned()?.and_utc())).and_then(plausible)
 }
 
+/// A host's time, which may be text or a number.
+pub fn from_json(value: &serde_json::Value) -> Option<Time> {
+    let text = value.as_str();
+    let number = value.as_f64().or_else(|| text?.trim().parse().ok());
+    number.map_or_else(|| parse(text?), from_epoch)
+}
+
 /// Reads seconds or milliseconds since 1970.
 pub fn from_epoch(number: f64) -> Option<Time> {
     // As seconds, anything larger would lie past the year 5000.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Globals;
 use super::output::{Output, Text};
@@ -59,7 +59,7 @@ impl<'a> App<'a> {
     pub fn read<'l>(&'l self, libraries: &'l [Library]) -> Result<Vec<Workspace<'l>>> {
         let workspaces = self.each(libraries, |library| Workspace::read(&self.context, library))?;
         for workspace in &workspaces {
-            workspace.problems.iter().chain(workspace.damage()).for_each(|problem| self.output.warn(problem));
+            workspace.faults().for_each(|fault| self.output.warn(fault));
         }
         Ok(workspaces)
     }
@@ -77,8 +77,9 @@ impl<'a> App<'a> {
         if libraries.len() == 1 {
             return Ok(libraries.swap_remove(0));
         }
-        let readable =
-            |library| Workspace::read(&self.context, library).map_err(|error| self.output.warn(&error)).ok();
+        let readable = |library| {
+            Workspace::glance(&self.context, library).map_err(|error| self.output.warn(&error)).ok()
+        };
         let workspaces: Vec<_> = libraries.iter().filter_map(readable).collect();
         let has = |workspace: &Workspace, name: &str| !workspace.named(name).is_empty();
         if let Some(name) = names.iter().find(|name| !workspaces.iter().any(|workspace| has(workspace, name)))
@@ -142,7 +143,8 @@ impl<'a> App<'a> {
             .for_each(|failure| self.output.fail(failure));
         let notes = || results.iter().flat_map(|(_, applied)| &applied.notes);
         let json = || {
-            let changes: Vec<_> = steps().map(|(library, step)| step_json(library, step)).collect();
+            let changes: Vec<_> =
+                steps().map(|(library, step)| crate::answers::step(library, step)).collect();
             let notes: Vec<_> = notes().collect();
             json!({"changes": changes, "notes": notes, "dry_run": dry_run, "operation": self.context.operation})
         };
@@ -154,18 +156,10 @@ impl<'a> App<'a> {
     }
 }
 
-fn policy_file(globals: &Globals) -> Option<PathBuf> {
+pub fn policy_file(globals: &Globals) -> Option<PathBuf> {
     let from_environment =
         || std::env::var_os("CURATOR_CONFIG").filter(|file| !file.is_empty()).map(PathBuf::from);
     globals.config.clone().or_else(from_environment)
-}
-
-fn step_json(library: &Library, step: &Step) -> Value {
-    let (note, record) = (&step.note, &step.after.record);
-    json!({
-        "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
-        "from": step.before.record.shown_path(), "action": note.action, "reason": note.reason,
-    })
 }
 
 fn describe(step: &Step) -> String {

@@ -17,7 +17,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let comparison = Workspace::read(&app.context, &library)?.compare(&self.name, self.id.as_deref())?;
+        let comparison =
+            Workspace::glance(&app.context, &library)?.compare(&self.name, self.id.as_deref())?;
         app.output.emit(
             || json!(comparison),
             |text| match &comparison.from {

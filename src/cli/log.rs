@@ -58,7 +58,7 @@ impl Args {
 
     fn entries(&self, app: &App, library: &Library, most: usize) -> Result<Vec<Entry>> {
         if let Some(name) = &self.name {
-            return Workspace::read(&app.context, library)?.entries_named(name);
+            return Workspace::glance(&app.context, library)?.entries_named(name);
         }
         crate::library::require_root(&library.root)?;
         let history = History::open(&Store::of(&app.context, library).history())?;

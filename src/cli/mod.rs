@@ -4,10 +4,13 @@ mod app;
 mod archive;
 mod attach;
 mod check_new;
+mod connect;
 mod demo;
 mod diff;
+mod doctor;
 mod duplicates;
 mod eval;
+mod hook;
 mod init;
 mod list;
 mod log;
@@ -127,6 +130,14 @@ enum Command {
     Init,
     /// Print or install the nightly timer
     Schedule(schedule::Args),
+    /// Print or install the hooks that let an agent call the curator
+    Connect(connect::Args),
+    /// Check that use is seen, the timer and hooks fire, and history is sound
+    Doctor(doctor::Args),
+    /// Answer an agent's hook, whose JSON is on stdin
+    Hook(hook::Args),
+    /// Serve the router and the gate to an MCP client on stdio
+    Mcp,
     /// Stop scheduled runs from acting
     Pause,
     /// Let scheduled runs act again
@@ -139,7 +150,15 @@ enum Command {
 
 /// Runs the `curator` command.
 pub fn main() -> ExitCode {
-    let Cli { command, globals } = Cli::parse();
+    let Cli { command, globals } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To Claude Code and Codex, a hook's status of 2 means "block this call".
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+            drop(error.print());
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
     let output = Output::new(globals.json, globals.verbose);
     if let Err(error) = dispatch(command, &globals, &output) {
         output.abort(&error);
@@ -175,6 +194,16 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Record(args) => args.run(&app()?),
         Command::Init => init::run(&App::before_policy(globals, output)?),
         Command::Schedule(args) => args.run(&App::before_policy(globals, output)?),
+        Command::Connect(args) => args.run(&app()?),
+        Command::Doctor(args) => args.run(&app()?),
+        Command::Hook(args) => {
+            args.run(globals, output);
+            Ok(())
+        }
+        Command::Mcp => {
+            let (policy_file, selection) = (app::policy_file(globals), app()?.selection);
+            crate::mcp::Server { policy_file, now: globals.now, selection }.run()
+        }
         Command::Pause => pause::run(&app()?, true),
         Command::Resume => pause::run(&app()?, false),
         Command::Attach(args) => args.run(&app()?),

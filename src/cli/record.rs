@@ -4,10 +4,7 @@ use serde_json::json;
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::words::shorten;
 use crate::workspace::{Outcome, Prefer, Workspace};
-
-const LONGEST_ERROR: usize = 2000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,11 +21,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let workspace = Workspace::read(&app.context, &library)?;
+        let workspace = Workspace::glance(&app.context, &library)?;
         let skill = workspace.resolve(&self.name, Prefer::Live)?;
-        let error = self.error.map(|error| shorten(&error, LONGEST_ERROR));
-        let outcome = self.outcome.or(error.is_some().then_some(Outcome::Failure));
-        workspace.store.record_use(&skill.key, app.context.now, outcome, error.as_deref())?;
+        let outcome = self.outcome.or(self.error.is_some().then_some(Outcome::Failure));
+        workspace.store.record_use(&skill.key, app.context.now, outcome, self.error.as_deref())?;
         if !skill.is_live() {
             let warning = Error::new(format!("{} is {}", skill.name(), skill.state()));
             app.output

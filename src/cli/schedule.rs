@@ -22,7 +22,7 @@ impl Args {
         // The timer curates what the policy names, so a library that was asked for has to be in it.
         let needs_init =
             context.policy.libraries.is_empty() || libraries.iter().any(|it| it.named && !it.configured);
-        let call = Call::new(context, &libraries, self.install || context.policy_file.exists())?;
+        let call = Call::new(context, self.install || context.policy_file.exists())?;
         let mut files = Vec::new();
         if self.install {
             if needs_init {

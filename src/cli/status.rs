@@ -7,7 +7,7 @@ use super::{App, run};
 use crate::error::{Error, Result};
 use crate::history::State;
 use crate::job;
-use crate::lifecycle::{self, Verdict};
+use crate::lifecycle::{self, Hold, Verdict};
 use crate::time::{self, Time};
 use crate::words::count;
 use crate::workspace::{self, Workspace};
@@ -60,14 +60,13 @@ impl<'a> Status<'a> {
 
     fn to_json(&self) -> Value {
         let Workspace { library, ledger, store, .. } = self.workspace;
-        let problems = self.workspace.problems.iter().chain(self.workspace.damage());
         json!({
             "name": library.name, "root": library.root.to_string_lossy(), "host": library.host,
             "history": store.history().to_string_lossy(), "reports": store.reports().to_string_lossy(),
             "configured": library.configured, "paused": ledger.paused,
             "last_run": ledger.last_run, "next_run": self.next_run, "due": self.due(),
             "counts": STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect::<Value>(),
-            "warnings": self.warnings.iter().chain(problems).collect::<Vec<_>>(),
+            "warnings": self.warnings.iter().chain(self.workspace.faults()).collect::<Vec<_>>(),
         })
     }
 
@@ -87,7 +86,11 @@ impl<'a> Status<'a> {
         };
         let due =
             format!("{}; see `{}`", count(self.due(), "change"), library.command(&["run", "--dry-run"]));
-        let brake = self.verdicts.iter().filter_map(|verdict| verdict.hold).find(|hold| hold.is_brake());
+        let brake = self
+            .verdicts
+            .iter()
+            .filter_map(|verdict| verdict.hold)
+            .find(|hold| hold.is_brake() || *hold == Hold::Blind);
         text.gap();
         text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
         text.fields([

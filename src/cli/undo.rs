@@ -29,7 +29,7 @@ impl Args {
         }
         let candidate = |library: &Library| {
             let entries =
-                Workspace::read(&app.context, library).and_then(|it| it.undoable(self.id.as_deref()));
+                Workspace::glance(&app.context, library).and_then(|it| it.undoable(self.id.as_deref()));
             let entries = entries.map_err(|error| app.output.warn(&error)).ok()??;
             Some(entries.first().map(|entry| entry.note.operation.clone()))
         };

@@ -11,6 +11,8 @@ pub struct Dirs {
     pub config: PathBuf,
     pub data: PathBuf,
     pub cache: PathBuf,
+    /// Where the user, or the agent, is working.
+    pub current: PathBuf,
 }
 
 impl Dirs {
@@ -25,6 +27,7 @@ impl Dirs {
             config: xdg("XDG_CONFIG_HOME", ".config"),
             data: xdg("XDG_DATA_HOME", ".local/share"),
             cache: xdg("XDG_CACHE_HOME", ".cache"),
+            current: env::current_dir().unwrap_or_else(|_| home.clone()),
             home,
         })
     }

@@ -30,6 +30,10 @@ named_enum! {
     /// The agent whose conventions a library follows.
     pub enum HostKind {
         Hermes = "hermes",
+        Claude = "claude",
+        Codex = "codex",
+        OpenClaw = "openclaw",
+        WorkBuddy = "workbuddy",
         Generic = "generic",
     }
 }

@@ -30,6 +30,21 @@ impl History {
         Ok(history)
     }
 
+    /// Reads every object that the branch leads to, and counts the commits.
+    pub fn verify(&self) -> Result<usize> {
+        let mut pending = Vec::from_iter(self.head()?.map(|head| head.0));
+        let (mut seen, mut commits) = (std::collections::HashSet::new(), 0);
+        while let Some(id) = pending.pop() {
+            let object = self.repository.find_object(id, None)?;
+            commits += usize::from(object.as_commit().is_some());
+            let of_commit =
+                object.as_commit().into_iter().flat_map(|it| it.parent_ids().chain([it.tree_id()]));
+            let of_tree = object.as_tree().into_iter().flatten().map(|entry| entry.id());
+            pending.extend(of_commit.chain(of_tree).filter(|id| seen.insert(*id)));
+        }
+        Ok(commits)
+    }
+
     /// Joins the packs when there are many. libgit2 cannot, so without `git` they stay as they are.
     pub fn pack_if_needed(&self) {
         let is_pack = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "pack");

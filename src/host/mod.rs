@@ -1,19 +1,30 @@
 //! The agents whose libraries are curated. No other module knows a host's files.
 
+mod claude;
+mod codex;
 mod generic;
 mod hermes;
+mod installer;
+mod known;
+mod logs;
+mod openclaw;
+mod settings;
+pub mod shell;
+mod wiring;
+mod workbuddy;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
 
-use crate::config::{Dirs, HostKind};
 use crate::error::{Error, Result};
 use crate::history::State;
 use crate::library::Layout;
 use crate::time::Time;
-use crate::usage::Reading;
+use crate::usage::{Kind, Reading};
 use crate::words::named_enum;
+pub use known::{all_logs, detect, environment, may_load_archive, open, recognise, usual_root};
+pub use logs::Log;
+pub use wiring::Wiring;
 
 pub trait Host: Sync {
     fn layout(&self) -> Layout;
@@ -38,9 +49,14 @@ pub trait Host: Sync {
         Vec::new()
     }
 
-    /// The variables that a timer needs in order to find the host as this shell does.
-    fn environment(&self) -> Vec<(&'static str, PathBuf)> {
+    /// The transcripts and tables in which the host leaves a trace of each use.
+    fn logs(&self) -> Vec<Log> {
         Vec::new()
+    }
+
+    /// `None` if the curator does not speak this host's hook protocol.
+    fn wiring(&self) -> Option<Wiring> {
+        None
     }
 }
 
@@ -52,6 +68,17 @@ pub struct View {
     pub references: Vec<Reference>,
     /// Files that could not be read. While there is one, the view is incomplete and nothing may move.
     pub damage: Vec<Error>,
+    /// Records of use that could not be read. While there is one, no run archives anything.
+    pub blind_spots: Vec<Error>,
+    /// Whether the host knows a skill by its folder first, and not by its name.
+    pub goes_by_folder: bool,
+}
+
+impl View {
+    /// What a file says, or nothing if it is damaged.
+    fn noting<T: Default>(&mut self, read: Result<T>) -> T {
+        read.map_err(|error| self.damage.push(error)).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -64,11 +91,19 @@ pub struct HostRecord {
     pub readings: Vec<Reading>,
 }
 
+impl HostRecord {
+    fn used(total: u64, time: Time) -> Self {
+        let total = total.try_into().unwrap_or(u32::MAX);
+        Self { readings: vec![Reading { kind: Kind::Use, total, time }], ..Self::default() }
+    }
+}
+
 named_enum! {
     /// Who installed a skill, and expects to find it in place.
     pub enum Owner {
         Bundled = "bundled",
         Hub = "hub",
+        Installer = "installer",
         /// Bundled, and part of the host's own commands.
         Essential = "essential",
         External = "external",
@@ -93,27 +128,4 @@ pub struct Standing {
     pub since: Time,
     pub retired_at: Option<Time>,
     pub restored_at: Option<Time>,
-}
-
-/// A library that was found on this machine.
-pub struct Detected {
-    pub name: String,
-    pub root: PathBuf,
-    pub host: HostKind,
-}
-
-pub fn open(kind: HostKind, root: &Path, dirs: &Dirs) -> Box<dyn Host> {
-    match kind {
-        HostKind::Hermes => Box::new(hermes::Hermes::new(root, dirs)),
-        HostKind::Generic => Box::new(generic::Generic),
-    }
-}
-
-pub fn detect(dirs: &Dirs) -> Vec<Detected> {
-    hermes::detect(dirs)
-}
-
-/// The host of a folder that is in none of the usual places.
-pub fn recognise(root: &Path) -> HostKind {
-    if hermes::recognises(root) { HostKind::Hermes } else { HostKind::Generic }
 }

@@ -5,7 +5,7 @@ mod report;
 pub mod review;
 pub mod timer;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::context::Context;
@@ -129,7 +129,7 @@ impl Run {
             outside: Vec::new(),
             proposals: Vec::new(),
             new_proposals: 0,
-            failures: workspace.problems.clone(),
+            failures: workspace.faults().cloned().collect(),
             warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
             report: None,
             store: workspace.store.clone(),
@@ -139,10 +139,10 @@ impl Run {
     fn propose(&mut self, workspace: &Workspace) -> Result<Docket> {
         let archiving = self.changes().filter(|(_, change)| *change == lifecycle::Change::Archive);
         let docket = duplicate::examine(workspace, &archiving.map(|(verdict, _)| &verdict.key).collect())?;
-        let known: HashSet<_> = workspace.docket()?.proposals.into_iter().map(|it| it.id).collect();
-        self.new_proposals = docket.proposals.iter().filter(|it| !known.contains(&it.id)).count();
         self.proposals = review::pending(workspace, docket.clone())?;
-        Ok(docket)
+        let announced: BTreeSet<_> = self.proposals.iter().map(|it| it.id.clone()).collect();
+        self.new_proposals = announced.difference(&docket.announced).count();
+        Ok(Docket { announced, ..docket })
     }
 
     pub fn changes(&self) -> impl Iterator<Item = (&Verdict, lifecycle::Change)> {

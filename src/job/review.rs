@@ -3,12 +3,13 @@
 use crate::duplicate::Merge;
 use crate::error::Result;
 use crate::history::{Action, Decision};
-use crate::route;
 use crate::workspace::{Applied, Docket, Proposal, Proposed, Workspace, Writer};
+use crate::{lifecycle, route};
 
 /// Those that are stored, and those that follow from the logs.
 pub fn pending(workspace: &Workspace, docket: Docket) -> Result<Vec<Proposal>> {
     let mut proposals = docket.proposals;
+    proposals.extend(lifecycle::restore_proposals(workspace));
     proposals.extend(route::rule_proposals(workspace)?);
     proposals.retain(|proposal| workspace.is_open(proposal));
     Ok(proposals)
@@ -19,7 +20,7 @@ pub fn diff(workspace: &Workspace, proposal: &Proposal) -> Result<String> {
     let (first, others) = workspace.subjects(proposal)?;
     match &proposal.change {
         Proposed::Merge => Ok(Merge::plan(workspace, first, &others)?.diff()),
-        Proposed::Disambiguate { .. } => Ok(String::new()),
+        Proposed::Disambiguate { .. } | Proposed::Restore { .. } => Ok(String::new()),
     }
 }
 
@@ -31,6 +32,11 @@ pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Resu
                 Merge::check(writer, first, &others, force)?;
                 let merge = Merge::plan(writer, first, &others)?;
                 Ok((merge.steps(writer, first, &others)?, merge.notes))
+            }
+            Proposed::Restore { .. } => {
+                let record = first.record.restored(writer.context.now);
+                let step = writer.step(first, Action::Restore, "restored, as an agent asked for it", record);
+                writer.require_room(&step).map(|()| (vec![step], Vec::new()))
             }
             Proposed::Disambiguate { when } => {
                 let rule =

@@ -7,7 +7,6 @@ use std::process::{Command, Output, Stdio};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::words::{one_line, shell_word};
-use crate::workspace::Library;
 use crate::{files, host};
 
 const SERVICE: &str = include_str!("../../systemd/curator.service");
@@ -22,7 +21,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(context: &Context, libraries: &[Library], with_policy: bool) -> Result<Self> {
+    pub fn new(context: &Context, with_policy: bool) -> Result<Self> {
         let dirs = &context.dirs;
         let mut variables = vec![
             ("HOME", dirs.home.clone()),
@@ -30,9 +29,8 @@ impl Call {
             ("XDG_DATA_HOME", dirs.data.clone()),
             ("XDG_CACHE_HOME", dirs.cache.clone()),
         ];
-        variables.extend(libraries.iter().flat_map(|it| host::open(it.host, &it.root, dirs).environment()));
+        variables.extend(host::environment(dirs));
         variables.sort();
-        variables.dedup();
         let mut arguments = vec!["run".to_owned(), "--if-due".to_owned()];
         if with_policy {
             arguments.extend(["--config".to_owned(), plain(&context.policy_file)?]);
@@ -96,6 +94,16 @@ impl Call {
         table.extend(format!("{}\n", self.crontab_line()).bytes());
         succeed("crontab", &["-"], &table)
     }
+}
+
+/// What kind of timer is installed, if one is.
+pub fn installed(context: &Context) -> Option<&'static str> {
+    let in_crontab = || {
+        let listing = call("crontab", &["-l"], b"").ok()?.stdout;
+        String::from_utf8_lossy(&listing).contains("--if-due").then_some("a crontab line")
+    };
+    let unit = context.dirs.config.join("systemd/user/curator.timer");
+    unit.exists().then_some("a systemd timer").or_else(in_crontab)
 }
 
 pub fn start_systemd_timer() -> Result<()> {

@@ -1,5 +1,7 @@
 //! Names inside `.archive/`, ours and those that other tools gave.
 
+use std::path::Path;
+
 use chrono::{NaiveDateTime, TimeDelta};
 
 use super::{below, folder_name};
@@ -12,13 +14,24 @@ pub const FOLDER: &str = ".archive";
 const SUFFIX: &str = "-%Y%m%d%H%M%S";
 const KNOWN_SUFFIXES: [(&str, usize); 2] = [(SUFFIX, 15), ("-%Y%m%d-%H%M%S", 16)];
 
+/// An archive outside the library, for a host that may load whatever is inside it.
+pub fn beside(root: &Path) -> String {
+    let root = crate::files::real(root);
+    format!("../.{}-archive", root.file_name().unwrap_or_default().to_string_lossy())
+}
+
 pub fn contains(path: &str) -> bool {
-    below(path, FOLDER).is_some()
+    inside(path).is_some()
+}
+
+/// What follows the archive's own folder in a path.
+pub fn inside(path: &str) -> Option<&str> {
+    below(path, FOLDER).or_else(|| Some(below(path, "..")?.split_once('/')?.1))
 }
 
 /// A free place in the archive for the skill that lives at `home`.
-pub fn free_path(home: &str, now: Time, is_taken: impl Fn(&str) -> bool) -> String {
-    let plain = format!("{FOLDER}/{}", folder_name(home));
+pub fn free_path(archive: &str, home: &str, now: Time, is_taken: impl Fn(&str) -> bool) -> String {
+    let plain = format!("{archive}/{}", folder_name(home));
     let (mut path, mut time) = (plain.clone(), now);
     while is_taken(&path) {
         path = format!("{plain}{}", time.format(SUFFIX));
@@ -29,7 +42,7 @@ pub fn free_path(home: &str, now: Time, is_taken: impl Fn(&str) -> bool) -> Stri
 
 /// Where a folder that another tool archived belongs, and when it was archived if its name says.
 pub fn origin<'a>(path: &'a str, skill_name: Option<&str>) -> (&'a str, Option<Time>) {
-    let inside = below(path, FOLDER).unwrap_or(path);
+    let inside = inside(path).unwrap_or(path);
     let stamped = KNOWN_SUFFIXES.iter().find_map(|(format, length)| {
         let (home, suffix) = inside.split_at_checked(inside.len().checked_sub(*length)?)?;
         let time = NaiveDateTime::parse_from_str(suffix, format).ok()?;

@@ -7,7 +7,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::archive;
 use crate::error::{At, Error, Result};
 use crate::files;
 
@@ -33,8 +32,8 @@ pub struct Staging {
 
 impl Staging {
     /// Also clears what a killed process left there. The caller holds the library's lock.
-    pub fn new(root: &Path) -> Self {
-        let staging = Self { dir: root.join(archive::FOLDER).join(STAGING) };
+    pub fn new(archive: &Path) -> Self {
+        let staging = Self { dir: archive.join(STAGING) };
         staging.clear();
         staging
     }

@@ -21,6 +21,10 @@ pub struct Layout {
     pub skips_in_skill: fn(&str) -> bool,
     /// Further folders that it loads skills from, and that are not ours to change.
     pub external: Vec<PathBuf>,
+    /// How many folders down it still finds a skill.
+    pub deepest: usize,
+    /// Files that an installer leaves in a skill of its own.
+    pub install_marks: &'static [&'static str],
 }
 
 /// A folder that holds a SKILL.md, or a link in the archive that may once have led to one.
@@ -64,6 +68,10 @@ pub fn scan(root: &Path, layout: &Layout) -> Result<Scan> {
     require_root(root)?;
     let walker = Walker { root, layout };
     let mut found = walker.visit(Folder::default(), &[], 0);
+    let outer_archive = Folder { path: archive::beside(root), ..Folder::default() };
+    if root.join(&outer_archive.path).is_dir() {
+        found = found.join(walker.visit(outer_archive, &[], 0));
+    }
     for external in layout.external.iter().filter(|external| !external.starts_with(root)) {
         let path = external.to_string_lossy().into_owned();
         found = found.join(walker.visit(Folder { path, ..Folder::default() }, &[], 0));
@@ -115,7 +123,7 @@ impl Walker<'_> {
             found.near_misses.push(error.with_hint("rename it to SKILL.md"));
         }
         let descend = |(name, is_link): &(std::ffi::OsString, bool)| match name.to_str() {
-            Some(name) if !self.enters(&here, name, is_skill) => Scan::default(),
+            Some(name) if !self.enters(&here, name, is_skill, depth) => Scan::default(),
             Some(name) => self.enter(here.child(name, is_skill), *is_link, followed, depth + 1),
             None if is_skill || here.inside.is_some() => Scan::default(),
             None => {
@@ -130,10 +138,12 @@ impl Walker<'_> {
         found
     }
 
-    fn enters(&self, parent: &Folder, name: &str, parent_is_skill: bool) -> bool {
+    fn enters(&self, parent: &Folder, name: &str, parent_is_skill: bool, depth: usize) -> bool {
+        let is_archive = parent.path == archive::FOLDER || parent.path.starts_with("../");
         match (parent.path.as_str(), name) {
             ("", archive::FOLDER) => true,
-            (archive::FOLDER, moves::STAGING) => false,
+            (_, moves::STAGING) => false,
+            (path, _) if depth >= self.layout.deepest && !is_archive && !archive::contains(path) => false,
             _ => !((self.layout.skips)(name) || parent_is_skill && (self.layout.skips_in_skill)(name)),
         }
     }
@@ -166,6 +176,11 @@ impl Walker<'_> {
 impl Folder {
     pub fn is_external(&self) -> bool {
         Path::new(&self.path).is_absolute()
+    }
+
+    /// Whether its files really lie somewhere else than at its path in the library.
+    pub fn is_indirect(&self) -> bool {
+        self.link.is_some() || self.behind_link.is_some() || self.is_external()
     }
 
     fn child(&self, name: &str, self_is_skill: bool) -> Self {

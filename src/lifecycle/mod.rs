@@ -3,15 +3,24 @@
 mod clock;
 mod decide;
 mod verdict;
+mod wanted;
 
 use crate::error::{Error, Result};
 use crate::history::{Action, Record, State};
 use crate::workspace::{Step, Workspace, Writer};
 pub use verdict::{Change, Hold, Verdict};
+pub use wanted::restore_proposals;
 
 /// A verdict for every skill, in the order of `workspace.skills`.
 pub fn plan(workspace: &Workspace, force: bool) -> Vec<Verdict> {
-    decide::decide(&workspace.skills, &workspace.context.policy.lifecycle, workspace.context.now, force)
+    let context = workspace.context;
+    let mut verdicts = decide::decide(&workspace.skills, &context.policy.lifecycle, context.now, force);
+    if !workspace.blind_spots().is_empty() {
+        for verdict in verdicts.iter_mut().filter(|verdict| verdict.change == Some(Change::Archive)) {
+            (verdict.change, verdict.hold) = (None, Some(Hold::Blind));
+        }
+    }
+    verdicts
 }
 
 /// Applies the plan. Afterwards the verdicts say what really happened.

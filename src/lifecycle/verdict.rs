@@ -55,6 +55,8 @@ pub enum Hold {
     NoUseSeen {
         within: TimeDelta,
     },
+    /// One of the host's records of use can no longer be read.
+    Blind,
     JustWanted,
     Failed,
 }
@@ -128,6 +130,7 @@ impl fmt::Display for Hold {
                     count(within.num_days(), "day")
                 )
             }
+            Self::Blind => write!(f, "a record of use cannot be read, so it may be in use"),
             Self::JustWanted => write!(f, "it was used, pinned or edited during the run"),
             Self::Failed => write!(f, "it could not be moved"),
         }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -102,7 +101,7 @@ impl Cache {
     }
 
     fn lock(&self) -> Result<File> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.dir).at(&self.dir)?;
+        files::create_private_dir(&self.dir)?;
         let (file, started) = (files::lock_file(&self.dir.join("lock"))?, Instant::now());
         loop {
             match file.try_lock() {

@@ -1,6 +1,7 @@
 //! The SQLite store of uses and outcomes. Anyone may add to it at any time, without the library's lock.
 
 mod database;
+mod journal;
 mod routes;
 mod tally;
 
@@ -12,6 +13,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use crate::error::Result;
 use crate::history::Key;
 use database::Database;
+pub use journal::{Bookmark, Bookmarks, Journal, Load};
 pub use routes::{RouteLog, Routed};
 pub use tally::{Activity, Event, Kind, Reading, Tallies};
 
@@ -25,7 +27,9 @@ const SCHEMA: &str = "
     CREATE INDEX events_with_detail ON events (key, time) WHERE detail IS NOT NULL;
     CREATE TABLE tallies (key TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL,
                           count INTEGER NOT NULL, reading INTEGER NOT NULL, times TEXT NOT NULL,
-                          PRIMARY KEY (key, source, kind)) WITHOUT ROWID;";
+                          PRIMARY KEY (key, source, kind)) WITHOUT ROWID;
+    CREATE TABLE progress (journal_read INTEGER NOT NULL);
+    INSERT INTO progress VALUES (0);";
 
 const SELECT_TALLIES: &str = "SELECT key, source, kind, count, reading, times FROM tallies";
 
@@ -47,6 +51,13 @@ impl Usage {
         self.database.read(|connection| select(connection, SELECT_TALLIES, []))
     }
 
+    /// The number of the last load of the machine's journal that is counted here.
+    pub fn journal_read(&self) -> Result<i64> {
+        self.database.read(|connection| {
+            connection.query_row("SELECT journal_read FROM progress", [], |row| row.get(0))
+        })
+    }
+
     pub fn tallies_of(&self, keys: &[&Key]) -> Result<Tallies> {
         self.database.read(|connection| select_keys(connection, keys))
     }
@@ -59,23 +70,34 @@ impl Usage {
     }
 
     pub fn record(&mut self, events: &[Event]) -> Result<()> {
-        if events.is_empty() {
+        self.database.write(|connection| insert(connection, events))
+    }
+
+    /// In one transaction, so that a load is neither lost nor counted twice.
+    pub fn record_harvest(&mut self, events: &[Event], journal_read: i64) -> Result<()> {
+        if events.is_empty() && journal_read == self.journal_read()? {
             return Ok(());
         }
         self.database.write(|connection| {
-            let mut log = connection.prepare("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
-            let mut sum = connection.prepare("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
-            for event in events {
-                let (key, source, kind) = (event.key.as_str(), &event.source, event.kind.to_string());
-                log.execute(params![key, source, kind, event.time.timestamp(), event.count, event.detail])?;
-                let mut tallies = select_keys(connection, &[&event.key])?;
-                let tally = tallies.absorb(event);
-                let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
-                sum.execute(params![key, source, kind, tally.count, tally.reading, times.join(" ")])?;
-            }
-            Ok(())
+            connection.execute("UPDATE progress SET journal_read = ?1", [journal_read])?;
+            insert(connection, events)
         })
     }
+}
+
+fn insert(connection: &Connection, events: &[Event]) -> rusqlite::Result<()> {
+    let mut log = connection.prepare("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+    let mut sum = connection.prepare("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
+    let keys: std::collections::BTreeSet<_> = events.iter().map(|event| &event.key).collect();
+    let mut tallies = select_keys(connection, &Vec::from_iter(keys))?;
+    for event in events {
+        let (key, source, kind) = (event.key.as_str(), &event.source, event.kind.to_string());
+        log.execute(params![key, source, kind, event.time.timestamp(), event.count, event.detail])?;
+        let tally = tallies.absorb(event);
+        let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
+        sum.execute(params![key, source, kind, tally.count, tally.reading, times.join(" ")])?;
+    }
+    Ok(())
 }
 
 fn select_keys(connection: &Connection, keys: &[&Key]) -> rusqlite::Result<Tallies> {

@@ -18,6 +18,8 @@ named_enum! {
         Patch = "patch",
         Success = "success",
         Failure = "failure",
+        /// A host asked for the skill while it was not live.
+        Miss = "miss",
     }
 }
 
@@ -70,6 +72,8 @@ pub struct Activity {
     pub last_used: Option<Time>,
     pub last_viewed: Option<Time>,
     pub last_patched: Option<Time>,
+    pub misses: u32,
+    pub last_missed: Option<Time>,
     /// Recent uses, oldest first.
     #[serde(skip)]
     pub use_times: Vec<Time>,
@@ -109,31 +113,43 @@ impl Tallies {
     /// The pooled activity of some skills.
     pub fn activity(&self, keys: &[&Key]) -> Activity {
         let mut activity = Activity::default();
-        let mut ignored = None;
-        for ((kind, _), tally) in keys.iter().filter_map(|key| self.0.get(*key)).flatten() {
-            let (count, last) = match kind {
-                Kind::Use => (&mut activity.uses, &mut activity.last_used),
-                Kind::View => (&mut activity.views, &mut activity.last_viewed),
-                Kind::Patch => (&mut activity.patches, &mut activity.last_patched),
-                Kind::Success => (&mut activity.successes, &mut ignored),
-                Kind::Failure => (&mut activity.failures, &mut ignored),
-            };
-            *count = count.saturating_add(tally.count);
-            *last = tally.times.last().copied().max(*last);
-            if *kind == Kind::Use {
-                activity.use_times.extend(&tally.times);
+        for tallies in keys.iter().filter_map(|key| self.0.get(*key)) {
+            // `claude` and `claude/sessions` saw the same uses, so only the larger count stands.
+            let mut counted = HashMap::new();
+            for ((kind, source), tally) in tallies {
+                let so_far = counted.entry((kind, source.split('/').next())).or_insert(0);
+                activity.add(*kind, tally.count.saturating_sub(*so_far), &tally.times);
+                *so_far = tally.count.max(*so_far);
             }
         }
         activity.use_times.sort();
         activity
     }
 
-    pub(super) fn entry(&mut self, key: &Key, source: &str, kind: Kind) -> &mut Tally {
+    /// Each source's tallies of one skill.
+    pub fn of(&self, key: &Key) -> impl Iterator<Item = (Kind, &str, &Tally)> {
+        self.0.get(key).into_iter().flatten().map(|((kind, source), tally)| (*kind, source.as_str(), tally))
+    }
+
+    pub fn entry(&mut self, key: &Key, source: &str, kind: Kind) -> &mut Tally {
         self.0.entry(key.clone()).or_default().entry((kind, source.to_owned())).or_default()
     }
 }
 
 impl Activity {
+    fn add(&mut self, kind: Kind, more: u32, times: &[Time]) {
+        let (count, last) = match kind {
+            Kind::Use => (&mut self.uses, &mut self.last_used),
+            Kind::View => (&mut self.views, &mut self.last_viewed),
+            Kind::Patch => (&mut self.patches, &mut self.last_patched),
+            Kind::Miss => (&mut self.misses, &mut self.last_missed),
+            Kind::Success => (&mut self.successes, &mut None),
+            Kind::Failure => (&mut self.failures, &mut None),
+        };
+        (*count, *last) = (count.saturating_add(more), times.last().copied().max(*last));
+        self.use_times.extend(times.iter().filter(|_| kind == Kind::Use));
+    }
+
     /// The last use or view.
     pub fn last_wanted(&self) -> Option<Time> {
         self.last_used.max(self.last_viewed)

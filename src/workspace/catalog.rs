@@ -11,7 +11,7 @@ use crate::error::{At, Error, Result};
 use crate::history::History;
 use crate::search::{Cache, Doc, Entry, Index};
 use crate::skill::{Document, FILE_NAME};
-use crate::{files, host, library};
+use crate::{files, library};
 
 /// A card for every skill of some libraries, in every state.
 pub struct Catalog<'a> {
@@ -42,7 +42,7 @@ impl<'a> Catalog<'a> {
             let stamp = stamp(context, library)?;
             match cache.open(|sealed| stamp.is_some() && sealed == stamp) {
                 Some(current) => Ok(current),
-                None => refresh(&Workspace::read(context, library)?, stamp),
+                None => refresh(&Workspace::glance(context, library)?, stamp),
             }
         };
         Ok(Self::new(context, libraries, libraries.iter().map(index_of).collect::<Result<_>>()?))
@@ -187,8 +187,7 @@ fn stamp(context: &Context, library: &Library) -> Result<Option<u64>> {
     use rayon::prelude::*;
     let store = Store::of(context, library);
     let head = History::open(&store.history())?.map(|history| history.head()).transpose()?.flatten();
-    let scan =
-        library::scan(&library.root, &host::open(library.host, &library.root, &context.dirs).layout())?;
+    let scan = library::scan(&library.root, &library.open_host(context).layout())?;
     let of_folder = |folder: &library::Folder| {
         let file = library.root.join(Path::new(&folder.path).join(FILE_NAME)).metadata().ok();
         let stamp = file.as_ref().map_or(0, library::stamp);

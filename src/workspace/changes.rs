@@ -16,8 +16,6 @@ pub struct FirstSight<'a> {
     /// When the library was last looked at; `None` on the first run.
     pub last_observed: Option<Time>,
     pub host_record: Option<&'a HostRecord>,
-    /// A use that was reported before any run saw the skill.
-    pub reported_use: Option<Time>,
     pub installed: bool,
 }
 
@@ -56,7 +54,7 @@ impl FirstSight<'_> {
             return (born_unless_installed, own.unwrap_or(self.now));
         }
         let readings = self.host_record.into_iter().flat_map(|host| &host.readings);
-        match (created_at, readings.map(|reading| reading.time).chain(self.reported_use).min()) {
+        match (created_at, readings.map(|reading| reading.time).min()) {
             (Some(created_at), Some(first)) if first < created_at => (Origin::Recorded, first),
             (Some(created_at), _) => (born_unless_installed, created_at),
             (None, Some(first)) => (Origin::Recorded, first),

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::Step;
 use super::sighting::manifest_of;
+use super::{Library, Step};
 use crate::error::{At, Error, Result};
 use crate::files::occupied;
 use crate::history::{Blob, History, Manifest, Mode, Version};
@@ -12,19 +12,20 @@ use crate::library::{Package, Staging, archive, relocate};
 use crate::skill::FILE_NAME;
 
 /// Takes a step, or finishes one that was begun.
-pub fn perform(step: &Step, root: &Path, history: &History) -> Result<()> {
+pub fn perform(step: &Step, library: &Library, history: &History) -> Result<()> {
+    let root = &library.root;
     let (from, to) = (step.before.record.location(), step.after.record.location());
     match (from, to) {
         _ if step.carried => {}
         (None, None) => {}
-        (None, Some(to)) => create(&step.after, root, &root.join(to), history)?,
-        (Some(from), None) => delete(&step.before, root, &root.join(from))?,
+        (None, Some(to)) => create(&step.after, library, &root.join(to), history)?,
+        (Some(from), None) => delete(&step.before, library, &root.join(from))?,
         (Some(from), Some(to)) => {
             if from != to && occupied(&root.join(from)) {
                 relocate(&root.join(from), &root.join(to))?;
             }
             if step.before.content != step.after.content {
-                Rewrite::survey(step, &root.join(to), history)?.run(root, history)?;
+                Rewrite::survey(step, &root.join(to), history)?.run(library, history)?;
                 // Read back, since the steps that follow may retire what it replaces.
                 if !has_landed(step, root, history) {
                     return Err(changed_meanwhile(&root.join(to)));
@@ -32,8 +33,10 @@ pub fn perform(step: &Step, root: &Path, history: &History) -> Result<()> {
             }
         }
     }
-    if let Some(left) = from.filter(|from| archive::contains(from) && to != Some(from)) {
-        remove_empty_parents(&root.join(left), &root.join(archive::FOLDER));
+    if let Some(left) = from.filter(|from| to != Some(from))
+        && let Some(archive) = archive::inside(left).and_then(|inside| left.strip_suffix(inside))
+    {
+        remove_empty_parents(&root.join(left), &root.join(archive));
     }
     Ok(())
 }
@@ -61,10 +64,10 @@ pub fn is_half_done(step: &Step, root: &Path, history: &History) -> bool {
     })
 }
 
-fn create(version: &Version, root: &Path, destination: &Path, history: &History) -> Result<()> {
-    let staging = Staging::new(root);
+fn create(version: &Version, library: &Library, destination: &Path, history: &History) -> Result<()> {
+    let staging = library.staging();
     let staged = Path::new("skill");
-    let home = root.join(&version.record.path).with_file_name("");
+    let home = library.root.join(&version.record.path).with_file_name("");
     // A link whose target is gone comes back as a folder, from the files that it led to.
     match version.record.link.as_ref().filter(|target| home.join(target).join(FILE_NAME).exists()) {
         Some(target) => staging.write_link(staged, target.as_bytes())?,
@@ -77,12 +80,12 @@ fn create(version: &Version, root: &Path, destination: &Path, history: &History)
     relocate(&staging.path(staged), destination)
 }
 
-fn delete(version: &Version, root: &Path, dir: &Path) -> Result<()> {
+fn delete(version: &Version, library: &Library, dir: &Path) -> Result<()> {
     if version.record.link.is_none() && manifest_of(&Package::list(dir)?, Blob::of)?.id()? != version.content
     {
         return Err(changed_meanwhile(dir));
     }
-    let staging = Staging::new(root);
+    let staging = library.staging();
     relocate(dir, &staging.path("purged"))
 }
 
@@ -110,13 +113,13 @@ impl<'a> Rewrite<'a> {
         paths
     }
 
-    fn run(&self, root: &Path, history: &History) -> Result<()> {
+    fn run(&self, library: &Library, history: &History) -> Result<()> {
         let outstanding = self.outstanding();
         outstanding.iter().try_for_each(|path| self.check_replaceable(path))?;
         let (mut writes, deletions): (Vec<&Path>, Vec<&Path>) =
             outstanding.iter().partition(|path| self.after.0.contains_key(**path));
         // A full disk strikes here, before the skill is touched.
-        let staging = Staging::new(root);
+        let staging = library.staging();
         writes.iter().try_for_each(|path| stage(&staging, path, &self.after.0[*path], history))?;
 
         // SKILL.md goes in after the files that it may link to, and before those it no longer does go.

@@ -3,35 +3,56 @@
 use std::collections::HashSet;
 
 use super::{Skill, Workspace};
-use crate::history::Origin;
+use crate::error::Result;
+use crate::history::{Key, Origin};
 use crate::host::{HostRecord, View};
 use crate::usage::{Event, Kind, Reading};
 
-/// Adds what the host knows and the usage store does not to the workspace's tallies.
-pub fn harvest(workspace: &mut Workspace) -> Vec<Event> {
-    let source = workspace.library.host.to_string();
-    let mut events = Vec::new();
+/// Adds what the hosts know and the usage store does not to the workspace's tallies. `arrivals` are the
+/// skills that have appeared since the last look.
+pub fn harvest(workspace: &mut Workspace, arrivals: &HashSet<&Key>) -> Result<Vec<Event>> {
+    // What is older than this was another skill's. One may well be used before a run sees it.
+    let earliest = |skill: &Skill| {
+        let last_look = workspace.ledger.last_observed.filter(|_| arrivals.contains(&skill.key));
+        (skill.record.origin == Origin::Born)
+            .then(|| last_look.unwrap_or(skill.record.since).min(skill.record.since))
+    };
+    let mut readings = Vec::new();
     for (skill, records) in workspace.skills.iter().zip(attribute(&workspace.skills, &workspace.view)) {
-        let born = (skill.record.origin == Origin::Born).then_some(skill.record.since);
-        for reading in pooled(&records) {
-            // A restore is told to the host as a view, and must not come back as one.
-            let is_echo = reading.kind == Kind::View && Some(reading.time) == skill.record.restored_at;
-            events.extend(workspace.tallies.news(&skill.key, &source, reading, born).filter(|_| !is_echo));
+        // A restore is told to the host as a view, and must not come back as one.
+        let is_echo = |it: &Reading| it.kind == Kind::View && Some(it.time) == skill.record.restored_at;
+        let own = pooled(&records).into_iter().filter(|reading| !is_echo(reading));
+        readings.extend(own.map(|it| (skill.key.clone(), workspace.library.host, it, earliest(skill))));
+    }
+    let (loads, journal_read) = workspace.unread_loads()?;
+    let mut events = Vec::new();
+    for (skill, load) in loads {
+        if load.total > 0 {
+            let reading = Reading { kind: load.kind, total: load.total, time: load.time };
+            readings.push((skill.key.clone(), load.host, reading, earliest(skill)));
+        } else if Some(load.time) >= earliest(skill) {
+            events.push(Event::once(&skill.key, &format!("{}/sessions", load.host), load.kind, load.time));
         }
     }
-    for event in &events {
-        workspace.tallies.absorb(event);
+    workspace.journal_read = journal_read;
+    events.iter().for_each(|event| _ = workspace.tallies.absorb(event));
+    for (key, host, reading, earliest) in readings {
+        let news = workspace.tallies.news(&key, &host.to_string(), reading, earliest);
+        events.extend(news.inspect(|event| _ = workspace.tallies.absorb(event)));
     }
-    events
+    Ok(events)
 }
 
-/// The host's records of each skill. A name that a live skill bears is that skill's alone.
+/// The host's records of each skill. A name that the host knows a live skill by is that skill's alone.
 pub fn attribute<'a>(skills: &[Skill], view: &'a View) -> Vec<Vec<&'a HostRecord>> {
-    let names: HashSet<&str> = skills.iter().filter(|skill| skill.is_live()).map(Skill::name).collect();
+    let identity = usize::from(view.goes_by_folder);
+    let names: HashSet<&str> =
+        skills.iter().filter(|it| it.is_live()).map(|it| it.aliases()[identity]).collect();
     let of_skill = |skill: &Skill| {
         let mut aliases = skill.aliases().to_vec();
         aliases.dedup();
-        aliases.retain(|alias| skill.is_live() && *alias == skill.name() || !names.contains(alias));
+        aliases
+            .retain(|alias| skill.is_live() && *alias == skill.aliases()[identity] || !names.contains(alias));
         aliases.into_iter().filter_map(|alias| view.records.get(alias)).collect()
     };
     skills.iter().map(of_skill).collect()

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::config::HostKind;
 use crate::context::Context;
 use crate::error::{At, Error, Result};
-use crate::host;
+use crate::files::real;
+use crate::host::{self, Host};
+use crate::library::{Staging, archive};
 use crate::words::{closest, shell_word};
 
 #[derive(Debug, Clone)]
@@ -29,6 +31,10 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn names_one(&self) -> bool {
+        self.root.is_some() || self.library.is_some()
+    }
+
     /// At least one library.
     pub fn libraries(&self, context: &Context) -> Result<Vec<Library>> {
         let mut known = known(context);
@@ -73,6 +79,19 @@ impl Library {
         real(&self.root)
     }
 
+    pub fn open_host(&self, context: &Context) -> Box<dyn Host> {
+        host::open(self.host, &self.root, &context.dirs)
+    }
+
+    /// The folder that skills are archived to, relative to the root.
+    pub fn archive(&self) -> String {
+        if host::may_load_archive(self.host) { archive::beside(&self.root) } else { archive::FOLDER.into() }
+    }
+
+    pub(super) fn staging(&self) -> Staging {
+        Staging::new(&self.root.join(self.archive()))
+    }
+
     fn new(name: String, root: PathBuf, host: HostKind, configured: bool) -> Self {
         Self {
             options: vec!["--library".to_owned(), name.clone()],
@@ -86,7 +105,7 @@ impl Library {
 }
 
 /// Those in the policy, then those found on this machine.
-fn known(context: &Context) -> Vec<Library> {
+pub(super) fn known(context: &Context) -> Vec<Library> {
     let detected = host::detect(&context.dirs);
     let mut libraries = Vec::new();
     for (name, entry) in &context.policy.libraries {
@@ -141,8 +160,4 @@ pub(super) fn anchored(given: &Path) -> Result<PathBuf> {
         .parent()
         .zip(path.file_name())
         .map_or_else(|| real(&path), |(parent, name)| real(parent).join(name)))
-}
-
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

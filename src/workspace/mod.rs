@@ -14,17 +14,20 @@ mod changes;
 mod effects;
 mod harvest;
 mod libraries;
+mod loads;
 mod matching;
 mod observe;
 mod plan;
 mod proposal;
 mod protection;
+mod reports;
 mod requests;
 mod resolve;
 mod sighting;
 mod skill;
 mod store;
 mod tell;
+mod twins;
 mod undo;
 mod versions;
 mod vigil;
@@ -36,15 +39,15 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::{History, Key};
 use crate::host::{Host, View};
-use crate::time::Time;
-use crate::usage::{self, Event, Kind, Tallies, Usage};
-use crate::words::named_enum;
+use crate::usage::{Tallies, Usage};
 pub use attach::{attach, orphans};
 pub use catalog::{Catalog, Freshness, Listed};
 pub use libraries::{Library, Selection};
+use observe::Reach;
 pub use plan::Step;
 pub use proposal::{Docket, Proposal, Proposed};
 pub use protection::Protection;
+pub use reports::Outcome;
 pub use resolve::Prefer;
 pub use skill::Skill;
 pub use store::{Ledger, Store};
@@ -65,23 +68,22 @@ pub struct Workspace<'a> {
     host: Box<dyn Host>,
     view: View,
     tallies: Tallies,
+    /// The number of the last load of the machine's journal that the tallies have.
+    journal_read: i64,
+    /// The path of a skill here, and a link to it in another library.
+    linked_from_elsewhere: Vec<(String, String)>,
     history: Option<History>,
 }
 
-named_enum! {
-    /// How a use of a skill went.
-    pub enum Outcome {
-        /// The skill did its job.
-        Success = "success",
-        /// It did not.
-        Failure = "failure",
-    }
-}
-
 impl<'a> Workspace<'a> {
-    /// Observes a library without writing anything or waiting for anyone.
+    /// Observes a library without changing it or its history, or waiting for anyone.
     pub fn read(context: &'a Context, library: &'a Library) -> Result<Self> {
-        Ok(observe::observe(context, library)?.workspace)
+        Ok(observe::observe(context, library, Reach::Machine)?.workspace)
+    }
+
+    /// Like `read`, for a command that does not need the latest use.
+    pub fn glance(context: &'a Context, library: &'a Library) -> Result<Self> {
+        Ok(observe::observe(context, library, Reach::Library)?.workspace)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Skill> {
@@ -106,6 +108,20 @@ impl<'a> Workspace<'a> {
     /// Fails if one of the host's files is damaged, since it may be what protects a skill.
     pub fn require_whole_view(&self) -> Result<()> {
         self.view.damage.first().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Records of use that can no longer be read.
+    pub fn blind_spots(&self) -> &[Error] {
+        &self.view.blind_spots
+    }
+
+    /// All that could not be read.
+    pub fn faults(&self) -> impl Iterator<Item = &Error> {
+        self.problems.iter().chain(&self.view.damage).chain(&self.view.blind_spots)
+    }
+
+    pub fn tallies(&self) -> &Tallies {
+        &self.tallies
     }
 
     pub fn damage(&self) -> &[Error] {
@@ -134,25 +150,5 @@ impl<'a> Workspace<'a> {
 
     pub fn last_error(&self, skill: &Skill) -> Result<Option<String>> {
         Usage::open(&self.store.usage())?.map_or(Ok(None), |usage| usage.last_error(&skill.key))
-    }
-}
-
-impl Store {
-    /// Records a use. It needs no lock, so it never waits for a running pass.
-    pub fn record_use(
-        &self,
-        key: &Key,
-        now: Time,
-        outcome: Option<Outcome>,
-        error: Option<&str>,
-    ) -> Result<()> {
-        let event = |kind| Event::once(key, usage::REPORTED, kind, now);
-        let mut events = vec![event(Kind::Use)];
-        events.extend(outcome.map(|outcome| match outcome {
-            Outcome::Success => event(Kind::Success),
-            Outcome::Failure => Event { detail: error.map(str::to_owned), ..event(Kind::Failure) },
-        }));
-        self.create()?;
-        Usage::create(&self.usage())?.record(&events)
     }
 }

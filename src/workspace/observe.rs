@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::changes::{self, Change, FirstSight};
 use super::plan::Plan;
 use super::sighting::{self, Memo, Sighting};
-use super::{Library, Skill, Store, Workspace, harvest, matching};
+use super::{Library, Skill, Store, Workspace, harvest, loads, matching};
 use crate::context::Context;
 use crate::error::Result;
-use crate::history::{History, Key, State, Version};
-use crate::host::{self, Owner};
+use crate::history::{Action, History, Key, Origin, State, Version};
+use crate::host::Owner;
 use crate::library::{self, Folder, Layout, Problem, folder_name};
 use crate::usage::{Event, Usage};
 
@@ -27,9 +27,17 @@ pub struct Outside {
     pub has_new_content: bool,
 }
 
-pub fn observe<'a>(context: &'a Context, library: &'a Library) -> Result<Observation<'a>> {
+/// How far to look for use.
+#[derive(PartialEq)]
+pub enum Reach {
+    /// Also into the hosts' transcripts, and the other libraries.
+    Machine,
+    Library,
+}
+
+pub fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Result<Observation<'a>> {
     let store = Store::of(context, library);
-    let host = host::open(library.host, &library.root, &context.dirs);
+    let host = library.open_host(context);
     let layout = host.layout();
     let history = History::open(&store.history())?;
     let mut known = history.as_ref().map(History::latest).transpose()?.unwrap_or_default();
@@ -45,6 +53,7 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library) -> Result<Observa
     let keys = matching::identify(&sightings, &known, history.as_ref())?;
     tracing::debug!(library = library.name, known = known.len(), folders = sightings.len(), "observed");
 
+    let usage = Usage::open(&store.usage())?;
     let mut observation = Observation {
         memo: memo.successor(&sightings),
         changes: Vec::new(),
@@ -53,10 +62,9 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library) -> Result<Observa
             context,
             library,
             ledger: store.ledger()?,
-            tallies: Usage::open(&store.usage())?
-                .map(|usage| usage.tallies())
-                .transpose()?
-                .unwrap_or_default(),
+            tallies: usage.as_ref().map(Usage::tallies).transpose()?.unwrap_or_default(),
+            journal_read: usage.as_ref().map(Usage::journal_read).transpose()?.unwrap_or_default(),
+            linked_from_elsewhere: Vec::new(),
             store,
             skills: Vec::new(),
             positions: HashMap::new(),
@@ -69,14 +77,38 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library) -> Result<Observa
     };
     observation.add_sighted(sightings.into_iter().zip(keys), &known, &layout)?;
     observation.add_unseen(known, &scan.problems);
-    let workspace = &mut observation.workspace;
-    workspace.sort_skills();
-    observation.events = harvest::harvest(workspace);
-    workspace.assess();
+    observation.workspace.sort_skills();
+    observation.add_use(reach)?;
+    observation.workspace.assess();
     Ok(observation)
 }
 
 impl Observation<'_> {
+    fn add_use(&mut self, reach: Reach) -> Result<()> {
+        let workspace = &mut self.workspace;
+        if reach == Reach::Machine {
+            let faults = loads::read_logs(workspace.context, &*workspace.host);
+            workspace.view.blind_spots.extend(faults);
+        }
+        let first_seen =
+            |action| self.changes.iter().filter(move |it| it.change.0 == action).map(|it| &it.key);
+        self.events = harvest::harvest(workspace, &first_seen(Action::Create).collect())?;
+        if reach == Reach::Machine {
+            workspace.pool_with_other_libraries();
+        }
+        // A use in a transcript is a record too, so the first run does not start that skill's clock anew.
+        for key in first_seen(Action::Adopt) {
+            let record = &mut workspace.skills[workspace.positions[key]].record;
+            let first_use = workspace.tallies.activity(&[key]).use_times.first().copied();
+            if let Some(first_use) =
+                first_use.filter(|time| record.origin == Origin::Found && *time < record.since)
+            {
+                (record.origin, record.since) = (Origin::Recorded, first_use);
+            }
+        }
+        Ok(())
+    }
+
     fn add_sighted(
         &mut self,
         sighted: impl Iterator<Item = (Sighting, Option<Key>)>,
@@ -105,7 +137,6 @@ impl Observation<'_> {
                         now,
                         last_observed,
                         host_record: names.iter().find_map(|name| workspace.view.records.get(*name)),
-                        reported_use: workspace.tallies.activity(&[&key]).use_times.first().copied(),
                         installed: owner.is_some(),
                     };
                     minted.insert(key.clone());
@@ -163,6 +194,8 @@ impl Workspace<'_> {
         if layout.external.iter().any(|external| dir.starts_with(external)) {
             return Some(Owner::External);
         }
-        names.iter().filter_map(|name| self.view.owners.get(*name)).max().copied()
+        let is_marked = || layout.install_marks.iter().any(|mark| dir.join(mark).exists());
+        let listed = names.iter().filter_map(|name| self.view.owners.get(*name)).max().copied();
+        listed.or_else(|| is_marked().then_some(Owner::Installer))
     }
 }

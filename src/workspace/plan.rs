@@ -100,7 +100,8 @@ impl Workspace<'_> {
             crate::files::occupied(&self.library.root.join(path))
                 || earlier.iter().any(|step| step.after.record.location() == Some(path))
         };
-        let place = archive::free_path(&skill.record.path, self.context.now, is_taken);
+        let place =
+            archive::free_path(&self.library.archive(), &skill.record.path, self.context.now, is_taken);
         self.step(skill, Action::Archive, reason, skill.record.archived(place, self.context.now, reason))
     }
 

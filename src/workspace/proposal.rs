@@ -1,12 +1,13 @@
 //! Changes that need the owner's judgement. One type serves every kind.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Applied, Skill, Step, Workspace, Writer};
 use crate::error::{Error, Result};
 use crate::history::{Action, Decision, Id, Key};
+use crate::time::Time;
 
 const FILE: &str = "proposals.json";
 
@@ -27,6 +28,8 @@ pub enum Proposed {
     Merge,
     /// Route to the second subject instead of the first, when a task has one of these words.
     Disambiguate { when: Vec<String> },
+    /// Bring back a skill that has been asked for since it was retired.
+    Restore { retired_at: Option<Time> },
 }
 
 /// A skill as it was when the proposal was made.
@@ -42,6 +45,8 @@ pub struct Subject {
 #[serde(default)]
 pub struct Docket {
     pub proposals: Vec<Proposal>,
+    /// The ids that the last run printed, so that a timer tells of each proposal once.
+    pub announced: BTreeSet<String>,
     /// How each live skill was when it was last examined for duplicates.
     pub examined: BTreeMap<Key, u64>,
     /// The duplicates found so far, and why they are.
@@ -53,6 +58,7 @@ impl Proposed {
         match self {
             Self::Merge => "merge",
             Self::Disambiguate { .. } => "disambiguate",
+            Self::Restore { .. } => "restore",
         }
     }
 }
@@ -79,7 +85,9 @@ impl Workspace<'_> {
     pub fn is_open(&self, proposal: &Proposal) -> bool {
         let rejects =
             |it: &Decision| matches!(it, Decision::Reject { proposal: id, .. } if *id == proposal.id);
-        let is_open = |skill: &Skill| skill.is_live() && !skill.record.decisions.iter().any(rejects);
+        let needs_live = !matches!(proposal.change, Proposed::Restore { .. });
+        let is_open =
+            |skill: &Skill| skill.is_live() == needs_live && !skill.record.decisions.iter().any(rejects);
         proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
     }
 

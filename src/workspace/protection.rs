@@ -68,6 +68,7 @@ impl fmt::Display for Protection {
             Self::Owned(Owner::Bundled) => write!(f, "bundled with the host"),
             Self::Owned(Owner::Essential) => write!(f, "bundled with the host, which needs it"),
             Self::Owned(Owner::Hub) => write!(f, "owned by the hub installer"),
+            Self::Owned(Owner::Installer) => write!(f, "owned by an installer"),
             Self::Owned(Owner::External) => write!(f, "in an external folder"),
             Self::BehindLink(link) => write!(f, "reached through the link {link}"),
             Self::Referenced(by) => write!(f, "named by {by}"),
@@ -166,6 +167,9 @@ impl Workspace<'_> {
         let mut add = |name: String, need, by| needs.entry(name.to_lowercase()).or_default().push((need, by));
         for reference in &self.view.references {
             add(self.in_library(&reference.skill), Protection::Referenced(reference.by.clone()), None);
+        }
+        for (path, link) in &self.linked_from_elsewhere {
+            add(path.clone(), Protection::LinkedFrom(link.clone()), None);
         }
         let real_root = self.library.real_root();
         for skill in self.live() {

@@ -1,9 +1,8 @@
 //! The private folder that the curator keeps for each library, outside the library.
 
 use std::collections::BTreeSet;
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -87,7 +86,7 @@ impl Store {
     }
 
     pub fn create(&self) -> Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.dir).at(&self.dir)
+        files::create_private_dir(&self.dir)
     }
 
     /// Waits until no other command is writing. The lock ends with the file, or with the process.

@@ -7,7 +7,7 @@ use super::{Skill, Step, Workspace, harvest};
 use crate::error::Result;
 use crate::history::Key;
 use crate::library::Package;
-use crate::usage::Usage;
+use crate::usage::{REPORTED, Tallies, Usage};
 
 pub struct Vigil<'a> {
     workspace: &'a Workspace<'a>,
@@ -57,7 +57,14 @@ impl<'a> Vigil<'a> {
 
     pub fn was_reported(&self, step: &Step) -> Result<bool> {
         let keys: Vec<&Key> = self.skills_in(step).iter().map(|skill| &skill.key).collect();
-        Ok(self.usage.tallies_of(&keys)?.activity(&keys) != self.workspace.tallies.activity(&keys))
+        let reports = |tallies: &Tallies| {
+            let all = keys.iter().flat_map(|key| tallies.of(key));
+            all.filter(|(_, source, _)| *source == REPORTED)
+                .map(|(.., tally)| u64::from(tally.count))
+                .sum::<u64>()
+        };
+        let was_loaded = self.workspace.unread_loads()?.0.iter().any(|(skill, _)| keys.contains(&&skill.key));
+        Ok(was_loaded || reports(&self.usage.tallies_of(&keys)?) != reports(&self.workspace.tallies))
     }
 
     fn skills_in(&self, step: &Step) -> &[&Skill] {

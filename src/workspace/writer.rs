@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::ops::Deref;
 
-use super::observe::{self, Outside};
+use super::observe::{self, Outside, Reach};
 use super::plan::Plan;
 use super::sighting::manifest_of;
 use super::vigil::Vigil;
@@ -12,7 +12,7 @@ use super::{Files, Ledger, Library, Skill, Step, Store, Workspace, effects};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::{Action, Actor, Batch, History, Id, Manifest, Note, Record};
-use crate::library::{self, Package, Staging};
+use crate::library::{self, Package};
 use crate::usage::Usage;
 
 /// A workspace whose lock is held, and whose history matches the disk.
@@ -56,23 +56,22 @@ impl<'a> Writer<'a> {
         let store = Store::of(context, library);
         let lock = store.lock()?;
         let history = History::prepare(&store.history())?;
-        drop(Staging::new(&library.root));
+        drop(library.staging());
         if let Some(plan) = Plan::pending(&store, &history)? {
             tracing::info!("finishing an operation that was cut short");
             for step in plan.steps.iter().filter(|step| effects::is_half_done(step, &library.root, &history))
             {
-                effects::perform(step, &library.root, &history)
-                    .unwrap_or_else(|error| tracing::warn!("{error}"));
+                effects::perform(step, library, &history).unwrap_or_else(|error| tracing::warn!("{error}"));
             }
             commit_landed(plan, library, &history)?;
         }
         Plan::discard(&store)?;
 
-        let observation = observe::observe(context, library)?;
+        let observation = observe::observe(context, library, Reach::Machine)?;
         observation.workspace.require_whole_view()?;
         let mut writer = Self { workspace: observation.workspace, history, outside: Vec::new(), _lock: lock };
         writer.commit_outside(observation.changes)?;
-        Usage::create(&store.usage())?.record(&observation.events)?;
+        Usage::create(&store.usage())?.record_harvest(&observation.events, writer.journal_read)?;
         observation.memo.map_or(Ok(()), |memo| memo.save(&store))?;
         writer.update_ledger(|ledger| {
             ledger.root = library.real_root().to_string_lossy().into_owned();
@@ -148,7 +147,7 @@ impl<'a> Writer<'a> {
 
     /// `false` if the skill was spared.
     fn take_one(&self, step: &Step, vigil: Option<&Vigil>) -> Result<bool> {
-        let perform = |step| effects::perform(step, &self.library.root, &self.history);
+        let perform = |step| effects::perform(step, self.library, &self.history);
         let Some(vigil) = vigil.filter(|_| step.archives() && !step.carried) else {
             return perform(step).map(|()| true);
         };

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::files::tidy;
 use crate::history::Mode;
 use crate::skill::{FILE_NAME, markdown};
 use crate::workspace::{Files, Skill};
@@ -160,17 +161,4 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.push(suffix);
     name.extend(path.extension().into_iter().flat_map(|extension| [OsStr::new("."), extension]));
     path.with_file_name(name)
-}
-
-/// Resolves `..` without looking at the disk.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir if tidied.file_name().is_some() => _ = tidied.pop(),
-            Component::CurDir => {}
-            part => tidied.push(part),
-        }
-    }
-    tidied
 }

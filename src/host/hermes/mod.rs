@@ -9,12 +9,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Detected, Host, Standing, View, generic};
+use super::known::Agent;
+use super::settings::{damaged, read_json, read_yaml};
+use super::wiring::Style;
+use super::{Host, Standing, View, Wiring, generic, installer};
 use crate::config::{Dirs, HostKind};
 use crate::error::{Error, Result};
 use crate::library::Layout;
+use crate::skill;
 use crate::words::shell_word;
-use crate::{files, skill};
 
 /// Hermes goes by this list, not by a leading dot.
 const SKIPPED: [&str; 14] = [
@@ -34,14 +37,23 @@ const SKIPPED: [&str; 14] = [
     ".ruff_cache",
 ];
 
-pub struct Hermes {
+pub const AGENT: Agent = Agent {
+    kind: HostKind::Hermes,
+    open: |root, dirs| Box::new(Hermes::new(root, dirs)),
+    roots,
+    project_folders: &[],
+    recognises,
+    variables: &["HERMES_HOME"],
+};
+
+struct Hermes {
     root: PathBuf,
     home: PathBuf,
     dirs: Dirs,
 }
 
 impl Hermes {
-    pub fn new(root: &Path, dirs: &Dirs) -> Self {
+    fn new(root: &Path, dirs: &Dirs) -> Self {
         Self { root: root.to_owned(), home: root.parent().unwrap_or(root).to_owned(), dirs: dirs.clone() }
     }
 
@@ -51,7 +63,7 @@ impl Hermes {
 
     /// `skills.external_dirs`, with those inside the library spelt as paths below its root.
     fn external_dirs(&self, config: &Value) -> Vec<PathBuf> {
-        let real_root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        let real_root = crate::files::real(&self.root);
         let resolve = |entry: &String| {
             let expanded = shellexpand::env_with_context_no_errors(entry, |name| std::env::var(name).ok());
             let real = self.home.join(self.dirs.expand_home(Path::new(&*expanded))).canonicalize().ok()?;
@@ -67,22 +79,20 @@ impl Host for Hermes {
     fn layout(&self) -> Layout {
         Layout {
             skips: |name| SKIPPED.contains(&name),
-            skips_in_skill: generic::is_support_folder,
             external: self.external_dirs(&self.config().unwrap_or_default()),
+            ..generic::LAYOUT
         }
     }
 
     fn view(&self) -> View {
-        let mut damage = Vec::new();
-        let config = self.config().map_err(|error| damage.push(error)).unwrap_or_default();
-        View {
-            records: sidecar::read(&self.root).map_err(|error| damage.push(error)).unwrap_or_default(),
-            owners: ownership::read(&self.root).map_err(|error| damage.push(error)).unwrap_or_default(),
-            references: references::read(&self.home, &config)
-                .map_err(|error| damage.push(error))
-                .unwrap_or_default(),
-            damage,
-        }
+        let mut view = View::default();
+        let config = view.noting(self.config());
+        view.records = view.noting(sidecar::read(&self.root));
+        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
+        let own = view.noting(ownership::read(&self.root));
+        view.owners.extend(own);
+        view.references = view.noting(references::read(&self.home, &config));
+        view
     }
 
     fn lock(&self) -> Result<Option<File>> {
@@ -107,50 +117,42 @@ impl Host for Hermes {
         ))]
     }
 
-    fn environment(&self) -> Vec<(&'static str, PathBuf)> {
-        self.dirs.variable("HERMES_HOME").map(|home| ("HERMES_HOME", home)).into_iter().collect()
+    fn wiring(&self) -> Option<Wiring> {
+        Some(Wiring {
+            host: HostKind::Hermes,
+            file: self.home.join("config.yaml"),
+            style: Style::FlatYaml,
+            events: &[
+                ("pre_tool_call", "skill_manage|write_file|terminal"),
+                ("post_tool_call", "skill_view"),
+            ],
+            prompt_event: "pre_llm_call",
+            approval: Some(
+                "Hermes skips a hook until you approve it, in each profile: start `hermes` in a terminal and \
+                 answer its question. `hermes hooks list` shows what is approved.",
+            ),
+        })
     }
 }
 
-/// The default profile and every named one. `HERMES_HOME` may point at either kind.
-pub fn detect(dirs: &Dirs) -> Vec<Detected> {
-    let home = dirs.variable("HERMES_HOME").unwrap_or_else(|| dirs.home.join(".hermes"));
-    let profiles = home.parent().filter(|parent| parent.ends_with("profiles"));
-    let base = profiles.and_then(Path::parent).unwrap_or(&home);
+/// The default profile and every named one, with the one that `HERMES_HOME` points at first.
+fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
+    let current = dirs.variable("HERMES_HOME").unwrap_or_else(|| dirs.home.join(".hermes"));
+    let profiles = current.parent().filter(|parent| parent.ends_with("profiles"));
+    let base = profiles.and_then(Path::parent).unwrap_or(&current);
     let mut homes = vec![("hermes".to_owned(), base.to_owned())];
     for profile in fs::read_dir(base.join("profiles")).into_iter().flatten().flatten() {
         homes.push((format!("hermes-{}", profile.file_name().to_string_lossy()), profile.path()));
     }
-    homes.sort();
-    let library = |(name, home): (String, PathBuf)| Detected {
-        name,
-        root: home.join("skills"),
-        host: HostKind::Hermes,
-    };
-    homes.into_iter().map(library).filter(|library| library.root.is_dir()).collect()
+    homes.sort_by_key(|(_, home)| *home != current);
+    homes.into_iter().map(|(name, home)| (name, home.join("skills"))).collect()
 }
 
-pub fn recognises(root: &Path) -> bool {
+fn recognises(root: &Path) -> bool {
     let any_in = |dir: &Path, names: &[&str]| names.iter().any(|name| dir.join(name).exists());
     let home = root.parent().filter(|_| root.ends_with("skills"));
     any_in(root, &[sidecar::FILE, ownership::MANIFEST, ownership::HUB_LOCK, ".curator_state"])
         || home.is_some_and(|home| {
             home.ends_with(".hermes") || any_in(home, &["cron/jobs.json", "skill-bundles"])
         })
-}
-
-/// `Null` if there is no such file.
-fn read_json(file: &Path) -> Result<Value> {
-    let Some(text) = files::read_text_if_present(file)? else { return Ok(Value::Null) };
-    serde_json::from_str(&text).map_err(|cause| damaged(file, cause))
-}
-
-fn read_yaml(file: &Path) -> Result<Value> {
-    let Some(text) = files::read_text_if_present(file)? else { return Ok(Value::Null) };
-    skill::parse_yaml(&text).map_err(|cause| damaged(file, cause))
-}
-
-fn damaged(file: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::in_file(file, format!("cannot be read: {cause}"))
-        .with_hint("mend it or restore it from a backup; no skill is moved until then")
 }

@@ -1,0 +1,116 @@
+//! `curator connect`
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::config::HostKind;
+use crate::error::{At, Error, Result};
+use crate::host::{self, Wiring};
+use crate::words::shell_word;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// hermes, claude or codex; for any other, the settings of the MCP server are printed
+    #[arg(value_name = "HOST")]
+    agent: HostKind,
+    /// Install the hooks, keeping the rest of the file and a backup
+    #[arg(long)]
+    write: bool,
+    /// Take them out again
+    #[arg(long, conflicts_with = "route")]
+    remove: bool,
+    /// Also give each prompt the skills that fit it
+    #[arg(long)]
+    route: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let wirings = self.wirings(app)?;
+        let Some(first) = wirings.first() else { return self.describe_mcp(app) };
+        let command = call(app, &["hook", &self.agent.to_string()])?;
+        let command = command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+        let mut outcomes = Vec::new();
+        for wiring in wirings.iter().filter(|_| self.write || self.remove) {
+            let edit = if self.remove { wiring.remove()? } else { wiring.install(&command, self.route)? };
+            outcomes.push((&wiring.file, edit.changes_anything(), edit.save(&app.context.operation)?));
+        }
+        let (snippet, approval) =
+            (first.snippet(&command, self.route), first.approval.filter(|_| !self.remove));
+        let json = || {
+            let file = |(file, changed, backup): &(&PathBuf, bool, Option<PathBuf>)| {
+                let backup = backup.as_deref().map(Path::to_string_lossy);
+                json!({"path": file.to_string_lossy(), "changed": changed, "backup": backup})
+            };
+            let files: Value = outcomes.iter().map(file).collect();
+            json!({"host": self.agent, "settings": snippet, "files": files, "approval": approval})
+        };
+        app.output.emit(json, |text| {
+            if outcomes.is_empty() {
+                wirings
+                    .iter()
+                    .for_each(|it| text.line(format!("`--write` adds this to {}", it.file.display())));
+                text.block(&snippet);
+            }
+            for (file, changed, backup) in &outcomes {
+                let news = match (changed, self.remove) {
+                    (false, _) => "Nothing to change in",
+                    (true, false) => "Installed the hooks in",
+                    (true, true) => "Removed the hooks from",
+                };
+                text.line(format!("{news} {}", file.display()));
+                backup
+                    .iter()
+                    .for_each(|backup| text.line(format!("  The file as it was: {}", backup.display())));
+            }
+            approval.into_iter().for_each(|approval| text.line(approval));
+        });
+        Ok(())
+    }
+
+    /// One for each file: Hermes has one in every profile.
+    fn wirings(&self, app: &App) -> Result<Vec<Wiring>> {
+        let libraries =
+            if app.selection.names_one() { app.libraries()? } else { app.libraries().unwrap_or_default() };
+        let own = libraries.into_iter().filter(|it| it.host == self.agent).map(|it| it.root);
+        let mut roots: Vec<_> = own.collect();
+        roots.extend(host::usual_root(self.agent, &app.context.dirs).filter(|_| roots.is_empty()));
+        let wiring = |root: &PathBuf| host::open(self.agent, root, &app.context.dirs).wiring();
+        let mut wirings: Vec<_> = roots.iter().filter_map(wiring).collect();
+        wirings.sort_by(|a, b| a.file.cmp(&b.file));
+        wirings.dedup_by(|a, b| a.file == b.file);
+        Ok(wirings)
+    }
+
+    fn describe_mcp(&self, app: &App) -> Result<()> {
+        let (host, words) = (self.agent, call(app, &["mcp", "--host", &self.agent.to_string()])?);
+        let server = json!({"command": words[0], "args": words[1..]}).to_string();
+        let step = match host {
+            HostKind::OpenClaw => format!("run: openclaw mcp set curator {}", shell_word(&server)),
+            _ => format!("add this stdio server to its MCP settings: {server}"),
+        };
+        if self.write || self.remove {
+            return Err(
+                Error::new(format!("{host} has no hooks that the curator can install")).with_hint(step)
+            );
+        }
+        app.output.emit(
+            || json!({"host": host, "settings": server, "files": [], "approval": null}),
+            |text| text.line(format!("{host} gets the gate and the router over MCP; {step}")),
+        );
+        Ok(())
+    }
+}
+
+/// This program with these arguments, and the policy if it is not in the usual place.
+fn call(app: &App, arguments: &[&str]) -> Result<Vec<String>> {
+    let (program, policy) = (std::env::current_exe().at(Path::new("curator"))?, &app.context.policy_file);
+    let mut words = vec![program.to_string_lossy().into_owned()];
+    words.extend(arguments.iter().map(|argument| (*argument).to_owned()));
+    if *policy != app.context.dirs.default_policy() {
+        words.extend(["--config".to_owned(), policy.to_string_lossy().into_owned()]);
+    }
+    Ok(words)
+}

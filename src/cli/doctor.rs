@@ -1,0 +1,179 @@
+//! `curator doctor`
+
+use chrono::TimeDelta;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::hook::trace;
+use crate::job::timer;
+use crate::time::day;
+use crate::usage::Kind;
+use crate::words::{count, named_enum, shell_word};
+use crate::workspace::{Library, Workspace};
+
+/// A nightly timer that has been silent for longer has stopped.
+const SILENCE: TimeDelta = TimeDelta::days(3);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exit with 1 if anything needs mending
+    #[arg(long)]
+    strict: bool,
+}
+
+named_enum! {
+    enum Topic {
+        Usage = "usage",
+        Timer = "timer",
+        Hooks = "hooks",
+        Rival = "rival",
+        History = "history",
+    }
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: Topic,
+    ok: bool,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (libraries, timer) = (app.libraries()?, timer::installed(&app.context));
+        let examined: Vec<_> =
+            libraries.iter().map(|library| (library, examine(app, library, timer))).collect();
+        if self.strict && examined.iter().flat_map(|(_, checks)| checks).any(|check| !check.ok) {
+            app.output.answer_no();
+        }
+        let library = |(it, checks): &(&Library, Vec<Check>)| json!({"name": it.name, "root": it.root.to_string_lossy(), "host": it.host, "checks": checks});
+        app.output.emit(
+            || json!({"libraries": examined.iter().map(library).collect::<Value>()}),
+            |text| {
+                for (library, checks) in &examined {
+                    text.gap();
+                    text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
+                    for Check { check, ok, message, hint } in checks {
+                        text.line(format!("  {:4}  {check:7}  {message}", if *ok { "ok" } else { "MEND" }));
+                        hint.iter().for_each(|hint| text.line(format!("{:17}{hint}", "")));
+                    }
+                }
+            },
+        );
+        Ok(())
+    }
+}
+
+fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
+    let findings = match Workspace::read(&app.context, library) {
+        Ok(workspace) => vec![
+            (Topic::Usage, usage(&workspace)),
+            (Topic::Timer, schedule(&workspace, timer)),
+            (Topic::Hooks, hooks(&workspace)),
+            (
+                Topic::Rival,
+                workspace.host().warnings().pop().map_or(Ok("no other curator is on".into()), Err),
+            ),
+            (Topic::History, history(&workspace)),
+        ],
+        Err(error) => vec![(Topic::History, Err(error))],
+    };
+    let check = |(check, finding): (Topic, Result<String>)| match finding {
+        Ok(message) => Check { check, ok: true, message, hint: None },
+        Err(error) => {
+            Check { check, ok: false, message: error.to_string(), hint: error.hint().map(Into::into) }
+        }
+    };
+    findings.into_iter().map(check).collect()
+}
+
+fn usage(workspace: &Workspace) -> Result<String> {
+    workspace.blind_spots().iter().chain(workspace.damage()).next().cloned().map_or(Ok(()), Err)?;
+    let tallies = workspace.skills.iter().flat_map(|skill| workspace.tallies().of(&skill.key));
+    let uses: Vec<_> = tallies
+        .filter(|(kind, _, tally)| matches!(kind, Kind::Use | Kind::View) && tally.count > 0)
+        .collect();
+    let times = || uses.iter().flat_map(|(.., tally)| &tally.times).copied();
+    let library = workspace.library;
+    let hint = match workspace.host().wiring() {
+        Some(_) => format!(
+            "use a skill and look again; `curator connect {} --write` records each load",
+            library.host
+        ),
+        None => format!(
+            "serve skills with `curator mcp`, or report use with `{}`",
+            library.command(&["record", "NAME"])
+        ),
+    };
+    let Some((first, last)) = times().min().zip(times().max()) else {
+        return Err(Error::new("no use has ever been seen").with_hint(hint));
+    };
+    if workspace.context.now - last >= workspace.context.policy.lifecycle.stale_after() {
+        return Err(Error::new(format!("no use has been seen since {}", day(last))).with_hint(hint));
+    }
+    let sources: std::collections::BTreeSet<_> = uses.iter().map(|(_, source, _)| *source).collect();
+    Ok(format!(
+        "seen since {}, last on {}, through {}",
+        day(first),
+        day(last),
+        Vec::from_iter(sources).join(", ")
+    ))
+}
+
+fn schedule(workspace: &Workspace, timer: Option<&str>) -> Result<String> {
+    let (library, ledger) = (workspace.library, &workspace.ledger);
+    let mend = |what: String, command| {
+        Err(Error::new(what).with_hint(format!("run `{}`", library.command(command))))
+    };
+    match (timer, ledger.last_scheduled) {
+        _ if ledger.paused => mend("scheduled runs are paused".into(), &["resume"][..]),
+        (_, Some(last)) if workspace.context.now - last <= SILENCE => {
+            Ok(format!("last called on {}", day(last)))
+        }
+        (None, _) => mend("no timer is installed".into(), &["schedule", "--install"]),
+        (Some(_), _) if !library.configured => mend("the timer only previews this library".into(), &["init"]),
+        (Some(timer), last) => {
+            let since = last.map_or("yet".to_owned(), |last| format!("since {}", day(last)));
+            Err(Error::new(format!("{timer} is installed, but has not called {since}")).with_hint(
+                "it calls at 03:00; while you are logged out, systemd needs `loginctl enable-linger`",
+            ))
+        }
+    }
+}
+
+fn hooks(workspace: &Workspace) -> Result<String> {
+    let (context, host) = (workspace.context, workspace.library.host);
+    let Some(wiring) = workspace.host().wiring() else {
+        return Ok("this host has none; `curator mcp` serves it".into());
+    };
+    let (programs, connect) = (wiring.installed()?, format!("run `curator connect {host} --write`"));
+    if let Some(gone) = programs.iter().find(|program| program.is_absolute() && !program.exists()) {
+        return Err(Error::new(format!("they call {}, which is gone", gone.display())).with_hint(connect));
+    }
+    match (trace::last_call(context, host), trace::last_failure(context, host)) {
+        _ if programs.is_empty() => Err(Error::new("not installed").with_hint(connect)),
+        (None, _) => Err(Error::new("installed, but they have never fired")
+            .with_hint(wiring.approval.unwrap_or("start a new session of the agent, and look again"))),
+        (_, Some((time, why))) if context.now - time <= SILENCE => {
+            let log = trace::file(context, host);
+            Err(Error::new(format!("a call failed on {}: {why}", day(time)))
+                .with_hint(format!("see {}", log.display())))
+        }
+        (Some(last), _) => Ok(format!("installed, and last fired on {}", day(last))),
+    }
+}
+
+fn history(workspace: &Workspace) -> Result<String> {
+    let Some(history) = workspace.history() else {
+        return Err(Error::new("there is none yet")
+            .with_hint(format!("run `{}`", workspace.library.command(&["run"]))));
+    };
+    let dir = shell_word(&workspace.store.history().to_string_lossy());
+    let commits = history
+        .verify()
+        .map_err(|it| it.with_hint(format!("run `git --git-dir {dir} fsck`, and restore a backup")))?;
+    Ok(format!("sound, with {}", count(commits, "commit")))
+}

@@ -1,0 +1,39 @@
+//! `curator hook`
+
+use std::path::Path;
+
+use super::output::Output;
+use super::{App, Globals};
+use crate::config::HostKind;
+use crate::context::Context;
+use crate::{files, hook};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The agent whose JSON is on stdin: hermes, claude or codex
+    #[arg(value_name = "HOST")]
+    agent: HostKind,
+}
+
+impl Args {
+    /// Never fails, since a hook that did could stop the agent.
+    pub fn run(self, globals: &Globals, output: &Output) {
+        let input = files::read_stream(std::io::stdin(), Path::new("stdin"), hook::MAX_INPUT_BYTES);
+        let (context, answer) = match App::new(globals, output) {
+            Ok(App { mut context, selection, .. }) => {
+                let answer =
+                    input.and_then(|input| hook::answer(&mut context, &selection, self.agent, &input));
+                (Ok(context), answer)
+            }
+            Err(error) => (Context::with_defaults(None, globals.now), Err(error)),
+        };
+        if let Ok(context) = &context {
+            drop(hook::trace::note_call(context, self.agent, answer.as_ref().err()));
+        }
+        match answer {
+            Ok(Some(reply)) => output.emit(|| reply.clone(), |text| text.line(&reply)),
+            Ok(None) => {}
+            Err(error) => output.warn(&error),
+        }
+    }
+}

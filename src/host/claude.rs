@@ -1,0 +1,173 @@
+//! Claude Code: skills one level deep, known by their folder, with a counter and transcripts.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::known::Agent;
+use super::logs::{Format, Row, Rows};
+use super::settings::{damaged, read_json};
+use super::wiring::Style;
+use super::{Host, HostRecord, Log, Reference, View, Wiring, generic, installer};
+use crate::config::{Dirs, HostKind};
+use crate::error::Result;
+use crate::library::Layout;
+use crate::skill::{Document, leaves};
+use crate::time;
+use crate::usage::{Kind, Load};
+
+pub const AGENT: Agent = Agent {
+    kind: HostKind::Claude,
+    open: |root, dirs| Box::new(Claude::new(root, dirs)),
+    roots: |dirs| vec![("claude".to_owned(), usual_home(dirs).join("skills"))],
+    project_folders: &[".claude"],
+    recognises: |_| false,
+    variables: &["CLAUDE_CONFIG_DIR"],
+};
+
+const TRANSCRIPT: Rows = Rows {
+    needle: r#""Skill"|SKILL\.md|Base directory for this skill|<command-name>|Unknown skill: |"commandName""#,
+    types: &["user", "assistant", "attachment"],
+    loads,
+};
+
+struct Claude {
+    root: PathBuf,
+    /// The user's folder, even for a project's library.
+    home: PathBuf,
+    dirs: Dirs,
+}
+
+impl Claude {
+    fn new(root: &Path, dirs: &Dirs) -> Self {
+        let own =
+            root.parent().filter(|it| it.join("projects").is_dir() || it.with_extension("json").exists());
+        Self {
+            root: root.to_owned(),
+            home: own.map_or_else(|| usual_home(dirs), Path::to_owned),
+            dirs: dirs.clone(),
+        }
+    }
+
+    fn counters(&self) -> Result<HashMap<String, HostRecord>> {
+        let inside = self.home.join(".claude.json");
+        let file = if inside.exists() { inside } else { self.home.with_file_name(".claude.json") };
+        let record = |(name, entry): (&String, &Value)| {
+            let time = time::from_json(&entry["lastUsedAt"])
+                .ok_or_else(|| damaged(&file, format!("the use of \"{name}\" has no time")))?;
+            Ok((name.clone(), HostRecord::used(entry["usageCount"].as_u64().unwrap_or(1), time)))
+        };
+        match &read_json(&file)?["skillUsage"] {
+            Value::Null => Ok(HashMap::new()),
+            Value::Object(entries) => entries.iter().map(record).collect(),
+            _ => Err(damaged(&file, "skillUsage is not an object")),
+        }
+    }
+
+    /// Subagents that preload a skill, and hooks or a status line that run a file of one.
+    fn references(&self) -> Result<Vec<Reference>> {
+        let mut references = Vec::new();
+        for folder in std::collections::BTreeSet::from([self.home.clone(), self.root.with_file_name("")]) {
+            for file in
+                fs::read_dir(folder.join("agents")).into_iter().flatten().flatten().map(|it| it.path())
+            {
+                let by = format!("subagent {}", file.file_stem().unwrap_or_default().display());
+                let skills = Document::read(&file).unwrap_or_default().list("skills");
+                references.extend(skills.into_iter().map(|skill| Reference { skill, by: by.clone() }));
+            }
+            for name in ["settings.json", "settings.local.json"] {
+                let settings = read_json(&folder.join(name))?;
+                let commands = [&settings["hooks"], &settings["statusLine"]].into_iter().flat_map(leaves);
+                let skills: Vec<_> = commands.flat_map(|command| skills_run_by(&command)).collect();
+                let by = format!("a command in {name}");
+                references.extend(skills.into_iter().map(|skill| Reference { skill, by: by.clone() }));
+            }
+        }
+        Ok(references)
+    }
+}
+
+impl Host for Claude {
+    fn layout(&self) -> Layout {
+        Layout {
+            skips: |name| ["synced", ".trash", ".git"].contains(&name),
+            skips_in_skill: |_| true,
+            deepest: 1,
+            ..generic::LAYOUT
+        }
+    }
+
+    fn view(&self) -> View {
+        let mut view = View { goes_by_folder: true, ..View::default() };
+        view.records = self.counters().map_err(|error| view.blind_spots.push(error)).unwrap_or_default();
+        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
+        view.references = view.noting(self.references());
+        view
+    }
+
+    fn logs(&self) -> Vec<Log> {
+        vec![Log {
+            host: HostKind::Claude,
+            path: self.home.join("projects"),
+            format: Format::Lines(&TRANSCRIPT),
+        }]
+    }
+
+    fn wiring(&self) -> Option<Wiring> {
+        Some(Wiring {
+            host: HostKind::Claude,
+            file: self.home.join("settings.json"),
+            style: Style::GroupedJson,
+            events: &[
+                ("PreToolUse", "Write|Bash"),
+                ("PostToolUse", "Skill|Read"),
+                ("UserPromptExpansion", ""),
+            ],
+            prompt_event: "UserPromptSubmit",
+            approval: None,
+        })
+    }
+}
+
+fn usual_home(dirs: &Dirs) -> PathBuf {
+    dirs.variable("CLAUDE_CONFIG_DIR").unwrap_or_else(|| dirs.home.join(".claude"))
+}
+
+fn skills_run_by(command: &str) -> Vec<String> {
+    command.split("skills/").skip(1).filter_map(|rest| Some(rest.split_once('/')?.0.to_owned())).collect()
+}
+
+fn loads(row: &Row) -> Vec<Load> {
+    let (value, blank) = (&row.value, &row.blank);
+    let of_block = |block: &Value| match (block["type"].as_str(), block["name"].as_str()) {
+        (Some("tool_use"), Some("Skill")) => blank.named(block["input"]["skill"].as_str()?, Kind::Use),
+        (Some("tool_use"), Some("Read")) => {
+            blank.of_file(&row.path(block["input"]["file_path"].as_str()?), Kind::View)
+        }
+        (Some("tool_result"), _) if block["is_error"] == true => {
+            let error = leaves(&block["content"]).concat();
+            let name = error.split_once("Unknown skill: ")?.1.split(['<', ' ', '\n']).next()?;
+            blank.named(name.trim_end_matches('.'), Kind::Miss)
+        }
+        _ if value["type"] == "user" => in_text(row, block.as_str().or(block["text"].as_str())?),
+        _ => None,
+    };
+    let mut loads: Vec<_> = Row::blocks(&value["message"]).iter().filter_map(of_block).collect();
+    let launched = value["toolUseResult"]["commandName"].as_str();
+    loads.extend(launched.and_then(|name| blank.named(name, Kind::Use)));
+    if value["attachment"]["type"] == "unknown_command_fallback" {
+        loads.extend(value["attachment"]["commandName"].as_str().and_then(|it| blank.named(it, Kind::Miss)));
+    }
+    loads
+}
+
+/// Only what the host itself puts at the start of a message counts, not what someone quotes.
+fn in_text(row: &Row, text: &str) -> Option<Load> {
+    if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
+        return row.blank.of_file(&row.path(rest.lines().next()?).join(crate::skill::FILE_NAME), Kind::Use);
+    }
+    let (_, rest) = text.split_once("<command-name>").filter(|_| text.starts_with("<command-"))?;
+    row.blank.named(rest.split_once('<')?.0, Kind::Use)
+}

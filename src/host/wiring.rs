@@ -1,0 +1,120 @@
+//! The settings that make a host call `curator hook`.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::settings::{self, Edit};
+use crate::config::HostKind;
+use crate::error::Result;
+
+const TIMEOUT_SECONDS: u32 = 30;
+
+pub struct Wiring {
+    pub host: HostKind,
+    pub file: PathBuf,
+    pub(super) style: Style,
+    /// Each with the tools that it is for, or with none.
+    pub(super) events: &'static [(&'static str, &'static str)],
+    pub(super) prompt_event: &'static str,
+    /// What the user has to do before the host runs a hook.
+    pub approval: Option<&'static str>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Style {
+    /// Each event has groups, and each group a matcher and its hooks.
+    GroupedJson,
+    FlatYaml,
+}
+
+impl Wiring {
+    /// The settings by themselves, as they are written in the host's file.
+    pub fn snippet(&self, command: &str, routes: bool) -> String {
+        let entries = self.entries(command, routes).into_iter();
+        if self.style == Style::FlatYaml {
+            return entries
+                .fold("hooks:\n".into(), |text, (event, it)| format!("{text}  {event}:\n    - {it}\n"));
+        }
+        format!(
+            "{:#}\n",
+            json!({"hooks": entries.map(|(event, it)| (event, json!([it]))).collect::<Value>()})
+        )
+    }
+
+    pub fn install(&self, command: &str, routes: bool) -> Result<Edit> {
+        self.edit(self.entries(command, routes))
+    }
+
+    pub fn remove(&self) -> Result<Edit> {
+        self.edit(Vec::new())
+    }
+
+    /// The programs that the installed hooks call.
+    pub fn installed(&self) -> Result<Vec<PathBuf>> {
+        let read = if self.style == Style::FlatYaml { settings::read_yaml } else { settings::read_json };
+        Ok(crate::skill::leaves(&read(&self.file)?["hooks"])
+            .iter()
+            .filter_map(|it| self.program(it))
+            .collect())
+    }
+
+    fn entries(&self, command: &str, routes: bool) -> Vec<(&'static str, Value)> {
+        let entry = |(event, matcher): (&'static str, &str)| {
+            let mut entry = if matcher.is_empty() { json!({}) } else { json!({"matcher": matcher}) };
+            if self.style == Style::GroupedJson {
+                entry["hooks"] = json!([{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]);
+            } else {
+                (entry["command"], entry["timeout"]) = (command.into(), TIMEOUT_SECONDS.into());
+            }
+            (event, entry)
+        };
+        self.events.iter().copied().chain(routes.then_some((self.prompt_event, ""))).map(entry).collect()
+    }
+
+    /// New entries go last and right ones stay where they are, since Codex trusts a hook by its position.
+    fn edit(&self, wanted: Vec<(&str, Value)>) -> Result<Edit> {
+        Edit::of(&self.file, |settings| {
+            let before = settings.get("hooks").filter(|hooks| !hooks.is_null()).cloned().unwrap_or(json!({}));
+            let mut hooks = before.as_object()?.clone();
+            hooks.retain(|event, entries| {
+                let Some(entries) = entries.as_array_mut().filter(|it| !it.is_empty()) else { return true };
+                entries.retain_mut(|it| wanted.contains(&(event, it.clone())) || self.has_others(it));
+                !entries.is_empty()
+            });
+            for (event, entry) in wanted {
+                let entries = hooks.entry(event).or_insert(Value::Null);
+                let mut listed = if entries.is_null() { Vec::new() } else { entries.as_array()?.clone() };
+                listed.extend((!listed.contains(&entry)).then_some(entry));
+                *entries = listed.into();
+            }
+            match hooks {
+                _ if before.as_object() == Some(&hooks) => {}
+                _ if hooks.is_empty() => drop(settings.as_object_mut()?.shift_remove("hooks")),
+                hooks => settings["hooks"] = hooks.into(),
+            }
+            Some(())
+        })
+    }
+
+    /// Takes our hooks out of an entry, and says whether anything is left of it.
+    fn has_others(&self, entry: &mut Value) -> bool {
+        let is_ours = |hook: &Value| hook["command"].as_str().and_then(|it| self.program(it)).is_some();
+        match entry.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty()) {
+            Some(hooks) => {
+                hooks.retain(|hook| !is_ours(hook));
+                !hooks.is_empty()
+            }
+            None => !is_ours(entry),
+        }
+    }
+
+    /// The program of a command, if that command is a hook of ours.
+    fn program(&self, command: &str) -> Option<PathBuf> {
+        let (words, host) = (shlex::split(command)?, self.host.to_string());
+        let program = PathBuf::from(words.first()?);
+        let is_curator = program.file_name()?.to_string_lossy().contains("curator")
+            || std::env::current_exe().is_ok_and(|own| own == program);
+        (is_curator && words.windows(2).any(|pair| pair == ["hook", &host])).then_some(program)
+    }
+}

@@ -1,0 +1,96 @@
+//! What each MCP tool does.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::duplicate::{self, Draft};
+use crate::error::{At, Error, Result};
+use crate::library::Package;
+use crate::route::{self, Router};
+use crate::skill::{self, FILE_NAME};
+use crate::workspace::{Catalog, Freshness, Library, Outcome, Store, Writer};
+use crate::{answers, files};
+
+pub struct Tools {
+    pub context: Context,
+    pub libraries: Vec<Library>,
+}
+
+impl Tools {
+    pub fn route(&self, task: &str) -> Result<Value> {
+        let catalog = self.catalog()?;
+        let routes = [Router::new(&catalog, route::Options { top: 3, ..Default::default() }).route(task)?];
+        route::log(&catalog, &routes, None).unwrap_or_else(|error| tracing::debug!("{error}"));
+        Ok(answers::route(&routes[0], false))
+    }
+
+    pub fn load_skill(&self, name: &str, file: Option<&str>) -> Result<Value> {
+        let catalog = self.catalog()?;
+        let skill = catalog.resolve(name)?;
+        let store = Store::of(&self.context, skill.library);
+        let Some(dir) = skill.dir().filter(|_| skill.is_live()) else {
+            store.record_miss(&skill.card.key, self.context.now)?;
+            let hint = match catalog.keeper(skill)? {
+                Some(keeper) => format!("{} does its work now", keeper.name()),
+                None => "the `restore` tool brings it back".to_owned(),
+            };
+            return Err(
+                Error::new(format!("{} is {}", skill.name(), skill.card.record.state)).with_hint(hint)
+            );
+        };
+        let paths: Vec<_> = Package::list(&dir)?.files.into_iter().map(|file| file.path).collect();
+        let wanted = files::tidy(Path::new(file.unwrap_or(FILE_NAME)));
+        let is_instructions = wanted == Path::new(FILE_NAME);
+        // By its real path, so that a link leads neither outside nor to what is not versioned, such as `.env`.
+        let real_dir = dir.canonicalize().at(&dir)?;
+        if !is_instructions
+            && !paths.iter().any(|path| real_dir.join(path) == files::real(&dir.join(&wanted)))
+        {
+            return Err(Error::new(format!("{} is not a file of {}", wanted.display(), skill.name()))
+                .with_hint("leave out `file` to get the list of its files"));
+        }
+        let content = files::read_text(&dir.join(&wanted), skill::MAX_BYTES)?;
+        if is_instructions {
+            store.record_use(&skill.card.key, self.context.now, None, None)?;
+            route::choose_for_last(&catalog, skill)?;
+        }
+        let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        Ok(
+            json!({"name": skill.name(), "path": skill.path(), "folder": dir.to_string_lossy(), "content": content, "files": files}),
+        )
+    }
+
+    pub fn check_draft(&self, content: String) -> Result<Value> {
+        let source = Path::new("content");
+        let draft = Draft::parse(files::read_stream(content.as_bytes(), source, skill::MAX_BYTES)?, source)?;
+        Ok(answers::check(&duplicate::check(&self.catalog()?, &draft)?))
+    }
+
+    pub fn record_outcome(&self, name: &str, outcome: &str, error: Option<&str>) -> Result<Value> {
+        let outcome: Outcome =
+            outcome.parse().map_err(|expected| Error::new(format!("outcome: {expected}")))?;
+        let catalog = self.catalog()?;
+        let skill = catalog.resolve(name)?;
+        Store::of(&self.context, skill.library).record_outcome(
+            &skill.card.key,
+            self.context.now,
+            outcome,
+            error,
+        )?;
+        Ok(json!({"name": skill.name(), "path": skill.path(), "outcome": outcome}))
+    }
+
+    pub fn restore(&self, name: &str) -> Result<Value> {
+        let library = self.catalog()?.resolve(name)?.library.clone();
+        let applied = Writer::open(&self.context, &library)?.restore(name, None)?;
+        applied.failures.into_iter().next().map_or(Ok(()), Err)?;
+        let changes: Value = applied.done.iter().map(|step| answers::step(&library, step)).collect();
+        Ok(json!({"changes": changes, "operation": self.context.operation}))
+    }
+
+    fn catalog(&self) -> Result<Catalog<'_>> {
+        Catalog::open(&self.context, &self.libraries, Freshness::Check)
+    }
+}

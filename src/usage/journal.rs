@@ -1,0 +1,164 @@
+//! The loads that hooks and transcripts have seen on this machine, before any library claims them.
+//! It holds names, paths and times, and no text of a conversation.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use chrono::DateTime;
+use rusqlite::{Row, params};
+
+use super::Kind;
+use super::database::Database;
+use crate::config::HostKind;
+use crate::error::Result;
+use crate::files;
+use crate::time::Time;
+
+/// A skill counts once a day in each session, which is what lets a hook and a transcript agree.
+const SCHEMA: &str = "
+    CREATE TABLE loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL, day INTEGER NOT NULL,
+                        name TEXT NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL, time INTEGER NOT NULL,
+                        total INTEGER NOT NULL, UNIQUE (host, session, day, name, path, kind));
+    CREATE TABLE bookmarks (log TEXT NOT NULL, file TEXT NOT NULL, stamp INTEGER NOT NULL,
+                            offset INTEGER NOT NULL, tail INTEGER NOT NULL, PRIMARY KEY (log, file)) WITHOUT ROWID;";
+
+const LONGEST_NAME: usize = 200;
+
+/// A host loaded a skill, or tried to.
+#[derive(Debug, Clone)]
+pub struct Load {
+    pub host: HostKind,
+    pub session: String,
+    pub time: Time,
+    pub kind: Kind,
+    /// Empty if the skill is known by its path.
+    pub name: String,
+    /// The skill's real folder. With a name, the real root of its library, if that is known.
+    pub path: PathBuf,
+    /// What the host's counter stood at, if it has one.
+    pub total: u32,
+}
+
+/// How far a transcript has been read, and how to tell that it is still the same file.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Bookmark {
+    pub stamp: u64,
+    pub offset: u64,
+    pub tail: u64,
+}
+
+pub type Bookmarks = HashMap<PathBuf, Bookmark>;
+
+impl Load {
+    pub fn blank(host: HostKind, session: &str, time: Time) -> Self {
+        let session = session.chars().take(LONGEST_NAME).collect();
+        Self { host, session, time, kind: Kind::Use, name: String::new(), path: PathBuf::new(), total: 0 }
+    }
+
+    pub fn named(&self, name: &str, kind: Kind) -> Option<Self> {
+        let name = name.trim().trim_start_matches('/');
+        (1..=LONGEST_NAME).contains(&name.len()).then(|| Self { name: name.to_owned(), kind, ..self.clone() })
+    }
+
+    /// `None` unless the file is a SKILL.md.
+    pub fn of_file(&self, file: &Path, kind: Kind) -> Option<Self> {
+        let folder =
+            file.parent().filter(|_| file.is_absolute() && file.ends_with(crate::skill::FILE_NAME))?;
+        Some(Self { path: files::real(folder), kind, ..self.clone() })
+    }
+
+    pub fn day(&self) -> i64 {
+        self.time.timestamp() / 86_400
+    }
+}
+
+pub struct Journal {
+    database: Database,
+}
+
+impl Journal {
+    pub fn create(data_dir: &Path) -> Result<Self> {
+        files::create_private_dir(data_dir)?;
+        Ok(Self { database: Database::create(&file(data_dir), SCHEMA)? })
+    }
+
+    pub fn open(data_dir: &Path) -> Result<Option<Self>> {
+        Ok(Database::open(&file(data_dir))?.map(|database| Self { database }))
+    }
+
+    pub fn add(&mut self, loads: &[Load]) -> Result<()> {
+        self.database.write(|connection| {
+            // Numbers start at the real time, so that a journal that was begun anew is not taken as read.
+            let mut insert = connection.prepare(
+                "INSERT OR IGNORE INTO loads VALUES (
+                     (SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads), ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?;
+            for load @ Load { host, session, time, kind, name, path, total } in loads {
+                let (host, path, kind) = (host.to_string(), path.to_string_lossy(), kind.to_string());
+                insert.execute(params![host, session, load.day(), name, path, kind, time.timestamp(), total])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The loads after number `read`, with the earlier ones of the same sessions and days. Oldest first.
+    pub fn since(&self, read: i64) -> Result<Vec<(i64, Load)>> {
+        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads WHERE (host, session, day) IN (
+                         SELECT host, session, day FROM loads WHERE id > ?1) ORDER BY id";
+        let rows: Vec<_> =
+            self.database.read(|it| it.prepare(query)?.query_map([read], numbered_load)?.collect())?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    pub fn bookmarks(&self, log: &Path) -> Result<Bookmarks> {
+        let bookmark = |row: &Row| {
+            let number = |column| row.get(column).map(i64::cast_unsigned);
+            Ok((
+                row.get::<_, String>(0)?.into(),
+                Bookmark { stamp: number(1)?, offset: number(2)?, tail: number(3)? },
+            ))
+        };
+        let query = "SELECT file, stamp, offset, tail FROM bookmarks WHERE log = ?1";
+        self.database.read(|it| it.prepare(query)?.query_map([log.to_string_lossy()], bookmark)?.collect())
+    }
+
+    pub fn replace_bookmarks(&mut self, log: &Path, bookmarks: &Bookmarks) -> Result<()> {
+        self.database.write(|connection| {
+            connection.execute("DELETE FROM bookmarks WHERE log = ?1", [log.to_string_lossy()])?;
+            let mut insert = connection.prepare("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?)")?;
+            for (file, bookmark) in bookmarks {
+                let [stamp, offset, tail] =
+                    [bookmark.stamp, bookmark.offset, bookmark.tail].map(u64::cast_signed);
+                insert.execute(params![
+                    log.to_string_lossy(),
+                    file.to_string_lossy(),
+                    stamp,
+                    offset,
+                    tail
+                ])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn file(data_dir: &Path) -> PathBuf {
+    data_dir.join("journal.sqlite")
+}
+
+/// `None` for a host or a kind that only a later release knows.
+fn numbered_load(row: &Row) -> rusqlite::Result<Option<(i64, Load)>> {
+    let text = |column| row.get::<_, String>(column);
+    let (Ok(host), Ok(kind)) = (text(1)?.parse(), text(4)?.parse()) else { return Ok(None) };
+    let time = DateTime::from_timestamp(row.get(3)?, 0).unwrap_or_default();
+    let load = Load {
+        host,
+        session: text(2)?,
+        time,
+        kind,
+        name: text(5)?,
+        path: text(6)?.into(),
+        total: row.get(7)?,
+    };
+    Ok(Some((row.get(0)?, load)))
+}

@@ -1,0 +1,57 @@
+//! Uses and outcomes that someone reports. They need no lock, so they never wait for a running pass.
+
+use super::Store;
+use crate::error::Result;
+use crate::history::Key;
+use crate::time::Time;
+use crate::usage::{Event, Kind, REPORTED, Usage};
+use crate::words::{named_enum, shorten};
+
+const LONGEST_ERROR: usize = 2000;
+
+named_enum! {
+    /// How a use of a skill went.
+    pub enum Outcome {
+        /// The skill did its job.
+        Success = "success",
+        /// It did not.
+        Failure = "failure",
+    }
+}
+
+impl Store {
+    pub fn record_use(
+        &self,
+        key: &Key,
+        now: Time,
+        outcome: Option<Outcome>,
+        error: Option<&str>,
+    ) -> Result<()> {
+        let outcome = outcome.map(|outcome| outcome_event(key, now, outcome, error));
+        self.record([Event::once(key, REPORTED, Kind::Use, now)].into_iter().chain(outcome).collect())
+    }
+
+    /// For a use that is counted already.
+    pub fn record_outcome(&self, key: &Key, now: Time, outcome: Outcome, error: Option<&str>) -> Result<()> {
+        self.record(vec![outcome_event(key, now, outcome, error)])
+    }
+
+    pub fn record_miss(&self, key: &Key, now: Time) -> Result<()> {
+        self.record(vec![Event::once(key, REPORTED, Kind::Miss, now)])
+    }
+
+    fn record(&self, events: Vec<Event>) -> Result<()> {
+        self.create()?;
+        Usage::create(&self.usage())?.record(&events)
+    }
+}
+
+fn outcome_event(key: &Key, now: Time, outcome: Outcome, error: Option<&str>) -> Event {
+    match outcome {
+        Outcome::Success => Event::once(key, REPORTED, Kind::Success, now),
+        Outcome::Failure => {
+            let detail = error.map(|error| shorten(error, LONGEST_ERROR));
+            Event { detail, ..Event::once(key, REPORTED, Kind::Failure, now) }
+        }
+    }
+}
