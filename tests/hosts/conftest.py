@@ -20,7 +20,7 @@ class Home:
         programs = [str(Path(sys.executable).parent), os.defpath]
         self.env = {"HOME": str(path), "PATH": os.pathsep.join(programs), "LANG": "C.UTF-8"}
 
-    def run(self, *command: str | Path) -> str:
+    def run(self, *command: str | Path, status: int = 0) -> str:
         done = subprocess.run(
             command,
             env=self.env,
@@ -31,7 +31,9 @@ class Home:
             timeout=120,
             check=False,
         )
-        assert done.returncode == 0, f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
+        assert done.returncode == status, (
+            f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
+        )
         return done.stdout
 
 

@@ -1,0 +1,105 @@
+"""The curator inside real agents, whose model is scripted."""
+
+from collections.abc import Iterator
+
+import pytest
+from agents import Agent, Claude, Codex, Hermes
+from conftest import Home
+from model import Call, Model
+from samples import ARCHIVED, BYSTANDER, COPY, LIVE, TASK, UNRELATED, stock, text, uses
+
+with_and_without_hooks = pytest.mark.parametrize("hooks", [True, False], ids=["hooks", "no-hooks"])
+
+
+@pytest.fixture(params=[Claude, Codex, Hermes])
+def agent(request: pytest.FixtureRequest, home: Home) -> Iterator[Agent]:
+    with Model() as model:
+        agent = request.param(home, model)
+        stock(agent)
+        yield agent
+
+
+def heredoc(agent: Agent, name: str, content: str) -> Call:
+    folder = agent.root / name
+    return agent.shell(f"mkdir -p {folder} && cat > {folder}/SKILL.md <<'EOF'\n{content}EOF")
+
+
+def test_recreating_an_archived_skill_is_blocked_and_the_model_told_why(agent: Agent) -> None:
+    agent.connect("--write")
+    attempts = [agent.create(COPY, text(COPY)), heredoc(agent, COPY, text(COPY))]
+    if isinstance(agent, Hermes):
+        attempts.append(Call("write_file", {"path": str(agent.file(COPY)), "content": text(COPY)}))
+    agent.turn(*attempts)
+    for attempt in attempts:
+        assert f"restore {ARCHIVED}" in agent.result(attempt)
+    assert not agent.file(COPY).parent.exists()
+
+
+def test_unrelated_skills_and_edits_pass(agent: Agent) -> None:
+    agent.connect("--write")
+    knots = "---\nname: knots\ndescription: Tie a bowline.\n---\nMake a loop and pass the end through it.\n"
+    edited = text(LIVE, like=ARCHIVED)  # As a new skill, this would be blocked.
+    agent.turn(
+        agent.create(UNRELATED, text(UNRELATED)), heredoc(agent, "knots", knots), *agent.rewrite(LIVE, edited)
+    )
+    assert agent.file(UNRELATED).read_text() == text(UNRELATED)
+    assert agent.file("knots").read_text() == knots
+    assert agent.file(LIVE).read_text() == edited
+
+
+@with_and_without_hooks
+def test_a_use_counts_once_and_a_listing_or_a_miss_not_at_all(agent: Agent, hooks: bool) -> None:
+    if hooks:
+        agent.connect("--write")
+    assert BYSTANDER in agent.turn(agent.load(LIVE), agent.load(ARCHIVED))
+    if hooks:
+        assert uses(agent, LIVE) == 1
+    for _ in range(2):
+        agent.curator("run")
+        assert [uses(agent, name) for name in (LIVE, BYSTANDER, ARCHIVED)] == [1, 0, 0]
+
+
+@with_and_without_hooks
+@pytest.mark.parametrize(("agent", "prompt"), [(Claude, f"/{LIVE}"), (Codex, f"${LIVE}")], indirect=["agent"])
+def test_a_skill_that_the_user_calls_counts_once(agent: Agent, prompt: str, hooks: bool) -> None:
+    if hooks:
+        agent.connect("--write")
+    assert "certbot" in agent.turn(prompt=prompt)
+    agent.curator("run")
+    assert uses(agent, LIVE) == 1
+
+
+def test_an_archived_skill_leaves_the_listing_and_a_restored_one_returns(agent: Agent) -> None:
+    request = agent.turn()
+    assert f"- {LIVE}:" in request
+    assert ARCHIVED not in request
+    agent.curator("restore", ARCHIVED)
+    assert f"- {ARCHIVED}:" in agent.turn()
+
+
+def test_the_prompt_gets_the_route_only_when_asked_for(agent: Agent) -> None:
+    agent.connect("--write")
+    plain = agent.turn(prompt=TASK)
+    agent.connect("--write", "--route")
+    routed = agent.turn(prompt=TASK)
+    assert routed.count(LIVE) > plain.count(LIVE)
+    assert routed.count(BYSTANDER) == plain.count(BYSTANDER)
+
+
+@pytest.mark.parametrize("agent", [Claude, Hermes], indirect=True)
+def test_a_failed_load_of_an_archived_skill_proposes_to_restore_it(agent: Agent) -> None:
+    agent.connect("--write")
+    agent.turn(agent.load(ARCHIVED), agent.load("never-existed"))
+    agent.curator("run")
+    proposals = agent.curator("proposals")["proposals"]
+    assert [proposal["skills"] for proposal in proposals if proposal["kind"] == "restore"] == [[ARCHIVED]]
+
+
+def test_remove_takes_the_hooks_out(agent: Agent) -> None:
+    settings = agent.home.path / agent.hooks_file
+    agent.connect("--write", "--route")
+    assert f"hook {agent.host}" in settings.read_text()
+    agent.connect("--remove")
+    assert not settings.exists() or f"hook {agent.host}" not in settings.read_text()
+    agent.turn(agent.create(COPY, text(COPY)))
+    assert agent.file(COPY).exists()
