@@ -38,7 +38,7 @@ def ruled_out(bench: Bench, home: Path) -> None:
     peer = subprocess.check_output([*bench.peer, "route", home / "whole-index", queries, "1.0"])
     ours = corpus.ask(bench.curator, root, "route", "--batch", str(queries))
     counts = [
-        sum(bool(a["primary"]) and ids[a["primary"]["path"]] in c["not"] for a, c in zip(some, cases, strict=True))
+        sum(bool(a["primary"]) and ids[a["primary"]["path"]] in c["not_relevant"] for a, c in zip(some, cases, strict=True))
         for some in (ours, [json.loads(line) for line in peer.splitlines()])
     ]
     figure = f"{counts[0]} of {len(cases)} beside {counts[1]}"

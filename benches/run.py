@@ -5,11 +5,12 @@ import tempfile
 from pathlib import Path
 
 import duplicates_speed
+import hosts
 import lifecycle
 import routing_speed
 from measure import Bench
 
-SUITES = {"lifecycle": lifecycle.run, "duplicates": duplicates_speed.run, "routing": routing_speed.run}
+SUITES = {"lifecycle": lifecycle.run, "duplicates": duplicates_speed.run, "routing": routing_speed.run, "hosts": hosts.run}
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ pub fn check(check: &Check) -> Value {
             "restore": it.restore_command(), "advice": it.advice(),
         })
     };
-    json!({"verdict": check.verdict, "matches": check.matches.iter().map(found).collect::<Value>()})
+    json!({"verdict": check.verdict, "allowed": [], "matches": check.matches.iter().map(found).collect::<Value>()})
 }
 
 pub fn route(route: &Route, explain: bool) -> Value {

@@ -15,6 +15,7 @@
 #![warn(missing_docs)]
 
 mod answers;
+mod audit;
 mod cli;
 mod config;
 mod context;
@@ -30,6 +31,7 @@ mod job;
 mod library;
 mod lifecycle;
 mod mcp;
+mod report;
 mod route;
 mod search;
 mod skill;

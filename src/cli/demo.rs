@@ -10,19 +10,23 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::output::Output;
-use super::{Globals, run};
+use super::{Globals, check_new, run};
 use crate::context::Context;
+use crate::duplicate::{self, Draft};
 use crate::error::{At, Error, Result};
 use crate::time::{self, Time};
 use crate::words::shell_word;
-use crate::workspace::{Library, Prefer, Selection, Workspace, Writer};
-use crate::{files, job};
+use crate::workspace::{Catalog, Freshness, Library, Prefer, Selection, Workspace, Writer};
+use crate::{answers, files, job};
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
 
-const SUGGESTIONS: [(&str, &str); 5] = [
+const SUGGESTIONS: [(&str, &str); 8] = [
     ("list", "every skill, why, and what happens next"),
     ("show quarterly-tax", "why an idle skill was kept"),
+    ("route '帮我看看 C 盘为什么满了'", "the skill for a task"),
+    ("proposals", "the merge that awaits you"),
+    ("audit", "how well an agent can choose among these"),
     ("restore pdf-tables", "bring one back"),
     ("log pdf-tables", "its whole life"),
     ("undo", "reverse the last operation"),
@@ -54,6 +58,11 @@ impl Args {
         relive(&dir, &library, now)?;
         let context = Context::load(Some(&policy), Some(now))?;
         let runs = [(&library, job::run(&context, &library, job::Options::default())?)];
+        let (draft, catalog) = (
+            Draft::read(&dir.join("draft"))?,
+            Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?,
+        );
+        let check = duplicate::check(&catalog, &draft)?;
 
         // After `cargo run` the program is not on the PATH.
         let program = std::env::current_exe()
@@ -61,6 +70,7 @@ impl Args {
         let prefix = format!("{program} --config {} --library demo", shell_word(&policy.to_string_lossy()));
         let json = || {
             let mut fields = run::to_json(&runs, &context.operation);
+            fields["draft"] = answers::check(&check);
             fields["root"] = json!(library.root.to_string_lossy());
             fields["config"] = json!(policy.to_string_lossy());
             fields["commands"] =
@@ -70,6 +80,15 @@ impl Args {
         output.emit(json, |text| {
             text.line(format!("A sample library, with its own history, is in {}", dir.display()));
             run::describe(text, &library, &runs[0].1);
+            text.line("Then an agent drafts a skill, and `curator check-new` looks at it.");
+            check_new::describe(text, &draft, &check);
+            text.gap();
+            runs[0]
+                .1
+                .page
+                .iter()
+                .for_each(|page| text.line(format!("All of it on one page: {}", page.display())));
+            text.gap();
             text.line("Try next:");
             for (command, purpose) in SUGGESTIONS {
                 text.line(format!("  # {purpose}"));

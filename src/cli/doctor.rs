@@ -69,6 +69,9 @@ impl Args {
 
 fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     let findings = match Workspace::read(&app.context, library) {
+        Ok(workspace) if workspace.skills.is_empty() => {
+            vec![(Topic::Usage, Ok("it has no skills yet".into()))]
+        }
         Ok(workspace) => vec![
             (Topic::Usage, usage(&workspace)),
             (Topic::Timer, schedule(&workspace, timer)),

@@ -3,6 +3,7 @@
 mod app;
 mod archive;
 mod attach;
+mod audit;
 mod check_new;
 mod connect;
 mod demo;
@@ -22,12 +23,15 @@ mod proposals;
 mod purge;
 mod record;
 mod registry;
+mod report;
 mod restore;
 mod route;
 mod run;
 mod schedule;
 mod show;
+mod simulate;
 mod status;
+mod tier;
 mod undo;
 
 use std::path::PathBuf;
@@ -106,6 +110,14 @@ enum Command {
     Eval(eval::Args),
     /// List skills that are the same, related, or installed twice
     Duplicates(duplicates::Args),
+    /// Score each skill's description, find those that compete, and draft better ones
+    Audit(audit::Args),
+    /// Recommend a few skills to stay listed, and let the rest load on demand
+    Tier(tier::Args),
+    /// Replay the recorded use under other settings
+    Simulate(simulate::Args),
+    /// Write one page with all that is known about the libraries
+    Report(report::Args),
     /// List the changes that await your judgement, or show one
     Proposals(proposals::Args),
     /// Carry out proposals
@@ -175,6 +187,10 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Registry => registry::run(&app()?),
         Command::Eval(args) => args.run(&app()?),
         Command::Duplicates(args) => args.run(&app()?),
+        Command::Audit(args) => args.run(&app()?),
+        Command::Tier(args) => args.run(&app()?),
+        Command::Simulate(args) => args.run(&app()?),
+        Command::Report(args) => args.run(&app()?),
         Command::Proposals(args) => args.run(&app()?),
         Command::Accept(args) => args.run(&app()?),
         Command::Reject(args) => args.run(&app()?),

@@ -14,10 +14,19 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct Accept {
+pub struct Choice {
     /// An id from `curator proposals`
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "kind", value_name = "ID")]
     ids: Vec<String>,
+    /// Every open proposal of this kind, such as describe
+    #[arg(long, conflicts_with = "ids")]
+    kind: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Accept {
+    #[command(flatten)]
+    choice: Choice,
     /// Go ahead although a skill is pinned, is an installer's, or is needed by a job or another skill
     #[arg(long)]
     force: bool,
@@ -25,9 +34,8 @@ pub struct Accept {
 
 #[derive(clap::Args)]
 pub struct Reject {
-    /// An id from `curator proposals`
-    #[arg(required = true, value_name = "ID")]
-    ids: Vec<String>,
+    #[command(flatten)]
+    choice: Choice,
     /// Why, for the history
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
@@ -49,11 +57,12 @@ impl Args {
                 let outdated = if workspace.subjects(proposal).is_err() { " (outdated)" } else { "" };
                 vec![
                     proposal.id.clone(),
+                    proposal.change.kind().to_owned(),
                     workspace.library.name.clone(),
                     format!("{}{outdated}", proposal.summary),
                 ]
             };
-            text.table(&["ID", "LIBRARY", "PROPOSAL"], pending.iter().map(row));
+            text.table(&["ID", "KIND", "LIBRARY", "PROPOSAL"], pending.iter().map(row));
             text.gap();
             text.line(match pending.first() {
                 Some((at, it)) => format!("To see one: {}", at.library.command(&["proposals", &it.id])),
@@ -66,13 +75,13 @@ impl Args {
 
 impl Accept {
     pub fn run(self, app: &App) -> Result<()> {
-        settle(app, &self.ids, |writer, proposals| review::accept(writer, proposals, self.force))
+        settle(app, &self.choice, |writer, proposals| review::accept(writer, proposals, self.force))
     }
 }
 
 impl Reject {
     pub fn run(self, app: &App) -> Result<()> {
-        settle(app, &self.ids, |writer, proposals| writer.reject(proposals, self.reason.as_deref()))
+        settle(app, &self.choice, |writer, proposals| writer.reject(proposals, self.reason.as_deref()))
     }
 }
 
@@ -102,13 +111,19 @@ fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
 
 fn settle(
     app: &App,
-    ids: &[String],
+    choice: &Choice,
     act: impl Fn(&mut Writer, &[&Proposal]) -> Result<Applied>,
 ) -> Result<()> {
     let libraries = app.libraries()?;
     let workspaces = app.each(&libraries, |library| Workspace::read(&app.context, library))?;
     let pending = pending(&workspaces)?;
-    let chosen = ids.iter().map(|id| find(&pending, id)).collect::<Result<Vec<_>>>()?;
+    let mut chosen = choice.ids.iter().map(|id| find(&pending, id)).collect::<Result<Vec<_>>>()?;
+    chosen.extend(pending.iter().filter(|(_, it)| choice.kind.as_deref() == Some(it.change.kind())));
+    if chosen.is_empty() {
+        return Err(
+            Error::new("no open proposal is of that kind").with_hint("`curator proposals` lists them")
+        );
+    }
     let mut results: Vec<(&Library, Applied)> = Vec::new();
     for library in &libraries {
         let here = chosen.iter().filter(|(workspace, _)| workspace.library.name == library.name);

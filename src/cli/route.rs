@@ -61,7 +61,7 @@ impl Args {
             app.output.warn(&catalog.unknown(unknown));
         }
         let Self { top, threshold, deny, explain, .. } = self;
-        let router = Router::new(&catalog, Options { top, threshold, deny, explain });
+        let router = Router::new(&catalog, Options { top, threshold, deny, explain, primary_only: false });
         let routes = match &queries[..] {
             [only] => vec![router.route(only)?],
             _ => queries.par_iter().map(|query| router.route(query)).collect::<Result<_>>()?,

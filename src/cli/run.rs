@@ -76,10 +76,11 @@ pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
                 "reason": verdict.explanation(), "brake": hold.is_brake(),
             })
         }));
-        let report = run.report.as_ref().map(|report| report.to_string_lossy());
+        let [report, html] =
+            [&run.report, &run.page].map(|file| file.as_ref().map(|it| it.to_string_lossy()));
         libraries.push(json!({
             "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(),
-            "report": report, "warnings": run.warnings,
+            "report": report, "html": html, "warnings": run.warnings,
         }));
     }
     let proposals =
@@ -157,6 +158,9 @@ fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
     }
     if let Some(report) = &run.report {
         text.line(format!("Report:  {}", report.display()));
+    }
+    if let Some(page) = &run.page {
+        text.line(format!("Page:    {}", page.display()));
     }
 }
 

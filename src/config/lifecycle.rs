@@ -29,7 +29,7 @@ named_enum! {
 }
 
 /// Keys that are checked against each other keep their place in the file.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lifecycle {
     stale_after: Option<Spanned<Period>>,
@@ -59,6 +59,15 @@ impl Default for Lifecycle {
     }
 }
 
+/// Other lengths of time to try. `None` keeps the policy's.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Periods {
+    pub interval: Option<Period>,
+    pub stale_after: Option<Period>,
+    pub archive_after: Option<Period>,
+    pub new_skill_idle: Option<Period>,
+}
+
 /// How often scheduled runs act.
 pub enum Cadence<'a> {
     Every(Period),
@@ -78,6 +87,18 @@ impl Lifecycle {
         match &self.schedule {
             Some(schedule) => Cadence::At(schedule.get_ref()),
             None => Cadence::Every(self.interval.unwrap_or(Period::days(7))),
+        }
+    }
+
+    pub fn with(&self, periods: Periods) -> Self {
+        let unplaced = |period: Option<Period>| period.map(|period| Spanned::new(0..0, period));
+        Self {
+            interval: periods.interval.or(self.interval),
+            schedule: self.schedule.clone().filter(|_| periods.interval.is_none()),
+            stale_after: unplaced(periods.stale_after).or(self.stale_after.clone()),
+            archive_after: unplaced(periods.archive_after).or(self.archive_after.clone()),
+            new_skill_idle: periods.new_skill_idle.unwrap_or(self.new_skill_idle),
+            ..self.clone()
         }
     }
 

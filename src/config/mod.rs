@@ -1,5 +1,6 @@
 //! The TOML policy, and where the user's folders are.
 
+mod audit;
 mod crontab;
 mod dirs;
 mod duplicates;
@@ -17,10 +18,11 @@ use serde::Deserialize;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::words::{self, named_enum};
+pub use audit::{Audit, Rule};
 pub use dirs::Dirs;
 pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
-pub use lifecycle::{AgeBy, Cadence, Lifecycle, Scope};
+pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
 pub use values::Period;
 
 /// The commented policy that `curator init` starts from.
@@ -44,6 +46,7 @@ pub struct Policy {
     pub lifecycle: Lifecycle,
     pub duplicates: duplicates::Duplicates,
     pub routing: routing::Routing,
+    pub audit: Audit,
     pub storage: Storage,
     pub libraries: BTreeMap<String, LibraryEntry>,
 }
@@ -125,7 +128,7 @@ mod tests {
         assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());
         assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
         assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
-        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing));
+        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit));
         assert_eq!(tables(&shipped), tables(&built_in));
         assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);
         assert_eq!(shipped.lifecycle.age_unrecorded_by, built_in.lifecycle.age_unrecorded_by);

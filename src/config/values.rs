@@ -101,6 +101,11 @@ pub fn word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(input: D) -> Re
     text.trim().parse().map_err(|expected| D::Error::custom(format!("unknown value \"{text}\"; {expected}")))
 }
 
+/// The same, as an item of a list or a key of a table.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(transparent, bound = "T: FromStr<Err = String>")]
+pub struct Word<T>(#[serde(deserialize_with = "word")] pub T);
+
 pub fn optional_word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
     input: D,
 ) -> Result<Option<T>, D::Error> {

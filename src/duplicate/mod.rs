@@ -16,6 +16,6 @@ pub use draft::Draft;
 pub use gate::{Check, Match, Verdict, allow, check};
 pub use judge::{Level, judge};
 pub use merge::{Merge, deprecate};
-pub use profile::Profile;
+pub use profile::{Profile, is_topical};
 pub use proposals::examine;
 pub use survey::{Group, Pair, Survey, survey};

@@ -135,7 +135,7 @@ fn id_of<T: std::hash::Hash + ?Sized>(value: &T) -> u32 {
     (hash ^ (hash >> 32)) as u32
 }
 
-fn is_topical(term: &str) -> bool {
+pub fn is_topical(term: &str) -> bool {
     !GENERIC.contains(term) && !term.bytes().all(|byte| byte.is_ascii_digit())
 }
 

@@ -28,6 +28,8 @@ named_enum! {
         Allow = "allow",
         Reject = "reject",
         Disambiguate = "disambiguate",
+        Describe = "describe",
+        Tier = "tier",
         Undo = "undo",
     }
 }

@@ -108,6 +108,9 @@ pub struct Record {
     /// Pinned with `curator pin`. Other pins are read from their sources.
     #[serde(default)]
     pub pinned: bool,
+    /// Taken off the host's listing with `curator tier`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_demand: bool,
     pub origin: Origin,
     pub since: Time,
     /// The files' modification time at first sight.

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::known::Agent;
+use super::listing::{Budget, Switch};
 use super::logs::{Format, Row, Rows};
-use super::settings::{damaged, read_json};
+use super::settings::{Edit, damaged, read_json};
 use super::wiring::Style;
-use super::{Host, HostRecord, Log, Reference, View, Wiring, generic, installer};
+use super::{Host, HostRecord, Listing, Log, Reference, Standing, View, Wiring, generic, installer};
 use crate::config::{Dirs, HostKind};
 use crate::error::Result;
 use crate::library::Layout;
@@ -33,6 +34,10 @@ const TRANSCRIPT: Rows = Rows {
     loads,
 };
 
+const NAME_ONLY: &str = "name-only";
+/// A hundredth of a window of 200,000 tokens.
+const USUAL_BUDGET: usize = 8000;
+
 struct Claude {
     root: PathBuf,
     /// The user's folder, even for a project's library.
@@ -48,6 +53,16 @@ impl Claude {
             root: root.to_owned(),
             home: own.map_or_else(|| usual_home(dirs), Path::to_owned),
             dirs: dirs.clone(),
+        }
+    }
+
+    /// A project's overrides are the user's own business, not the team's.
+    fn overrides_file(&self) -> PathBuf {
+        let is_projects = self.root.ends_with(".claude/skills") && !self.root.starts_with(&self.home);
+        if is_projects {
+            self.root.with_file_name("settings.local.json")
+        } else {
+            self.home.join("settings.json")
         }
     }
 
@@ -97,6 +112,50 @@ impl Host for Claude {
             deepest: 1,
             ..generic::LAYOUT
         }
+    }
+
+    fn listing(&self) -> Listing {
+        let settings = read_json(&self.overrides_file()).unwrap_or_default();
+        let overrides =
+            settings["skillOverrides"].as_object().into_iter().flatten().filter(|(_, it)| *it != "on");
+        let (name_only, hidden): (Vec<_>, Vec<_>) = overrides.partition(|(_, it)| *it == NAME_ONLY);
+        let [name_only, hidden] =
+            [name_only, hidden].map(|it| it.into_iter().map(|(name, _)| name.clone()).collect());
+        let set = std::env::var("SLASH_COMMAND_TOOL_CHAR_BUDGET").ok().and_then(|it| it.parse().ok());
+        Listing {
+            title: "Claude Code",
+            longest_description: Some(1536),
+            budget: Some(Budget {
+                characters: set.unwrap_or(USUAL_BUDGET),
+                skills: usize::MAX,
+                cuts_least_used: true,
+            }),
+            switch: Some(Switch::Settings),
+            hidden,
+            name_only,
+            ..Listing::default()
+        }
+    }
+
+    fn tell(&self, standings: &[Standing]) -> Result<()> {
+        let moved: Vec<_> = standings.iter().filter_map(|standing| standing.on_demand.as_ref()).collect();
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let edit = Edit::of(&self.overrides_file(), |settings| {
+            let settings = settings.as_object_mut()?;
+            let overrides = settings.entry("skillOverrides").or_insert(json!({})).as_object_mut()?;
+            for (folder, on_demand) in moved {
+                if *on_demand {
+                    overrides.entry(folder).or_insert(NAME_ONLY.into());
+                } else if overrides.get(folder).is_some_and(|it| it == NAME_ONLY) {
+                    overrides.shift_remove(folder);
+                }
+            }
+            settings.retain(|key, value| key != "skillOverrides" || *value != json!({}));
+            Some(())
+        });
+        edit?.save("curator").map(drop)
     }
 
     fn view(&self) -> View {

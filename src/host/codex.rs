@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::known::Agent;
+use super::listing::{Budget, Switch};
 use super::logs::{Format, Row, Rows};
 use super::wiring::Style;
-use super::{Host, Log, View, Wiring, generic, installer, openclaw, shell};
+use super::{Flaw, Host, Listing, Log, View, Wiring, generic, installer, openclaw, shell};
 use crate::config::{Dirs, HostKind};
 use crate::library::Layout;
 use crate::skill::markdown::link_path;
@@ -47,6 +48,17 @@ impl Codex {
 impl Host for Codex {
     fn layout(&self) -> Layout {
         Layout { skips_in_skill: |_| false, deepest: 6, ..generic::LAYOUT }
+    }
+
+    fn listing(&self) -> Listing {
+        Listing {
+            title: "Codex",
+            longest_description: Some(0),
+            budget: Some(Budget { characters: 8000, skills: usize::MAX, cuts_least_used: false }),
+            refuses: &[Flaw::ByteOrderMark, Flaw::NoDescription, Flaw::LinkedFile],
+            switch: Some(Switch::CodexSettings),
+            ..Listing::default()
+        }
     }
 
     fn view(&self) -> View {

@@ -32,6 +32,20 @@ pub fn open(kind: HostKind, root: &Path, dirs: &Dirs) -> Box<dyn Host> {
     agent(kind).map_or_else(|| Box::new(generic::Generic) as _, |agent| (agent.open)(root, dirs))
 }
 
+/// Every agent's view of one folder.
+pub fn open_all(root: &Path, dirs: &Dirs) -> Vec<Box<dyn Host>> {
+    AGENTS.iter().map(|agent| (agent.open)(root, dirs)).collect()
+}
+
+/// Whether an agent that reads a library of its own also reads this other one.
+pub fn reads_both(kind: HostKind, other: HostKind, other_root: &Path) -> bool {
+    match kind {
+        HostKind::Hermes | HostKind::Generic => false,
+        HostKind::OpenClaw => other == kind || other_root.ends_with(super::installer::SHARED),
+        _ => other == kind,
+    }
+}
+
 /// The user's libraries, then those of the project around the current folder.
 pub fn detect(dirs: &Dirs) -> Vec<Detected> {
     let mut found = Vec::new();

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
@@ -75,15 +76,15 @@ impl Log {
     }
 
     fn glean_lines(&self, rows: &Rows, known: &Bookmarks, home: &Path) -> Result<Gleaning> {
-        let needle = Regex::new(rows.needle).at(&self.path)?;
-        let mut transcripts = Vec::new();
-        find_transcripts(&self.path, &mut transcripts).at(&self.path)?;
+        let (needle, transcripts) =
+            (LazyLock::new(|| Regex::new(rows.needle)), transcripts_in(&self.path).at(&self.path)?);
         let read = |(file, metadata): &(PathBuf, Metadata)| {
             let (stamp, bookmark) = (library::stamp(metadata), known.get(file).copied().unwrap_or_default());
             if stamp == bookmark.stamp {
                 return Ok((Vec::new(), bookmark));
             }
-            let transcript = Transcript { host: self.host, file, rows, needle: &needle, home };
+            let needle = needle.as_ref().at(file)?;
+            let transcript = Transcript { host: self.host, file, rows, needle, home };
             transcript.read_from(bookmark).map(|(loads, next)| (loads, Bookmark { stamp, ..next })).at(file)
         };
         let results: Vec<_> = transcripts.par_iter().map(read).collect();
@@ -110,22 +111,20 @@ impl Log {
     }
 }
 
-fn find_transcripts(dir: &Path, found: &mut Vec<(PathBuf, Metadata)>) -> io::Result<()> {
-    for entry in fs::read_dir(dir)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
+fn transcripts_in(dir: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
+    let of_entry = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        let is_transcript =
+            [".jsonl", ".jsonl.zst"].iter().any(|it| name.as_encoded_bytes().ends_with(it.as_bytes()));
         // The host may be clearing old ones away.
         match entry.metadata() {
-            Ok(metadata) if metadata.is_dir() => find_transcripts(&entry.path(), found)?,
-            Ok(metadata)
-                if metadata.is_file() && (name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")) =>
-            {
-                found.push((entry.path(), metadata));
-            }
-            _ => {}
+            Ok(metadata) if metadata.is_dir() => transcripts_in(&entry.path()),
+            Ok(metadata) if metadata.is_file() && is_transcript => Ok(vec![(entry.path(), metadata)]),
+            _ => Ok(Vec::new()),
         }
-    }
-    Ok(())
+    };
+    let entries = fs::read_dir(dir)?.collect::<io::Result<Vec<_>>>()?;
+    Ok(entries.into_par_iter().map(of_entry).collect::<io::Result<Vec<_>>>()?.concat())
 }
 
 struct Transcript<'a> {

@@ -6,6 +6,7 @@ mod generic;
 mod hermes;
 mod installer;
 mod known;
+mod listing;
 mod logs;
 mod openclaw;
 mod settings;
@@ -22,12 +23,19 @@ use crate::library::Layout;
 use crate::time::Time;
 use crate::usage::{Kind, Reading};
 use crate::words::named_enum;
-pub use known::{all_logs, detect, environment, may_load_archive, open, recognise, usual_root};
+pub use known::{
+    all_logs, detect, environment, may_load_archive, open, open_all, reads_both, recognise, usual_root,
+};
+pub use listing::{Flaw, Listing};
 pub use logs::Log;
 pub use wiring::Wiring;
 
 pub trait Host: Sync {
     fn layout(&self) -> Layout;
+
+    fn listing(&self) -> Listing {
+        Listing::default()
+    }
 
     /// Reads what the host has on record. Takes no lock and writes nothing.
     fn view(&self) -> View {
@@ -125,6 +133,8 @@ pub struct Standing {
     pub state: State,
     /// `None` leaves the host's pin as it is.
     pub pinned: Option<bool>,
+    /// The folder of a skill that has moved to or from the on-demand tier since the last telling.
+    pub on_demand: Option<(String, bool)>,
     pub since: Time,
     pub retired_at: Option<Time>,
     pub restored_at: Option<Time>,

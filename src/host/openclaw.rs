@@ -7,9 +7,10 @@ use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
 use super::known::Agent;
+use super::listing::{Budget, Switch};
 use super::logs::{Format, Row, Rows};
 use super::settings::{damaged, read_json, read_json5};
-use super::{Host, Log, Owner, Reference, View, generic, installer};
+use super::{Flaw, Host, Listing, Log, Owner, Reference, View, generic, installer};
 use crate::config::{Dirs, HostKind};
 use crate::error::Result;
 use crate::library::Layout;
@@ -49,6 +50,22 @@ impl Host for OpenClaw {
     fn layout(&self) -> Layout {
         let install_marks = &[".clawhub/origin.json", ".clawdhub/origin.json"];
         Layout { skips_in_skill: |_| true, deepest: 6, install_marks, ..generic::LAYOUT }
+    }
+
+    fn listing(&self) -> Listing {
+        let skills = &read_json5(&self.state.join(CONFIG)).unwrap_or_default()["skills"];
+        let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |it| it as usize);
+        let disabled =
+            skills["entries"].as_object().into_iter().flatten().filter(|(_, it)| it["enabled"] == false);
+        let (characters, most) = (limit("maxSkillsPromptChars", 18_000), limit("maxSkillsInPrompt", 150));
+        Listing {
+            title: "OpenClaw",
+            budget: Some(Budget { characters, skills: most, cuts_least_used: false }),
+            refuses: &[Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)],
+            switch: Some(Switch::Frontmatter),
+            hidden: disabled.map(|(name, _)| name.clone()).collect(),
+            ..Listing::default()
+        }
     }
 
     fn view(&self) -> View {

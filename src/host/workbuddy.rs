@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::known::Agent;
+use super::listing::Switch;
 use super::logs::{Format, Row, Rows};
 use super::settings::{damaged, read_json};
-use super::{Host, HostRecord, Log, View, generic, installer};
+use super::{Host, HostRecord, Listing, Log, View, generic, installer};
 use crate::config::{Dirs, HostKind};
 use crate::error::Result;
 use crate::library::Layout;
@@ -66,6 +67,10 @@ impl WorkBuddy {
 impl Host for WorkBuddy {
     fn layout(&self) -> Layout {
         Layout { skips_in_skill: |_| false, install_marks: &["_meta.json"], ..generic::LAYOUT }
+    }
+
+    fn listing(&self) -> Listing {
+        Listing { title: "WorkBuddy", switch: Some(Switch::Frontmatter), ..Listing::default() }
     }
 
     fn view(&self) -> View {

@@ -16,6 +16,7 @@ use crate::words::named_enum;
 use crate::workspace::{Docket, Library, Proposal, Store, Workspace, Writer};
 use crate::{duplicate, route};
 pub use due::next_due;
+pub use report::chapter;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
@@ -54,6 +55,7 @@ pub struct Run {
     pub failures: Vec<Error>,
     pub warnings: Vec<Error>,
     pub report: Option<PathBuf>,
+    pub page: Option<PathBuf>,
     pub store: Store,
 }
 
@@ -91,6 +93,7 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
         let proposed = run.propose(&writer).and_then(|docket| writer.save_docket(&docket));
         run.failures.extend(proposed.err());
         run.report = report::write(&writer, &run).map_err(|error| run.failures.push(error)).ok();
+        run.page = report::refresh_page(&writer).map_err(|error| run.failures.push(error)).ok();
     }
     writer.update_ledger(|ledger| {
         ledger.last_run = mode.decides().then_some(context.now).or(ledger.last_run);
@@ -132,6 +135,7 @@ impl Run {
             failures: workspace.faults().cloned().collect(),
             warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
             report: None,
+            page: None,
             store: workspace.store.clone(),
         }
     }

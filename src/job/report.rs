@@ -1,16 +1,32 @@
-//! The Markdown report that each run leaves: every skill, and the reason for what happened to it.
+//! What each run leaves: a Markdown report of every skill and reason, and the page as it stands afterwards.
 
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Mode, Run};
+use super::{Mode, Run, review};
 use crate::error::{At, Result};
-use crate::time;
+use crate::report::{self, Chapter};
 use crate::words::one_line;
 use crate::workspace::Workspace;
+use crate::{audit, time};
 
 /// About two years of weekly runs. History keeps the reasons for every change for good.
 const KEPT: usize = 100;
+/// A larger library takes too long to audit on every run.
+const MOST_AUDITED: usize = 300;
+
+pub fn chapter(workspace: &Workspace, with_audit: bool) -> Result<Chapter> {
+    let audit = with_audit.then(|| audit::audit(workspace)).transpose()?;
+    let proposals = review::pending(workspace, workspace.docket()?)?;
+    Chapter::of(workspace, audit.as_ref(), &proposals, |it| review::diff(workspace, it).unwrap_or_default())
+}
+
+pub fn refresh_page(workspace: &Workspace) -> Result<PathBuf> {
+    let (file, chapter) =
+        (workspace.store.page(), chapter(workspace, workspace.live().count() <= MOST_AUDITED)?);
+    fs::write(&file, report::render(&[chapter], workspace.context.now)?).at(&file)?;
+    Ok(file)
+}
 
 pub fn write(workspace: &Workspace, run: &Run) -> Result<PathBuf> {
     let (context, dir) = (workspace.context, workspace.store.reports());

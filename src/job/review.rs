@@ -3,7 +3,10 @@
 use crate::duplicate::Merge;
 use crate::error::Result;
 use crate::history::{Action, Decision};
-use crate::workspace::{Applied, Docket, Proposal, Proposed, Workspace, Writer};
+use crate::skill::{Document, FILE_NAME};
+use crate::workspace::{
+    Applied, Docket, Files, Proposal, Proposed, Skill, Workspace, Writer, diff_files, edit_file,
+};
 use crate::{lifecycle, route};
 
 /// Those that are stored, and those that follow from the logs.
@@ -20,6 +23,9 @@ pub fn diff(workspace: &Workspace, proposal: &Proposal) -> Result<String> {
     let (first, others) = workspace.subjects(proposal)?;
     match &proposal.change {
         Proposed::Merge => Ok(Merge::plan(workspace, first, &others)?.diff()),
+        Proposed::Describe { description } => {
+            Ok(diff_files(&workspace.files(first)?, &described(workspace, first, description)?).1)
+        }
         Proposed::Disambiguate { .. } | Proposed::Restore { .. } => Ok(String::new()),
     }
 }
@@ -32,6 +38,12 @@ pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Resu
                 Merge::check(writer, first, &others, force)?;
                 let merge = Merge::plan(writer, first, &others)?;
                 Ok((merge.steps(writer, first, &others)?, merge.notes))
+            }
+            Proposed::Describe { description } => {
+                first.require_editable(force)?;
+                let (files, reason) =
+                    (described(writer, first, description)?, "got a new description".to_owned());
+                Ok((vec![writer.rewrite_step(first, Action::Describe, reason, &files)?], Vec::new()))
             }
             Proposed::Restore { .. } => {
                 let record = first.record.restored(writer.context.now);
@@ -46,4 +58,12 @@ pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Resu
             }
         }
     })
+}
+
+fn described(workspace: &Workspace, skill: &Skill, description: &str) -> Result<Files> {
+    let (mut files, file) = (workspace.files(skill)?, FILE_NAME.as_ref());
+    edit_file(&mut files, skill, file, |text| {
+        Ok(Document::parse(text, file)?.with_field("description", &description.into()))
+    })?;
+    Ok(files)
 }

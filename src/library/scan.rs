@@ -27,6 +27,17 @@ pub struct Layout {
     pub install_marks: &'static [&'static str],
 }
 
+impl Layout {
+    /// Whether the host would come upon a skill that was found under other rules.
+    pub fn reaches(&self, folder: &Folder) -> bool {
+        let within =
+            folder.inside.as_deref().and_then(|outer| super::below(&folder.path, outer)?.split('/').next());
+        folder.path.split('/').count() <= self.deepest
+            && !folder.path.split('/').any(self.skips)
+            && !within.is_some_and(self.skips_in_skill)
+    }
+}
+
 /// A folder that holds a SKILL.md, or a link in the archive that may once have led to one.
 #[derive(Debug, Clone, Default)]
 pub struct Folder {

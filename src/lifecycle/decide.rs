@@ -31,6 +31,8 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
         reason: Reason::Timed { clock, idle: now - clock.time, rule },
         hold: None,
         next: None,
+        deadlines: (skill.is_live() && skill.protections.is_empty())
+            .then_some([stale_at.min(archive_at), archive_at]),
     };
     let is_fresh = now < stale_at.min(archive_at);
     if !skill.is_live() {

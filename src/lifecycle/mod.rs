@@ -2,12 +2,14 @@
 
 mod clock;
 mod decide;
+mod replay;
 mod verdict;
 mod wanted;
 
 use crate::error::{Error, Result};
 use crate::history::{Action, Record, State};
 use crate::workspace::{Step, Workspace, Writer};
+pub use replay::Past;
 pub use verdict::{Change, Hold, Verdict};
 pub use wanted::restore_proposals;
 

@@ -36,6 +36,8 @@ pub struct Verdict {
     pub hold: Option<Hold>,
     /// What falls due after this change, if the skill stays idle.
     pub next: Option<(Change, Time)>,
+    /// When it goes stale and when it may be archived, unless it is protected.
+    pub deadlines: Option<[Time; 2]>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -34,7 +34,7 @@ impl<'c> Router<'c> {
                 .for_each(|it| rule_on(&mut field, it, &format!("gives way to {}", preferred.skill.name())));
             (route.primary, route.rivals) = (Some(preferred), Vec::new());
         }
-        if let Some(primary) = &route.primary {
+        if let Some(primary) = route.primary.as_ref().filter(|_| !self.options.primary_only) {
             rule_on(&mut field, primary, &primary.ruling);
             route.support = self.supports(primary, &mut field[..considered], ranking);
         }

@@ -29,7 +29,7 @@ pub struct Miss {
 }
 
 pub fn evaluate(catalog: &Catalog, cases: &[Case]) -> Result<Evaluation> {
-    let router = Router::new(catalog, Options { top: 3, ..Options::default() });
+    let router = Router::new(catalog, Options { top: 3, primary_only: true, ..Options::default() });
     let routes: Vec<_> = cases.par_iter().map(|case| router.route(&case.query)).collect::<Result<_>>()?;
     let (mut misses, mut recalls) = (Vec::new(), Vec::new());
     for (case, route) in cases.iter().zip(&routes) {

@@ -35,6 +35,8 @@ pub struct Options {
     pub deny: Vec<String>,
     /// Whether to say what each term added to each score.
     pub explain: bool,
+    /// Spares the work of finding supports.
+    pub primary_only: bool,
 }
 
 #[derive(Default)]

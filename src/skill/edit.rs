@@ -48,6 +48,12 @@ impl Document {
         }
     }
 
+    pub fn without_field(&self, key: &str) -> String {
+        let Some(entry) = self.entry(key) else { return self.text.clone() };
+        let line_end = self.text[entry.end..].find('\n').map_or(0, |at| at + 1);
+        self.spliced(entry.start..entry.end + line_end, "")
+    }
+
     /// Where a field is written, at the top level or under `metadata`, less the comments after it.
     fn entry(&self, key: &str) -> Option<Range<usize>> {
         let find = |within: Range<usize>, key: &str| {

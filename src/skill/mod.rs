@@ -121,6 +121,8 @@ pub struct Summary {
     pub description: String,
     pub pinned: bool,
     pub dependencies: Vec<String>,
+    /// It asks not to be listed to the model.
+    pub unlisted: bool,
 }
 
 impl From<&Document> for Summary {
@@ -130,6 +132,7 @@ impl From<&Document> for Summary {
             description: document.description(),
             pinned: document.flag("pinned") || document.flag("pin"),
             dependencies: document.list("dependencies"),
+            unlisted: document.flag("disable-model-invocation"),
         }
     }
 }

@@ -87,6 +87,9 @@ impl Journal {
     }
 
     pub fn add(&mut self, loads: &[Load]) -> Result<()> {
+        if loads.is_empty() {
+            return Ok(());
+        }
         self.database.write(|connection| {
             // Numbers start at the real time, so that a journal that was begun anew is not taken as read.
             let mut insert = connection.prepare(

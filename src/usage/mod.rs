@@ -62,6 +62,19 @@ impl Usage {
         self.database.read(|connection| select_keys(connection, keys))
     }
 
+    pub fn events(&self) -> Result<Vec<Event>> {
+        let event = |row: &Row| {
+            let (key, source, kind): (String, String, String) = (row.get(0)?, row.get(1)?, row.get(2)?);
+            let (time, count, detail) = (DateTime::from_timestamp(row.get(3)?, 0), row.get(4)?, row.get(5)?);
+            let event =
+                |(kind, time)| Event { count, detail, ..Event::once(&key.into(), &source, kind, time) };
+            Ok(kind.parse().ok().zip(time).map(event))
+        };
+        let query = "SELECT key, source, kind, time, count, detail FROM events WHERE count > 0";
+        self.database
+            .read(|it| it.prepare(query)?.query_map([], event)?.filter_map(Result::transpose).collect())
+    }
+
     pub fn last_error(&self, key: &Key) -> Result<Option<String>> {
         let query =
             "SELECT detail FROM events WHERE key = ?1 AND detail IS NOT NULL ORDER BY time DESC, rowid DESC";

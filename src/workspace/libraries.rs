@@ -79,6 +79,13 @@ impl Library {
         real(&self.root)
     }
 
+    /// This library, and then the others that its host reads with it.
+    pub fn with_companions(&self, context: &Context) -> Vec<Self> {
+        let is_companion =
+            |it: &Self| host::reads_both(self.host, it.host, &it.root) && it.real_root() != self.real_root();
+        [self.clone()].into_iter().chain(known(context).into_iter().filter(is_companion)).collect()
+    }
+
     pub fn open_host(&self, context: &Context) -> Box<dyn Host> {
         host::open(self.host, &self.root, &context.dirs)
     }

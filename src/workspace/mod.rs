@@ -39,7 +39,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::{History, Key};
 use crate::host::{Host, View};
-use crate::usage::{Tallies, Usage};
+use crate::usage::{Event, Tallies, Usage};
 pub use attach::{attach, orphans};
 pub use catalog::{Catalog, Freshness, Listed};
 pub use libraries::{Library, Selection};
@@ -51,7 +51,7 @@ pub use reports::Outcome;
 pub use resolve::Prefer;
 pub use skill::Skill;
 pub use store::{Ledger, Store};
-pub use versions::{Files, diff_files, stored_document};
+pub use versions::{Files, diff_files, edit_file, stored_document};
 pub use writer::{Applied, Writer};
 
 pub struct Workspace<'a> {
@@ -68,6 +68,8 @@ pub struct Workspace<'a> {
     host: Box<dyn Host>,
     view: View,
     tallies: Tallies,
+    /// What the tallies have and the usage store does not yet.
+    unstored_events: Vec<Event>,
     /// The number of the last load of the machine's journal that the tallies have.
     journal_read: i64,
     /// The path of a skill here, and a link to it in another library.
@@ -118,6 +120,14 @@ impl<'a> Workspace<'a> {
     /// All that could not be read.
     pub fn faults(&self) -> impl Iterator<Item = &Error> {
         self.problems.iter().chain(&self.view.damage).chain(&self.view.blind_spots)
+    }
+
+    /// Every event on record, oldest first.
+    pub fn events(&self) -> Result<Vec<Event>> {
+        let mut events = Usage::open(&self.store.usage())?.map_or(Ok(Vec::new()), |usage| usage.events())?;
+        events.extend(self.unstored_events.iter().cloned());
+        events.sort_by_key(|event| event.time);
+        Ok(events)
     }
 
     pub fn tallies(&self) -> &Tallies {

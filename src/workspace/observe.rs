@@ -11,13 +11,12 @@ use crate::error::Result;
 use crate::history::{Action, History, Key, Origin, State, Version};
 use crate::host::Owner;
 use crate::library::{self, Folder, Layout, Problem, folder_name};
-use crate::usage::{Event, Usage};
+use crate::usage::Usage;
 
 /// A workspace, and all in it that is not stored yet.
 pub struct Observation<'a> {
     pub workspace: Workspace<'a>,
     pub changes: Vec<Outside>,
-    pub events: Vec<Event>,
     pub memo: Option<Memo>,
 }
 
@@ -57,7 +56,6 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> 
     let mut observation = Observation {
         memo: memo.successor(&sightings),
         changes: Vec::new(),
-        events: Vec::new(),
         workspace: Workspace {
             context,
             library,
@@ -65,6 +63,7 @@ pub fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> 
             tallies: usage.as_ref().map(Usage::tallies).transpose()?.unwrap_or_default(),
             journal_read: usage.as_ref().map(Usage::journal_read).transpose()?.unwrap_or_default(),
             linked_from_elsewhere: Vec::new(),
+            unstored_events: Vec::new(),
             store,
             skills: Vec::new(),
             positions: HashMap::new(),
@@ -92,7 +91,7 @@ impl Observation<'_> {
         }
         let first_seen =
             |action| self.changes.iter().filter(move |it| it.change.0 == action).map(|it| &it.key);
-        self.events = harvest::harvest(workspace, &first_seen(Action::Create).collect())?;
+        workspace.unstored_events = harvest::harvest(workspace, &first_seen(Action::Create).collect())?;
         if reach == Reach::Machine {
             workspace.pool_with_other_libraries();
         }

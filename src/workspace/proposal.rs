@@ -28,6 +28,8 @@ pub enum Proposed {
     Merge,
     /// Route to the second subject instead of the first, when a task has one of these words.
     Disambiguate { when: Vec<String> },
+    /// Give the subject this description.
+    Describe { description: String },
     /// Bring back a skill that has been asked for since it was retired.
     Restore { retired_at: Option<Time> },
 }
@@ -58,6 +60,7 @@ impl Proposed {
         match self {
             Self::Merge => "merge",
             Self::Disambiguate { .. } => "disambiguate",
+            Self::Describe { .. } => "describe",
             Self::Restore { .. } => "restore",
         }
     }
@@ -88,7 +91,10 @@ impl Workspace<'_> {
         let needs_live = !matches!(proposal.change, Proposed::Restore { .. });
         let is_open =
             |skill: &Skill| skill.is_live() == needs_live && !skill.record.decisions.iter().any(rejects);
-        proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
+        // No run makes these again, so an edit, such as accepting one, is the end of them.
+        let is_spent =
+            matches!(proposal.change, Proposed::Describe { .. }) && self.subjects(proposal).is_err();
+        !is_spent && proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
     }
 
     /// A proposal's first skill and its others, unless one has changed since it was made.
@@ -111,6 +117,16 @@ impl Writer<'_> {
         } else {
             self.store.save(FILE, docket)
         }
+    }
+
+    /// Stores proposals, each in place of any of its kind about the same skill.
+    pub fn stage(&self, proposals: &[Proposal]) -> Result<()> {
+        let topic =
+            |it: &Proposal| (it.change.kind(), it.subjects.first().map(|subject| subject.key.clone()));
+        let (mut docket, replaced) = (self.docket()?, proposals.iter().map(topic).collect::<HashSet<_>>());
+        docket.proposals.retain(|old| !replaced.contains(&topic(old)));
+        docket.proposals.extend_from_slice(proposals);
+        self.save_docket(&docket)
     }
 
     /// Commits each rejection to its first subject's record, so that it can be undone and shared.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Protection;
+use crate::error::{Error, Result};
 use crate::history::{Id, Key, Record, State, Version};
 use crate::host::Owner;
 use crate::library::{self, Folder};
@@ -63,6 +64,26 @@ impl Skill {
     /// The names that hosts, jobs and other skills may know it by.
     pub fn aliases(&self) -> [&str; 3] {
         [self.name(), library::folder_name(&self.record.path), &self.record.path]
+    }
+
+    /// Fails if its files are not the owner's to change. A pin does not block edits.
+    pub fn require_editable(&self, force: bool) -> Result<()> {
+        let resists = |protection: &&Protection| match protection {
+            Protection::Owned(_) => protection.resists(force),
+            Protection::Unreadable | Protection::BehindLink(_) => true,
+            _ => false,
+        };
+        let refusal = |what: &dyn std::fmt::Display| {
+            Error::new(format!("{} cannot be changed: it is {what}", self.name()))
+        };
+        match self.protections.iter().find(resists) {
+            Some(it) if it.resists(true) => Err(refusal(it).with_hint("edit it where it lies")),
+            Some(it) => Err(refusal(it).with_hint("pass `--force`; an update may then undo it, or stop")),
+            None if self.record.link.is_some() => {
+                Err(refusal(&"a link").with_hint("change the skill that it leads to"))
+            }
+            None => Ok(()),
+        }
     }
 
     pub fn version(&self) -> Version {

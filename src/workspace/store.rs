@@ -38,6 +38,8 @@ pub struct Ledger {
     pub paused: bool,
     /// The skills whose pin in the host's records is our copy, not the host's own.
     pub pins_told: BTreeSet<Key>,
+    /// The skills that the host has been told are on demand.
+    pub tiers_told: BTreeSet<Key>,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +85,10 @@ impl Store {
 
     pub fn reports(&self) -> PathBuf {
         self.dir.join("reports")
+    }
+
+    pub fn page(&self) -> PathBuf {
+        self.dir.join("report.html")
     }
 
     pub fn create(&self) -> Result<()> {

@@ -21,7 +21,8 @@ impl Writer<'_> {
         // cannot make our copy look like the host's own.
         self.update_ledger(|ledger| ledger.pins_told.extend(told.iter().cloned()))?;
         self.host.tell(&standings)?;
-        self.update_ledger(|ledger| ledger.pins_told = told)
+        let on_demand = self.live().filter(|it| it.record.on_demand).map(|it| it.key.clone()).collect();
+        self.update_ledger(|ledger| (ledger.pins_told, ledger.tiers_told) = (told, on_demand))
     }
 
     /// The host has one record for a name, and the liveliest skill of that name speaks for it.
@@ -41,10 +42,13 @@ impl Writer<'_> {
             namesakes.iter().any(|skill| self.ledger.pins_told.contains(&skill.key)).then_some(false)
         };
         let record = &speaker.record;
+        let on_demand = record.on_demand && speaker.is_live();
+        let has_moved = on_demand != self.ledger.tiers_told.contains(&speaker.key);
         (!speaker.is_external()).then(|| Standing {
             name: record.name.clone(),
             state: record.state,
             pinned,
+            on_demand: has_moved.then(|| (speaker.aliases()[1].to_owned(), on_demand)),
             since: record.since,
             retired_at: record.retired_at,
             restored_at: record.restored_at.filter(|_| speaker.is_live()),

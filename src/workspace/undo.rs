@@ -95,6 +95,9 @@ impl Writer<'_> {
         if before.record.pinned != after.record.pinned || entry.note.action == Action::Unpin {
             record.pinned = !after.record.pinned;
         }
+        if before.record.on_demand != after.record.on_demand {
+            record.on_demand = before.record.on_demand;
+        }
         let (had, got) = (&before.record.decisions, &after.record.decisions);
         record.decisions = &(&record.decisions - &(got - had)) | &(had - got);
         if !record.state.is_live() && record.absorbed_into == after.record.absorbed_into {

@@ -89,6 +89,24 @@ impl Workspace<'_> {
     }
 }
 
+/// Changes the text of one file, byte-order mark and all. A file that is missing or left empty is none.
+pub fn edit_file(
+    files: &mut Files,
+    skill: &Skill,
+    path: &Path,
+    edit: impl FnOnce(String) -> Result<String>,
+) -> Result<()> {
+    let refusal =
+        |what: &str, hint: &str| Error::in_file(&Path::new(skill.path()).join(path), what).with_hint(hint);
+    let (mode, bytes) = files.remove(path).unwrap_or((Mode::File, Vec::new()));
+    if mode == Mode::Link {
+        return Err(refusal("is a link, and is never written through", "replace it with a copy"));
+    }
+    let text = edit(String::from_utf8(bytes).map_err(|_| refusal("not UTF-8 text", "save it as UTF-8"))?)?;
+    files.extend((!text.is_empty()).then(|| (path.to_owned(), (mode, text.into_bytes()))));
+    Ok(())
+}
+
 /// The SKILL.md of a version in history; `path` is what errors call the skill.
 pub fn stored_document(history: Option<&History>, content: Id, path: &str) -> Result<Document> {
     let name = Path::new(path).join(FILE_NAME);

@@ -1,5 +1,6 @@
 //! The one write path: lock, observe, apply, commit, tell the host.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs::File;
 use std::ops::Deref;
@@ -11,7 +12,7 @@ use super::vigil::Vigil;
 use super::{Files, Ledger, Library, Skill, Step, Store, Workspace, effects};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::history::{Action, Actor, Batch, History, Id, Manifest, Note, Record};
+use crate::history::{Action, Actor, Batch, Blob, History, Id, Manifest, Mode, Note, Record};
 use crate::library::{self, Package};
 use crate::usage::Usage;
 
@@ -21,6 +22,8 @@ pub struct Writer<'a> {
     pub(super) history: History,
     /// The changes that had been made outside the curator, now committed.
     pub outside: Vec<Note>,
+    /// The files that steps refer to and history does not hold yet.
+    unstored: RefCell<Vec<Files>>,
     _lock: File,
 }
 
@@ -69,9 +72,16 @@ impl<'a> Writer<'a> {
 
         let observation = observe::observe(context, library, Reach::Machine)?;
         observation.workspace.require_whole_view()?;
-        let mut writer = Self { workspace: observation.workspace, history, outside: Vec::new(), _lock: lock };
+        let mut writer = Self {
+            workspace: observation.workspace,
+            history,
+            outside: Vec::new(),
+            unstored: RefCell::default(),
+            _lock: lock,
+        };
         writer.commit_outside(observation.changes)?;
-        Usage::create(&store.usage())?.record_harvest(&observation.events, writer.journal_read)?;
+        let events = std::mem::take(&mut writer.workspace.unstored_events);
+        Usage::create(&store.usage())?.record_harvest(&events, writer.journal_read)?;
         observation.memo.map_or(Ok(()), |memo| memo.save(&store))?;
         writer.update_ledger(|ledger| {
             ledger.root = library.real_root().to_string_lossy().into_owned();
@@ -99,12 +109,8 @@ impl<'a> Writer<'a> {
     pub fn rewrite_step(&self, skill: &Skill, action: Action, reason: String, files: &Files) -> Result<Step> {
         let record = Record { edited_at: Some(self.context.now), ..skill.record.clone() };
         let mut step = self.step(skill, action, reason, record);
-        step.after.content = self.store_content(|batch| {
-            let stored =
-                files.iter().map(|(path, (mode, bytes))| Ok((path.clone(), batch.store_file(*mode, bytes)?)));
-            let manifest = Manifest(stored.collect::<Result<_>>()?);
-            batch.store_manifest(&manifest)
-        })?;
+        step.after.content = manifest_of_files(files, Blob::of)?.id()?;
+        self.unstored.borrow_mut().push(files.clone());
         self.require_room(&step).map(|()| step)
     }
 
@@ -115,6 +121,13 @@ impl<'a> Writer<'a> {
     }
 
     fn take(&mut self, steps: Vec<Step>, unattended: bool) -> Result<Applied> {
+        self.store_content(|batch| {
+            for files in self.unstored.take() {
+                let manifest = manifest_of_files(&files, |mode, bytes| batch.store_file(mode, bytes))?;
+                batch.store_manifest(&manifest)?;
+            }
+            Ok(())
+        })?;
         let mut plan =
             Plan { base: self.history.head()?, time: self.context.now, steps: self.with_passengers(steps) };
         if plan.steps.iter().any(Step::touches_disk) {
@@ -207,6 +220,11 @@ impl<'a> Writer<'a> {
             workspace.assess();
         }
     }
+}
+
+fn manifest_of_files(files: &Files, mut blob: impl FnMut(Mode, &[u8]) -> Result<Blob>) -> Result<Manifest> {
+    let blobs = files.iter().map(|(path, (mode, bytes))| Ok((path.clone(), blob(*mode, bytes)?)));
+    blobs.collect::<Result<_>>().map(Manifest)
 }
 
 fn store_folder(batch: &mut Batch, dir: &std::path::Path) -> Result<Id> {

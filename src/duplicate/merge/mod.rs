@@ -9,7 +9,9 @@ use crate::error::{Error, Result};
 use crate::history::{Action, Mode, Record};
 use crate::library::Package;
 use crate::skill::{Document, FILE_NAME};
-use crate::workspace::{Applied, Files, Prefer, Protection, Skill, Step, Workspace, Writer, diff_files};
+use crate::workspace::{
+    Applied, Files, Prefer, Protection, Skill, Step, Workspace, Writer, diff_files, edit_file,
+};
 use package::Move;
 pub(super) use sections::additions;
 
@@ -38,16 +40,7 @@ impl Merge {
     /// Fails if something stands against the merge.
     pub fn check(workspace: &Workspace, keeper: &Skill, sources: &[&Skill], force: bool) -> Result<()> {
         check_absorbable(workspace, keeper, sources, force)?;
-        let resists = |protection: &&Protection| match protection {
-            Protection::Owned(_) => protection.resists(force),
-            Protection::Unreadable | Protection::BehindLink(_) => true,
-            _ => false,
-        };
-        keeper.protections.iter().find(resists).map_or(Ok(()), |protection| {
-            let force = if protection.resists(true) { "" } else { ", or pass `--force`" };
-            Err(Error::new(format!("{} cannot be changed: it is {protection}", keeper.name()))
-                .with_hint(format!("merge into another skill{force}")))
-        })
+        keeper.require_editable(force)
     }
 
     /// The keeper's step comes first, and is read back before any source is archived.
@@ -68,18 +61,16 @@ impl Merge {
         self.notes.extend(moving.notes().map(of_keeper));
         self.after.extend(moving.files());
 
-        let file = workspace.library.root.join(keeper.path()).join(FILE_NAME);
-        let refusal = |what: &str, hint: &str| Error::in_file(&file, what).with_hint(hint);
-        let (mode, bytes) = (self.after.get(Path::new(FILE_NAME)).cloned())
-            .filter(|(mode, _)| *mode != Mode::Link)
-            .ok_or_else(|| refusal("is a link, and is never written through", "replace it with a copy"))?;
-        let text = String::from_utf8(bytes).map_err(|_| refusal("not UTF-8 text", "save it as UTF-8"))?;
         let aside = package::free_path(&format!("references/merged-{}.md", moving.label), &self.after);
-        let joined =
-            sections::join(Document::parse(text, &file)?, &workspace.document(source)?, &moving, &aside)?;
-        self.after.insert(FILE_NAME.into(), (mode, joined.keeper.into_bytes()));
-        self.after.extend(joined.aside.map(|text| (aside, (Mode::File, text.into_bytes()))));
-        self.notes.extend(joined.notes.into_iter().map(of_keeper));
+        let (file, mut overruled) = (Path::new(FILE_NAME), None);
+        edit_file(&mut self.after, keeper, file, |text| {
+            let joined =
+                sections::join(Document::parse(text, file)?, &workspace.document(source)?, &moving, &aside)?;
+            self.notes.extend(joined.notes.into_iter().map(of_keeper));
+            overruled = joined.aside;
+            Ok(joined.keeper)
+        })?;
+        self.after.extend(overruled.map(|text| (aside, (Mode::File, text.into_bytes()))));
 
         let unversioned =
             source.dir.as_deref().map(Package::list).transpose()?.unwrap_or_default().unversioned;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::known::Agent;
 use super::settings::{damaged, read_json, read_yaml};
 use super::wiring::Style;
-use super::{Host, Standing, View, Wiring, generic, installer};
+use super::{Host, Listing, Standing, View, Wiring, generic, installer};
 use crate::config::{Dirs, HostKind};
 use crate::error::{Error, Result};
 use crate::library::Layout;
@@ -81,6 +81,19 @@ impl Host for Hermes {
             skips: |name| SKIPPED.contains(&name),
             external: self.external_dirs(&self.config().unwrap_or_default()),
             ..generic::LAYOUT
+        }
+    }
+
+    /// `skills.disabled` also makes a skill unloadable, so it is no switch for a tier.
+    fn listing(&self) -> Listing {
+        Listing {
+            title: "Hermes",
+            longest_description: Some(60),
+            repeats_links: true,
+            hidden: skill::leaves(&self.config().unwrap_or_default()["skills"]["disabled"])
+                .into_iter()
+                .collect(),
+            ..Listing::default()
         }
     }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::error::{At, Error, Result};
 use crate::{files, skill};
+pub use yaml::patched;
 
 /// A change to one of a host's files, not yet made.
 pub struct Edit {
@@ -37,7 +38,7 @@ impl Edit {
             .ok_or_else(|| refusal(&"its settings are not in the expected shape"))?;
         let after = match is_yaml {
             _ if new == old => text.to_owned(),
-            true => yaml::patched(text, &old, &new).ok_or_else(|| refusal(&"cannot be edited safely"))?,
+            true => patched(text, &old, &new).ok_or_else(|| refusal(&"cannot be edited safely"))?,
             false => format!("{new:#}\n").replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" }),
         };
         Ok(Self { file: file.to_owned(), before, after })

@@ -1,0 +1,118 @@
+//! Descriptions that compete for the same tasks. This only approximates how a model chooses.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Patient;
+use crate::error::Result;
+use crate::files::quick_hash;
+use crate::route::{Options, Router};
+use crate::search::{fold, is_cjk, key_terms};
+use crate::words::{rounded, shorten};
+use crate::workspace::Catalog;
+
+/// How many look-alikes each description is compared with, which keeps the cost linear.
+const NEIGHBOURS: usize = 12;
+/// A task is about as long as this much of a description.
+const TASK_LENGTH: usize = 160;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Conflict {
+    pub a: String,
+    pub b: String,
+    pub overlap: f64,
+    pub strong: bool,
+    pub reason: String,
+}
+
+/// Another skill, by its position among the patients.
+#[derive(Clone, Copy)]
+pub struct Rival {
+    pub at: usize,
+    pub overlap: f32,
+    /// The router gave it this skill's own description.
+    pub takes_tasks: bool,
+}
+
+/// For each patient, its nearest rivals, the closest first.
+pub fn rivals(catalog: &Catalog, patients: &[Patient]) -> Result<Vec<Vec<Rival>>> {
+    let positions: HashMap<_, _> = patients.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
+    let grams: Vec<_> = patients.par_iter().map(|it| grams(&it.pitch.offer)).collect();
+    let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
+    let of_patient = |(own, patient): (usize, &Patient)| {
+        let triggers = &patient.listed.card.traits.triggers;
+        let keys = key_terms(&format!("{} {}", patient.pitch.offer, triggers.join(" ")), [].into_iter());
+        let other = |doc: &u32| positions.get(doc).copied().filter(|at| *at != own);
+        let taker = router
+            .route(&shorten(&patient.pitch.offer, TASK_LENGTH))?
+            .primary
+            .and_then(|it| other(&it.skill.doc));
+        let mut near: Vec<_> =
+            catalog.index.neighbours(&keys)?.iter().filter_map(other).take(NEIGHBOURS).collect();
+        near.extend(taker.filter(|taker| !near.contains(taker)));
+        let rival = |at: usize| {
+            let by_triggers = trigger_overlap(triggers, &patients[at].listed.card.traits.triggers);
+            Rival {
+                at,
+                overlap: jaccard(&grams[own], &grams[at]).max(by_triggers),
+                takes_tasks: taker == Some(at),
+            }
+        };
+        let mut rivals: Vec<_> = near.into_iter().map(rival).collect();
+        rivals.sort_by(|a, b| b.overlap.total_cmp(&a.overlap).then(a.at.cmp(&b.at)));
+        Ok(rivals)
+    };
+    patients.par_iter().enumerate().map(of_patient).collect()
+}
+
+/// The strongest first, each with the positions of its two skills.
+pub fn conflicts(
+    patients: &[Patient],
+    rivals: &[Vec<Rival>],
+    policy: &crate::config::Audit,
+) -> Vec<([usize; 2], Conflict)> {
+    let mut found = BTreeMap::new();
+    for (own, rival) in rivals.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |it| (own, it))) {
+        let pair = [own.min(rival.at), own.max(rival.at)];
+        let ([a, b], is_new) =
+            (pair.map(|at| patients[at].listed.path().to_owned()), !found.contains_key(&pair));
+        let is_copy = patients[own].copies.contains(&patients[rival.at].listed.doc);
+        if !is_copy && (rival.takes_tasks || is_new && rival.overlap >= policy.conflict) {
+            let mut reason = format!("their descriptions or triggers overlap by {:.2}", rival.overlap);
+            if rival.takes_tasks {
+                let [own, taker] = [own, rival.at].map(|at| patients[at].listed.name());
+                reason += &format!(", and the router gives the description of {own} to {taker}");
+            }
+            let strong = rival.overlap >= policy.strong_conflict;
+            found.insert(pair, Conflict { a, b, overlap: rounded(rival.overlap), strong, reason });
+        }
+    }
+    let mut found: Vec<_> = found.into_iter().collect();
+    found.sort_by(|(_, a), (_, b)| b.overlap.total_cmp(&a.overlap));
+    found
+}
+
+/// Sorted hashes of every three letters, or two Chinese characters, in a row.
+fn grams(text: &str) -> Vec<u64> {
+    let letters: Vec<char> = fold(text).chars().filter(|c| c.is_alphanumeric()).collect();
+    let length = |first: char| if is_cjk(first.encode_utf8(&mut [0; 4])) { 2 } else { 3 };
+    let gram = |(at, first): (usize, &char)| letters.get(at..at + length(*first)).map(quick_hash);
+    let mut grams: Vec<_> = letters.iter().enumerate().filter_map(gram).collect();
+    grams.sort_unstable();
+    grams.dedup();
+    grams
+}
+
+fn jaccard(a: &[u64], b: &[u64]) -> f32 {
+    let shared = a.iter().filter(|gram| b.binary_search(gram).is_ok()).count();
+    shared as f32 / (a.len() + b.len() - shared).max(1) as f32
+}
+
+fn trigger_overlap(a: &[String], b: &[String]) -> f32 {
+    let [a, b] = [a, b].map(|triggers| {
+        std::collections::BTreeSet::from_iter(triggers.iter().map(|it| quick_hash(fold(it))))
+    });
+    jaccard(&Vec::from_iter(a), &Vec::from_iter(b))
+}

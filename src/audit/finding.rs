@@ -1,0 +1,51 @@
+//! One thing that is wrong, and how much it matters.
+
+use serde::Serialize;
+
+use crate::config::Rule;
+use crate::words::named_enum;
+
+named_enum! {
+    /// The first two fail `--strict`. `Serious` and `Warning` are for a library as a whole.
+    pub enum Severity {
+        Fatal = "fatal",
+        Serious = "serious",
+        Warning = "warning",
+        Review = "review",
+        Hint = "hint",
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub message: String,
+    pub deduction: u32,
+    /// The paths of the skills that it is about, besides the one that it is listed under.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skills: Vec<String>,
+    /// How many times the rule's deduction applies, in halves.
+    #[serde(skip)]
+    pub(super) halves: u32,
+}
+
+impl Finding {
+    pub(super) fn new(rule: Rule, message: impl Into<String>) -> Self {
+        let severity = match rule {
+            Rule::NoDescription | Rule::InstalledTwice | Rule::NoName | Rule::Unreadable => Severity::Fatal,
+            Rule::Size | Rule::HostBudget => Severity::Warning,
+            Rule::WeakTriggers | Rule::RouterMetadata | Rule::HostCuts => Severity::Hint,
+            _ => Severity::Review,
+        };
+        Self { rule, severity, message: message.into(), deduction: 0, skills: Vec::new(), halves: 2 }
+    }
+
+    pub(super) fn about<'p>(self, paths: impl IntoIterator<Item = &'p str>) -> Self {
+        Self { skills: paths.into_iter().map(str::to_owned).collect(), ..self }
+    }
+
+    pub fn is_serious(&self) -> bool {
+        self.severity <= Severity::Serious
+    }
+}

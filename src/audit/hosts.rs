@@ -1,0 +1,149 @@
+//! What each host really shows of a library, and what it fails to load.
+
+use std::cmp::Reverse;
+
+use super::{Finding, Patient, Severity};
+use crate::config::{HostKind, Rule};
+use crate::duplicate::is_topical;
+use crate::host::{self, Flaw, Listing};
+use crate::library::{self, Layout, archive};
+use crate::search::{each_term, terms};
+use crate::skill::FILE_NAME;
+use crate::words::{count, some_of};
+use crate::workspace::Workspace;
+
+/// Folders that people put skills in to be rid of them.
+const RETIREMENTS: [&str; 9] =
+    ["archive", "archived", "backup", "backups", "deprecated", "disabled", "old", "trash", "retired"];
+const MOST_NAMED: usize = 30;
+
+pub struct Hosts {
+    all: Vec<(Listing, Layout)>,
+    /// The library's own host, or all of them for a folder that has none.
+    concerned: Vec<Listing>,
+}
+
+impl Hosts {
+    pub fn of(workspace: &Workspace) -> Self {
+        let all = host::open_all(&workspace.library.root, &workspace.context.dirs);
+        let concerned = match workspace.library.host {
+            HostKind::Generic => all.iter().map(|host| host.listing()).collect(),
+            _ => vec![workspace.host().listing()],
+        };
+        Self { all: all.iter().map(|host| (host.listing(), host.layout())).collect(), concerned }
+    }
+
+    pub fn on_skill(&self, patient: &Patient, rival: Option<&Patient>) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for listing in &self.concerned {
+            let flaw = listing.refuses.iter().find_map(|flaw| flaw_in(patient, *flaw));
+            found.extend(flaw.map(|flaw| {
+                Finding::new(Rule::HostSkips, format!("{} does not load it: {flaw}", listing.title))
+            }));
+            found.extend(cut(listing, patient, rival));
+        }
+        found
+    }
+
+    pub fn on_library(&self, workspace: &Workspace, patients: &[Patient]) -> Vec<Finding> {
+        let over_budget = self.concerned.iter().filter_map(|listing| over_budget(listing, patients));
+        over_budget.chain(self.misplaced(workspace)).collect()
+    }
+
+    /// Skills that someone has put away but hosts still load, and those that lie where this host never looks.
+    fn misplaced(&self, workspace: &Workspace) -> Vec<Finding> {
+        let (library, own) = (workspace.library, workspace.host());
+        let everywhere = Layout {
+            skips: |name| [".git", "node_modules"].contains(&name),
+            deepest: usize::MAX,
+            ..own.layout()
+        };
+        let folders = library::scan(&library.root, &everywhere).unwrap_or_default().folders;
+        let (mut found, mut unreached, layout) = (Vec::new(), Vec::new(), own.layout());
+        for folder in folders
+            .iter()
+            .filter(|it| !archive::contains(&it.path) && !it.is_external() && it.inside.is_none())
+        {
+            let is_retirement =
+                |name: &str| RETIREMENTS.contains(&name.trim_matches(['_', '.']).to_lowercase().as_str());
+            let loaders: Vec<_> =
+                self.all.iter().filter(|(_, it)| it.reaches(folder)).map(|(it, _)| it.title).collect();
+            if folder.path.rsplit('/').skip(1).any(is_retirement) && !loaders.is_empty() {
+                let message = format!(
+                    "{} looks put away, but is still loaded by {}; only .archive/ is hidden",
+                    folder.path,
+                    loaders.join(", ")
+                );
+                found.push(Finding::new(Rule::HostLoads, message).about([&*folder.path]));
+            } else if !layout.reaches(folder)
+                && !folder.path.starts_with('.')
+                && !folder.path.split('/').any(layout.skips)
+            {
+                unreached.push(&*folder.path);
+            }
+        }
+        let message =
+            format!("{} does not look this deep: {}", own.listing().title, some_of(&unreached, MOST_NAMED));
+        found
+            .extend((!unreached.is_empty()).then(|| Finding::new(Rule::HostSkips, message).about(unreached)));
+        found
+    }
+}
+
+fn flaw_in(patient: &Patient, flaw: Flaw) -> Option<String> {
+    match flaw {
+        Flaw::ByteOrderMark => patient.has_mark.then(|| "the file begins with a byte-order mark".into()),
+        Flaw::NoDescription => {
+            patient.listed.card.description.is_empty().then(|| "it has no description".into())
+        }
+        Flaw::LinkedFile => patient.dir.join(FILE_NAME).is_symlink().then(|| "its SKILL.md is a link".into()),
+        Flaw::LargerThan(most) => (patient.bytes > most).then(|| format!("the file is over {most} bytes")),
+    }
+}
+
+fn cut(listing: &Listing, patient: &Patient, rival: Option<&Patient>) -> Option<Finding> {
+    let description = &patient.listed.card.description;
+    let shown =
+        Some(listing.shown(description)).filter(|it| !it.is_empty() && it.len() < description.len())?;
+    let rivals_terms = rival.map(|rival| terms(&rival.pitch.offer)).unwrap_or_default();
+    let (visible, mut telling) = (terms(shown), Vec::new());
+    each_term(&patient.pitch.offer, |term, word| {
+        if is_topical(term) && !rivals_terms.iter().any(|it| it == term) {
+            telling.push((visible.iter().any(|it| it == term), word.to_owned()));
+        }
+    });
+    let message =
+        format!("{} cuts the description off after {} characters", listing.title, shown.chars().count());
+    if telling.is_empty() || telling.iter().any(|(is_visible, _)| *is_visible) {
+        return Some(Finding::new(
+            Rule::HostCuts,
+            format!("{message}: \"{}...\"", crate::words::shorten(shown, 80)),
+        ));
+    }
+    let words: Vec<_> = telling.iter().map(|(_, word)| word).collect();
+    let message = format!("{message}, before what sets it apart: {}", some_of(&words, 4));
+    Some(Finding { severity: Severity::Review, ..Finding::new(Rule::HostCuts, message) })
+}
+
+fn over_budget(listing: &Listing, patients: &[Patient]) -> Option<Finding> {
+    let budget = listing.budget.as_ref()?;
+    let mut entries: Vec<_> =
+        patients.iter().filter_map(|it| Some((it.skill, super::cost::entry(listing, it.skill)?))).collect();
+    entries.sort_by_key(|(skill, _)| {
+        (Reverse(if budget.cuts_least_used { skill.activity.uses } else { 0 }), skill.name())
+    });
+    let mut spent = 0;
+    let fits = |(_, entry): &&(_, String)| {
+        spent += entry.chars().count();
+        spent <= budget.characters
+    };
+    let fitting = entries.iter().take(budget.skills).take_while(fits).count();
+    let cut: Vec<_> = entries[fitting..].iter().map(|(skill, _)| skill.path()).collect();
+    let message = format!(
+        "{} has room to list about {} in full, and cuts short or drops {}",
+        listing.title,
+        count(fitting, "skill"),
+        some_of(&cut, MOST_NAMED)
+    );
+    (!cut.is_empty()).then(|| Finding::new(Rule::HostBudget, message).about(cut))
+}

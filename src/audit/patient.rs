@@ -1,0 +1,100 @@
+//! One skill's way through the audit, from its file to its score.
+
+use std::path::PathBuf;
+
+use super::{Conflict, Cost, Finding, Health, Tokens, prescribe, spec, wording};
+use crate::config::{self, Rule};
+use crate::search::Doc;
+use crate::skill::{Document, FILE_NAME, Pitch};
+use crate::words::rounded;
+use crate::workspace::{Listed, Skill};
+
+const MOST_CONFLICTS_COUNTED: usize = 3;
+
+/// A live skill under examination. Its text is not kept, so that a large library fits in memory.
+pub struct Patient<'a> {
+    pub skill: &'a Skill,
+    pub listed: Listed<'a>,
+    pub dir: PathBuf,
+    pub pitch: Pitch,
+    pub has_mark: bool,
+    pub bytes: usize,
+    pub loaded_tokens: usize,
+    /// The other places where it is installed.
+    pub copies: Vec<Doc>,
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Patient<'a> {
+    pub fn admit(skill: &'a Skill, listed: Listed<'a>, tokens: &Tokens, policy: &config::Audit) -> Self {
+        let dir = skill.dir.clone().unwrap_or_default();
+        let (read, mut opening) = (listed.document(), [0; 3]);
+        if read.is_ok() {
+            drop(
+                std::fs::File::open(dir.join(FILE_NAME))
+                    .and_then(|mut it| std::io::Read::read(&mut it, &mut opening)),
+            );
+        }
+        let has_mark = encoding_rs::Encoding::for_bom(&opening).is_some();
+        let examine = |document: &Document| {
+            let text = if has_mark { "\u{feff}" } else { document.text() };
+            [
+                wording::findings(document, &listed.card.traits, &dir, policy),
+                spec::findings(text, skill.aliases()[1]),
+            ]
+            .concat()
+        };
+        let findings = read
+            .as_ref()
+            .map_or_else(|error| vec![Finding::new(Rule::Unreadable, error.to_string())], examine);
+        let (document, pitch) = (read.unwrap_or_default(), Pitch::of(&listed.card.description));
+        let (bytes, loaded_tokens) = (document.text().len(), tokens.count(document.text()));
+        Self { skill, listed, dir, pitch, has_mark, bytes, loaded_tokens, copies: Vec::new(), findings }
+    }
+
+    pub fn competes_with(&mut self, other: &str, conflict: &Conflict) {
+        if self.findings.iter().filter(|it| it.rule == Rule::Conflict).count() < MOST_CONFLICTS_COUNTED {
+            let message = format!("it competes with {other}: {}", conflict.reason);
+            self.findings.push(Finding::new(Rule::Conflict, message).about([other]));
+        }
+    }
+
+    pub fn health(
+        &self,
+        mut findings: Vec<Finding>,
+        rivals: &[&Self],
+        (listed, whole): (usize, usize),
+        policy: &config::Audit,
+    ) -> Health {
+        findings.retain(|finding| policy.is_on(finding.rule));
+        findings.iter_mut().for_each(|it| it.deduction = policy.deduction(it.rule) * it.halves / 2);
+        findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
+        let lost = |it: &Finding| if it.rule == Rule::Unreadable { 100 } else { it.deduction };
+        let (skill, score) = (self.skill, 100_u32.saturating_sub(findings.iter().map(lost).sum()));
+        let rivals: Vec<_> = rivals.iter().take(3).map(|rival| rival.listed).collect();
+        let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
+        let prescription =
+            document.map(|it| prescribe(skill.name(), &it, &rivals, policy.shortest_description));
+        let uses = skill.activity.uses;
+        let per_use = (uses > 0).then(|| rounded(listed as f32 / uses as f32));
+        Health {
+            key: skill.key.clone(),
+            library: self.listed.library.name.clone(),
+            name: skill.name().to_owned(),
+            path: skill.path().to_owned(),
+            score,
+            findings,
+            prescription: prescription
+                .filter(|it| it.description.is_some() || !it.author_must_add.is_empty()),
+            tokens: Cost {
+                listed,
+                share: rounded(listed as f32 / whole.max(1) as f32),
+                loaded: self.loaded_tokens,
+                per_use,
+            },
+            uses,
+            views: skill.activity.views,
+            patches: skill.activity.patches,
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! `curator audit`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::App;
+use super::output::Text;
+use crate::audit::{self, Audit, Finding, Health, TOKENIZER};
+use crate::config::Rule;
+use crate::error::{At, Result};
+use crate::skill::FILE_NAME;
+use crate::words::{count, shorten};
+use crate::workspace::{Library, Proposal, Selection, Workspace, Writer};
+
+/// Of each kind, unless all are asked for.
+const MOST_SHOWN: usize = 10;
+const MOST_DRAFTS_SHOWN: usize = 3;
+const REST: &str = "`--all` lists them";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder of skills, or one skill's folder
+    dir: Option<PathBuf>,
+    /// Exit with 1 on a serious finding
+    #[arg(long)]
+    strict: bool,
+    /// Store the drafts of better descriptions as proposals
+    #[arg(long)]
+    propose: bool,
+    /// List every skill, pair and draft, not only the worst
+    #[arg(long)]
+    all: bool,
+}
+
+struct Audited<'a> {
+    library: &'a Library,
+    audit: Audit,
+    proposals: Vec<Proposal>,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (libraries, only) = self.libraries(app)?;
+        let audits = app.each(&libraries, |library| {
+            let writer = self.propose.then(|| Writer::open(&app.context, library)).transpose()?;
+            let workspace = Workspace::read(&app.context, library)?;
+            workspace.faults().chain(&workspace.warnings()).for_each(|fault| app.output.warn(fault));
+            let mut audit = audit::audit(&workspace)?;
+            if let Some(path) = &only {
+                audit.skills.retain(|skill| skill.path == *path);
+                audit.findings.retain(|finding| finding.skills.contains(path));
+                audit.conflicts.retain(|conflict| [&conflict.a, &conflict.b].contains(&path));
+            }
+            let proposals = if self.propose { audit.proposals(&workspace) } else { Vec::new() };
+            writer.map_or(Ok(()), |writer| writer.stage(&proposals))?;
+            Ok(Audited { library, audit, proposals })
+        })?;
+        if self.strict && audits.iter().any(|it| it.audit.is_serious()) {
+            app.output.answer_no();
+        }
+        let most = if self.all { usize::MAX } else { MOST_SHOWN };
+        app.output.emit(|| to_json(&audits), |text| audits.iter().for_each(|it| it.describe(text, most)));
+        Ok(())
+    }
+
+    /// With the path of the one skill that is meant, if one is.
+    fn libraries(&self, app: &App) -> Result<(Vec<Library>, Option<String>)> {
+        let Some(dir) = &self.dir else { return Ok((app.libraries()?, None)) };
+        let dir = crate::files::tidy(&std::path::absolute(dir).at(dir)?);
+        let only = dir
+            .file_name()
+            .filter(|_| dir.join(FILE_NAME).exists())
+            .map(|it| it.to_string_lossy().into_owned());
+        let root = if only.is_some() { dir.with_file_name("") } else { dir };
+        Ok((Selection { root: Some(root), ..app.selection.clone() }.libraries(&app.context)?, only))
+    }
+}
+
+fn to_json(audits: &[Audited]) -> Value {
+    let (mut findings, mut conflicts, mut proposals, mut libraries) = (vec![], vec![], vec![], vec![]);
+    for Audited { library, audit, proposals: staged } in audits {
+        let placed = |mut fields: Value| {
+            fields["library"] = json!(library.name);
+            fields
+        };
+        findings.extend(audit.findings.iter().map(|it| placed(json!(it))));
+        conflicts.extend(audit.conflicts.iter().map(|it| placed(json!(it))));
+        proposals.extend(staged.iter().map(|it| crate::answers::proposal(library, it)));
+        libraries.push(
+            json!({"name": library.name, "listed": audit.listed, "listed_tokens": listed_tokens(audit)}),
+        );
+    }
+    let skills = audits.iter().flat_map(|it| &it.audit.skills).map(|it| json!(it)).collect();
+    let lists = [
+        ("findings", findings),
+        ("skills", skills),
+        ("conflicts", conflicts),
+        ("proposals", proposals),
+        ("libraries", libraries),
+    ];
+    let mut fields = Value::from_iter(lists);
+    fields["tokenizer"] = TOKENIZER.into();
+    fields
+}
+
+fn listed_tokens(audit: &Audit) -> usize {
+    audit.skills.iter().map(|skill| skill.tokens.listed).sum()
+}
+
+impl Audited<'_> {
+    fn describe(&self, text: &mut Text, most: usize) {
+        let Self { library, audit, .. } = self;
+        let average =
+            audit.skills.iter().map(|it| it.score as usize).sum::<usize>() / audit.skills.len().max(1);
+        let section = |text: &mut Text, title: &str| {
+            text.gap();
+            text.line(title);
+        };
+        section(
+            text,
+            &format!(
+                "{}: {}, scoring {average} on average",
+                library.name,
+                count(audit.skills.len(), "live skill")
+            ),
+        );
+        for (number, action) in self.actions().iter().enumerate() {
+            text.line(format!("  {}. {action}", number + 1));
+        }
+        let (twice, general): (Vec<_>, Vec<_>) =
+            audit.findings.iter().partition(|it| it.rule == Rule::InstalledTwice);
+        let row =
+            |it: &Finding| vec![it.severity.to_string(), it.rule.to_string(), shorten(&it.message, 400)];
+
+        section(text, "SIZE");
+        text.line(format!(
+            "{} listed; this library adds {} tokens to every prompt ({TOKENIZER})",
+            count(audit.listed, "skill"),
+            listed_tokens(audit)
+        ));
+        text.first_rows(&[], general.into_iter().map(row).collect(), most, REST);
+        section(text, &format!("INSTALLED TWICE: {}", twice.len()));
+        text.first_rows(&[], twice.iter().map(|it| vec![it.message.clone()]).collect(), most, REST);
+        section(
+            text,
+            &format!(
+                "CONFLICTING PAIRS: {} (an approximation of what a model would confuse)",
+                audit.conflicts.len()
+            ),
+        );
+        let conflict = |it: &audit::Conflict| {
+            vec![
+                if it.strong { "strong" } else { "look" }.into(),
+                format!("{} + {}", it.a, it.b),
+                it.reason.clone(),
+            ]
+        };
+        text.first_rows(&[], audit.conflicts.iter().map(conflict).collect(), most, REST);
+
+        let mut worst: Vec<_> = audit.skills.iter().collect();
+        worst.sort_by_key(|skill| skill.score);
+        section(text, "HEALTH");
+        let header = ["SKILL", "SCORE", "LISTED", "SHARE", "LOADED", "PER USE", "USE/VIEW/PATCH", "FINDINGS"];
+        text.first_rows(&header, worst.iter().map(|it| health_row(it)).collect(), most, REST);
+        text.gap();
+        text.first_rows(
+            &["ALSO, AT NO COST TO THE SCORE", "SKILLS", "FOR EXAMPLE"],
+            self.unscored(),
+            usize::MAX,
+            REST,
+        );
+        section(text, "PRESCRIPTIONS");
+        self.describe_drafts(text, &worst, if most == MOST_SHOWN { MOST_DRAFTS_SHOWN } else { most });
+    }
+
+    /// The few things that matter most, duplicates first.
+    fn actions(&self) -> Vec<String> {
+        let Self { library, audit, .. } = self;
+        let of_rule = |rule| audit.findings.iter().filter(|it| it.rule == rule).count();
+        let drafts = audit
+            .skills
+            .iter()
+            .filter(|it| it.prescription.as_ref().is_some_and(|it| it.description.is_some()));
+        let strong = audit.conflicts.iter().filter(|it| it.strong).count();
+        let actions = [
+            (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"][..]),
+            (strong, "Merge or tell apart", "strongly conflicting pair", &["duplicates"]),
+            (of_rule(Rule::Size) * audit.listed, "Put on demand most of", "listed skill", &["tier"]),
+            (
+                if self.proposals.is_empty() { drafts.count() } else { 0 },
+                "Review",
+                "drafted description",
+                &["audit", "--propose"],
+            ),
+            (self.proposals.len(), "Review", "stored proposal", &["proposals"]),
+        ];
+        let action = |(number, verb, noun, command): (usize, &str, &str, &[&str])| {
+            (number > 0).then(|| format!("{verb} {}: {}", count(number, noun), library.command(command)))
+        };
+        actions.into_iter().filter_map(action).collect()
+    }
+
+    fn unscored(&self) -> Vec<Vec<String>> {
+        let mut by_rule: BTreeMap<Rule, Vec<(&Health, &Finding)>> = BTreeMap::new();
+        for skill in &self.audit.skills {
+            skill
+                .findings
+                .iter()
+                .filter(|it| it.deduction == 0)
+                .for_each(|it| by_rule.entry(it.rule).or_default().push((skill, it)));
+        }
+        let row = |(rule, mut found): (Rule, Vec<(&Health, &Finding)>)| {
+            let (skill, example) = *found.iter().min_by_key(|(_, finding)| finding.severity)?;
+            found.dedup_by_key(|(skill, _)| &skill.path);
+            Some(vec![
+                rule.to_string(),
+                found.len().to_string(),
+                format!("{}: {}", skill.path, example.message),
+            ])
+        };
+        by_rule.into_iter().filter_map(row).collect()
+    }
+
+    fn describe_drafts(&self, text: &mut Text, worst: &[&Health], most: usize) {
+        let drafts: Vec<_> =
+            worst.iter().filter_map(|skill| Some((skill, skill.prescription.as_ref()?))).collect();
+        for (skill, prescription) in drafts.iter().take(most) {
+            text.line(format!("{} (score {})", skill.path, skill.score));
+            prescription.description.iter().for_each(|draft| text.line(format!("  Draft: {draft}")));
+            prescription
+                .author_must_add
+                .iter()
+                .for_each(|it| text.line(format!("  The author must add {it}.")));
+        }
+        match drafts.len().saturating_sub(most) {
+            0 if drafts.is_empty() => text.line("None is needed."),
+            0 => {}
+            more => text.line(format!("and {more} more; {REST}")),
+        }
+    }
+}
+
+fn health_row(skill: &Health) -> Vec<String> {
+    let mut rules: Vec<_> =
+        skill.findings.iter().filter(|it| it.deduction > 0).map(|it| it.rule.to_string()).collect();
+    rules.dedup();
+    let tokens = &skill.tokens;
+    vec![
+        skill.path.clone(),
+        skill.score.to_string(),
+        tokens.listed.to_string(),
+        format!("{:.1}%", tokens.share * 100.0),
+        tokens.loaded.to_string(),
+        tokens.per_use.map_or("unused".to_owned(), |it| format!("{it:.1}")),
+        format!("{}/{}/{}", skill.uses, skill.views, skill.patches),
+        rules.join(", "),
+    ]
+}

@@ -1,0 +1,75 @@
+//! `curator tier`
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::audit::TOKENIZER;
+use crate::audit::tier::{self, Placing, Tier};
+use crate::error::Result;
+use crate::words::{count, some_of};
+use crate::workspace::{Workspace, Writer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// At most this many skills stay listed, besides pins beyond that number
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    resident: usize,
+    /// Take the others off the list, with the host's own switch
+    #[arg(long)]
+    apply: bool,
+    /// Put them back
+    #[arg(long, conflicts_with = "apply")]
+    revert: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        if self.apply || self.revert {
+            let library = app.only_library()?;
+            let mut writer = Writer::open(&app.context, &library)?;
+            let applied = if self.apply {
+                tier::apply(&mut writer, self.resident)?
+            } else {
+                tier::revert(&mut writer)?
+            };
+            app.report(&[(&library, applied)], false);
+            return Ok(());
+        }
+        let libraries = app.libraries()?;
+        let workspaces = app.read(&libraries)?;
+        let splits: Vec<_> = workspaces.iter().map(|it| (it, tier::recommend(it, self.resident))).collect();
+        let library = |(workspace, placings): &(&Workspace, Vec<Placing>)| {
+            let [before, after] = totals(placings);
+            json!({
+                "name": workspace.library.name, "skills": placings, "tokens": before, "tokens_after": after,
+                "tokens_saved": before.saturating_sub(after), "has_switch": workspace.host().listing().switch.is_some(),
+            })
+        };
+        let json =
+            || json!({"libraries": splits.iter().map(library).collect::<Value>(), "tokenizer": TOKENIZER});
+        app.output.emit(json, |text| {
+            for (workspace, placings) in &splits {
+                let (library, [before, after]) = (workspace.library, totals(placings));
+                let (resident, rest) = placings.split_at(placings.partition_point(|it| it.tier == Tier::Resident));
+                text.gap();
+                text.line(format!("{}: {} resident and {} on demand", library.name, count(resident.len(), "skill"), rest.len()));
+                text.table(&["RESIDENT", "WHY"], resident.iter().map(|it| vec![it.path.to_owned(), it.reason.clone()]));
+                if rest.is_empty() {
+                    continue;
+                }
+                text.line(format!("On demand: {}", some_of(&rest.iter().map(|it| it.path).collect::<Vec<_>>(), 12)));
+                let saved = before.saturating_sub(after);
+                text.line(format!("That saves {saved} of the {before} tokens in every prompt ({TOKENIZER}); `route` and MCP still reach them all."));
+                text.line(match workspace.host().listing().switch {
+                    Some(_) => format!("To apply: {}", library.command(&["tier", "--apply", "--resident", &self.resident.to_string()])),
+                    None => format!("{} has no switch that keeps a skill loadable but off its list.", library.host),
+                });
+            }
+        });
+        Ok(())
+    }
+}
+
+fn totals(placings: &[Placing]) -> [usize; 2] {
+    [placings.iter().map(|it| it.tokens).sum(), placings.iter().map(|it| it.tokens_after).sum()]
+}

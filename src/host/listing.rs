@@ -1,0 +1,113 @@
+//! What a host tells its model about each skill, and how a skill is taken off that list.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::settings;
+use crate::skill::{Document, FILE_NAME};
+
+const UNLISTING_KEY: &str = "disable-model-invocation";
+const CODEX_SETTINGS: &str = "agents/openai.yaml";
+
+#[derive(Default)]
+pub struct Listing {
+    /// The host, as people call it.
+    pub title: &'static str,
+    /// A longer description is cut, with room for three dots. Zero if only paths are shown.
+    pub longest_description: Option<usize>,
+    pub budget: Option<Budget>,
+    /// What makes it pass over a skill.
+    pub refuses: &'static [Flaw],
+    /// Whether two links to one folder are listed twice.
+    pub repeats_links: bool,
+    pub switch: Option<Switch>,
+    /// Skills that its settings hide, or list by name alone.
+    pub hidden: HashSet<String>,
+    pub name_only: HashSet<String>,
+}
+
+pub struct Budget {
+    pub characters: usize,
+    pub skills: usize,
+    /// Otherwise those last in the alphabet go first.
+    pub cuts_least_used: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Flaw {
+    ByteOrderMark,
+    NoDescription,
+    LinkedFile,
+    LargerThan(usize),
+}
+
+/// How a skill is made to load only on demand.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Switch {
+    /// In the host's settings, which it is told like any other standing. The name stays listed.
+    Settings,
+    Frontmatter,
+    CodexSettings,
+}
+
+impl Listing {
+    /// As much of a description as the model sees.
+    pub fn shown<'d>(&self, description: &'d str) -> &'d str {
+        let end = |characters| description.char_indices().nth(characters).map(|(at, _)| at);
+        let cut = self.longest_description.filter(|longest| end(*longest).is_some());
+        cut.and_then(|longest| end(longest.saturating_sub(3))).map_or(description, |end| &description[..end])
+    }
+
+    /// `flagged` is what the skill's frontmatter asks for.
+    pub fn lists(&self, aliases: &[&str], flagged: bool, dir: &Path) -> bool {
+        let is_switched_off = match self.switch {
+            None => false,
+            Some(Switch::Settings | Switch::Frontmatter) => flagged,
+            Some(Switch::CodexSettings) => settings::read_yaml(&dir.join(CODEX_SETTINGS))
+                .is_ok_and(|it| it["policy"]["allow_implicit_invocation"] == false),
+        };
+        !is_switched_off && !aliases.iter().any(|alias| self.hidden.contains(*alias))
+    }
+
+    /// A listed skill's entry. Each host decorates it a little.
+    pub fn entry(&self, name: &str, description: &str, dir: &Path) -> String {
+        match self.longest_description {
+            Some(0) => format!("- {name}: {}\n", dir.join(FILE_NAME).display()),
+            _ => format!("- {name}: {}\n", self.shown(description)),
+        }
+    }
+}
+
+impl Switch {
+    /// The file inside a skill that holds the switch, if one does.
+    pub fn file(self) -> Option<&'static Path> {
+        match self {
+            Self::Settings => None,
+            Self::Frontmatter => Some(FILE_NAME.as_ref()),
+            Self::CodexSettings => Some(CODEX_SETTINGS.as_ref()),
+        }
+    }
+
+    /// That file's text with the switch set or taken out. `None` if it cannot be edited safely.
+    pub fn thrown(self, text: &str, on_demand: bool) -> Option<String> {
+        if self == Self::Frontmatter {
+            let document = Document::parse(text.to_owned(), FILE_NAME.as_ref()).ok()?;
+            return Some(if on_demand {
+                document.with_field(UNLISTING_KEY, &true.into())
+            } else {
+                document.without_field(UNLISTING_KEY)
+            });
+        }
+        let old = Some(crate::skill::parse_yaml(text).ok()?).filter(|it| !it.is_null()).unwrap_or(json!({}));
+        let mut new = old.as_object()?.clone();
+        let policy = new.entry("policy").or_insert(json!({})).as_object_mut()?;
+        match on_demand {
+            true => policy.insert("allow_implicit_invocation".into(), false.into()),
+            false => policy.shift_remove("allow_implicit_invocation"),
+        };
+        new.retain(|key, value| key != "policy" || *value != json!({}));
+        settings::patched(text, &old, &Value::Object(new))
+    }
+}

@@ -1,0 +1,129 @@
+//! What other settings would have done: the real decision, replayed over the recorded use.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chrono::TimeDelta;
+
+use super::{Change, decide};
+use crate::config::{Cadence, Lifecycle};
+use crate::error::Result;
+use crate::history::{Action, Key, Origin, Record, State};
+use crate::time::Time;
+use crate::usage::{Event, Kind, Tallies};
+use crate::workspace::{Skill, Workspace};
+
+/// The timer calls once a night, however short the interval.
+const NIGHT: TimeDelta = TimeDelta::days(1);
+
+pub struct Past {
+    /// As each was at first sight.
+    skills: Vec<Skill>,
+    /// Uses, views and edits, oldest first.
+    events: Vec<Event>,
+    pub start: Time,
+    pub end: Time,
+}
+
+pub struct Outcome<'p> {
+    pub archived: Vec<&'p Skill>,
+    /// Those that someone asked for while they were archived.
+    pub wanted_again: Vec<&'p Skill>,
+}
+
+impl Past {
+    pub fn of(workspace: &Workspace) -> Result<Self> {
+        let (mut events, end) = (workspace.events()?, workspace.context.now);
+        // A host's counter knows only the last use, which says nothing of the time before it.
+        let is_logged = |event: &&Event| event.source != workspace.library.host.to_string();
+        let mut start = events.iter().find(is_logged).map_or(end, |event| event.time);
+        for entry in workspace.history().into_iter().flat_map(|history| history.entries()) {
+            let entry = entry?;
+            start = start.min(entry.time);
+            events.extend(
+                (entry.note.action == Action::Edit)
+                    .then(|| Event::once(&entry.note.key, "", Kind::Patch, entry.time)),
+            );
+        }
+        events.sort_by_key(|event| event.time);
+        let was_live = |skill: &&Skill| {
+            let record = &skill.record;
+            let left_by_itself = skill.is_archived()
+                && record.absorbed_into.is_none()
+                && record.retired_at > Some(record.since);
+            skill.is_live() || left_by_itself
+        };
+        let at_first = |skill: &Skill| {
+            let since = if skill.record.origin == Origin::Found { start } else { skill.record.since };
+            Skill {
+                record: Record { since, edited_at: None, restored_at: None, ..skill.record.revived() },
+                ..skill.clone()
+            }
+        };
+        Ok(Self {
+            skills: workspace.skills.iter().filter(was_live).map(at_first).collect(),
+            events,
+            start,
+            end,
+        })
+    }
+
+    pub fn uses(&self) -> usize {
+        self.events.iter().filter(|event| event.kind == Kind::Use && event.time >= self.start).count()
+    }
+
+    /// A skill that is wanted while archived is restored at once, as its owner would do.
+    pub fn replay(&self, policy: &Lifecycle) -> Outcome<'_> {
+        let mut unborn: Vec<usize> = (0..self.skills.len()).collect();
+        let (mut origins, mut skills, mut positions) =
+            (Vec::new(), Vec::<Skill>::new(), HashMap::<&Key, usize>::new());
+        let (mut events, mut tallies) = (self.events.iter().peekable(), Tallies::default());
+        let (mut wanted, mut now) = (BTreeSet::new(), self.start);
+        loop {
+            for at in unborn.extract_if(.., |at| self.skills[*at].record.since <= now) {
+                positions.insert(&self.skills[at].key, skills.len());
+                skills.push(self.skills[at].clone());
+                origins.push(at);
+            }
+            while let Some(event) = events.next_if(|event| event.time <= now) {
+                // What the real archive turned away would here have been a use.
+                let kind = if event.kind == Kind::Miss { Kind::Use } else { event.kind };
+                tallies.absorb(&Event { kind, ..event.clone() });
+                if let Some(&at) = positions.get(&event.key).filter(|at| !skills[**at].is_live()) {
+                    skills[at].record = skills[at].record.restored(event.time);
+                    wanted.insert(origins[at]);
+                }
+            }
+            skills
+                .iter_mut()
+                .for_each(|skill| skill.activity = tallies.activity(&Vec::from_iter(&skill.pool)));
+            let Some(next) = next_run(policy, now, self.end) else { break };
+            for (verdict, skill) in decide::decide(&skills, policy, now, false).iter().zip(&mut skills) {
+                skill.record.state = match verdict.change {
+                    Some(Change::Archive) => State::Archived,
+                    Some(Change::MarkStale) => State::Stale,
+                    Some(Change::Reactivate) => State::Active,
+                    None => skill.state(),
+                };
+            }
+            now = next;
+        }
+        let archived = skills
+            .iter()
+            .zip(&origins)
+            .filter(|(skill, _)| !skill.is_live())
+            .map(|(_, at)| &self.skills[*at]);
+        Outcome {
+            archived: archived.collect(),
+            wanted_again: wanted.into_iter().map(|at| &self.skills[at]).collect(),
+        }
+    }
+}
+
+/// The last step ends at `end`, so that the latest uses count.
+fn next_run(policy: &Lifecycle, now: Time, end: Time) -> Option<Time> {
+    let next = match policy.cadence() {
+        Cadence::Every(period) => now + period.0,
+        Cadence::At(crontab) => crontab.next_after(now.naive_utc()).map_or(end, |next| next.and_utc()),
+    };
+    (now < end).then(|| next.max(now + NIGHT).min(end))
+}

@@ -1,0 +1,217 @@
+//! One self-contained page about some libraries. The template escapes all that it is given.
+
+mod charts;
+
+use std::collections::HashMap;
+
+use askama::Template;
+
+use crate::audit::{Audit, Health, TOKENIZER, Tokens};
+use crate::duplicate;
+use crate::error::{Error, Result};
+use crate::lifecycle::{self, Hold};
+use crate::route::{self, Stats};
+use crate::time::{self, Time};
+use crate::words::{count, printable, shorten, some_of};
+use crate::workspace::{Catalog, Freshness, Proposal, Skill, Workspace};
+use charts::{Scatter, Timeline};
+
+const MOST_DIFFS: usize = 20;
+const LONGEST_DIFF: usize = 200;
+const MOST_LISTED: usize = 10;
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    libraries: &'a [Chapter],
+    now: Time,
+}
+
+/// What the page says about one library.
+pub struct Chapter {
+    name: String,
+    place: String,
+    figures: Vec<(String, &'static str)>,
+    attention: Vec<Notice>,
+    timeline: Timeline,
+    scatter: Scatter,
+    groups: Vec<String>,
+    proposals: Vec<Offer>,
+    stats: Stats,
+    rows: Vec<Row>,
+    is_audited: bool,
+}
+
+struct Notice {
+    is_serious: bool,
+    text: String,
+    next: String,
+}
+
+struct Offer {
+    summary: String,
+    evidence: Vec<String>,
+    /// Each line with its class.
+    diff: Vec<(&'static str, String)>,
+    accept: String,
+}
+
+struct Row {
+    path: String,
+    description: String,
+    state: String,
+    why: String,
+    next: String,
+    uses: u32,
+    tokens: usize,
+    score: Option<u32>,
+    findings: String,
+}
+
+pub fn render(libraries: &[Chapter], now: Time) -> Result<String> {
+    let page = Page { libraries, now }
+        .render()
+        .map_err(|cause| Error::new(format!("cannot make the report: {cause}")))?;
+    Ok(printable(&page))
+}
+
+impl Chapter {
+    /// Without an `audit` it has no scores, and only the duplicates that are proposed for merging.
+    pub fn of(
+        workspace: &Workspace,
+        audit: Option<&Audit>,
+        proposals: &[Proposal],
+        diff: impl Fn(&Proposal) -> String,
+    ) -> Result<Self> {
+        let (library, context) = (workspace.library, workspace.context);
+        let (verdicts, tokens) =
+            (lifecycle::plan(workspace, false), Tokens::open(workspace).listed(workspace));
+        let health: HashMap<_, _> = audit.iter().flat_map(|it| &it.skills).map(|it| (&it.key, it)).collect();
+        let all = workspace.skills.iter().zip(&verdicts).zip(tokens);
+        let rows: Vec<_> = all
+            .map(|((skill, verdict), tokens)| Row::of(skill, verdict, tokens, health.get(&skill.key)))
+            .collect();
+        let live: Vec<_> =
+            rows.iter().zip(&workspace.skills).filter(|(_, it)| it.is_live()).map(|(row, _)| row).collect();
+        let offer = |(at, proposal): (usize, &Proposal)| Offer {
+            summary: proposal.summary.clone(),
+            evidence: proposal.evidence.clone(),
+            diff: if at < MOST_DIFFS { diff_lines(&diff(proposal)) } else { Vec::new() },
+            accept: library.command(&["accept", &proposal.id]),
+        };
+        let needs_index = audit.is_some() || workspace.store.routes().exists();
+        let catalog = needs_index
+            .then(|| Catalog::open(context, std::slice::from_ref(library), Freshness::Check))
+            .transpose()?;
+        let groups = catalog.as_ref().filter(|_| audit.is_some()).map(groups).transpose()?;
+        Ok(Self {
+            name: library.name.clone(),
+            place: format!("{} at {}", library.host, library.root.display()),
+            figures: vec![
+                (live.len().to_string(), "live skills"),
+                (workspace.skills.iter().filter(|it| it.is_archived()).count().to_string(), "archived"),
+                (live.iter().map(|row| row.tokens).sum::<usize>().to_string(), "tokens in every prompt"),
+                (proposals.len().to_string(), "open proposals"),
+            ],
+            attention: attention(workspace, &verdicts, audit, proposals.len()),
+            timeline: Timeline::of(&verdicts, context.now),
+            scatter: Scatter::of(live.iter().map(|row| (&*row.path, row.tokens, row.uses))),
+            groups: groups.unwrap_or_default(),
+            proposals: proposals.iter().enumerate().map(offer).collect(),
+            stats: catalog.as_ref().map(route::stats).transpose()?.unwrap_or_default(),
+            is_audited: audit.is_some(),
+            rows,
+        })
+    }
+}
+
+impl Row {
+    fn of(skill: &Skill, verdict: &lifecycle::Verdict, tokens: usize, health: Option<&&Health>) -> Self {
+        let costly = health.iter().flat_map(|it| &it.findings).filter(|finding| finding.deduction > 0);
+        Self {
+            path: skill.path().to_owned(),
+            description: shorten(&skill.summary.description, 160),
+            state: skill.state().to_string(),
+            why: verdict.explanation(),
+            next: match (verdict.change, verdict.next) {
+                (Some(change), _) => format!("{change} is due"),
+                (None, next) => {
+                    next.map(|(change, time)| format!("{} {change}", time::day(time))).unwrap_or_default()
+                }
+            },
+            uses: skill.activity.uses,
+            tokens: if skill.is_live() { tokens } else { 0 },
+            score: health.map(|health| health.score),
+            findings: costly.map(|finding| finding.message.as_str()).collect::<Vec<_>>().join("; "),
+        }
+    }
+}
+
+fn attention(
+    workspace: &Workspace,
+    verdicts: &[lifecycle::Verdict],
+    audit: Option<&Audit>,
+    proposals: usize,
+) -> Vec<Notice> {
+    let (library, mut notices) = (workspace.library, Vec::new());
+    let mut add = |is_serious, text: String, next: String| notices.push(Notice { is_serious, text, next });
+    for fault in workspace.faults().take(MOST_LISTED).chain(&workspace.host().warnings()) {
+        add(true, fault.to_string(), fault.hint().unwrap_or_default().to_owned());
+    }
+    let findings = || audit.iter().flat_map(|audit| &audit.findings);
+    let (twice, general): (Vec<_>, Vec<_>) =
+        findings().partition(|it| it.rule == crate::config::Rule::InstalledTwice);
+    if !twice.is_empty() {
+        add(
+            true,
+            format!("{} installed twice", count(twice.len(), "skill")),
+            library.command(&["duplicates"]),
+        );
+    }
+    for finding in general.iter().take(MOST_LISTED) {
+        add(finding.is_serious(), shorten(&finding.message, 160), library.command(&["audit"]));
+    }
+    let held: Vec<_> =
+        verdicts.iter().filter_map(|verdict| verdict.hold).filter(|hold| *hold != Hold::Exempt).collect();
+    if let Some(hold) = held.first() {
+        add(false, format!("{} held: {hold}", count(held.len(), "skill")), library.command(&["doctor"]));
+    }
+    let due = verdicts.iter().filter(|verdict| verdict.change.is_some()).count();
+    let low = audit.iter().flat_map(|it| &it.skills).filter(|skill| skill.prescription.is_some()).count();
+    let waiting = [
+        (due, "change", "due at the next run", &["run", "--dry-run"][..]),
+        (proposals, "proposal", "to accept or reject", &["proposals"]),
+        (low, "description", "to improve", &["audit", "--propose"]),
+    ];
+    for (number, noun, what, command) in waiting.into_iter().filter(|(number, ..)| *number > 0) {
+        add(false, format!("{} {what}", count(number, noun)), library.command(command));
+    }
+    notices
+}
+
+fn groups(catalog: &Catalog) -> Result<Vec<String>> {
+    let groups = duplicate::survey(catalog)?
+        .groups
+        .into_iter()
+        .filter(|group| group.level == duplicate::Level::Duplicate);
+    Ok(groups
+        .map(|group| some_of(&group.members.iter().map(|it| it.path()).collect::<Vec<_>>(), MOST_LISTED))
+        .collect())
+}
+
+fn diff_lines(diff: &str) -> Vec<(&'static str, String)> {
+    let class = |line: &str| match line.as_bytes() {
+        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', ..] => "place",
+        [b'+', ..] => "added",
+        [b'-', ..] => "removed",
+        _ => "",
+    };
+    let mut lines: Vec<_> =
+        diff.lines().take(LONGEST_DIFF).map(|line| (class(line), line.to_owned())).collect();
+    lines.extend(
+        diff.lines()
+            .nth(LONGEST_DIFF)
+            .map(|_| ("place", "… `curator proposals ID` shows the rest".to_owned())),
+    );
+    lines
+}
