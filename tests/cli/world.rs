@@ -45,6 +45,14 @@ impl World {
         Self::at(".hermes/skills")
     }
 
+    pub fn claude() -> Self {
+        Self::at(".claude/skills")
+    }
+
+    pub fn codex() -> Self {
+        Self::at(".agents/skills")
+    }
+
     pub fn at(root: &str) -> Self {
         let dir = TempDir::new().unwrap();
         let home = dir.path().canonicalize().unwrap();
@@ -68,6 +76,12 @@ impl World {
 
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> &Self {
         fs::write(self.with_parent(path), bytes).unwrap();
+        self
+    }
+
+    pub fn append(&self, path: &str, text: &str) -> &Self {
+        let mut file = fs::File::options().create(true).append(true).open(self.with_parent(path)).unwrap();
+        file.write_all(text.as_bytes()).unwrap();
         self
     }
 
@@ -195,6 +209,25 @@ impl World {
     #[track_caller]
     pub fn listing(&self) -> Vec<String> {
         rows(&self.json("list")["skills"], &["path", "state"])
+    }
+
+    /// One count of a skill's use, such as `uses` or `views`.
+    #[track_caller]
+    pub fn count(&self, name: &str, of: &str) -> u64 {
+        self.json(&format!("show {name}"))["usage"][of].as_u64().unwrap()
+    }
+
+    /// The open proposals, as "kind skill skill".
+    #[track_caller]
+    pub fn proposals(&self) -> Vec<String> {
+        let listed = rows(&self.json("proposals")["proposals"], &["kind", "skills"]);
+        listed.iter().map(|row| row.replace(['[', ']', '"'], "").replace(',', " ")).collect()
+    }
+
+    /// The id of the first open proposal.
+    #[track_caller]
+    pub fn proposal(&self) -> String {
+        rows(&self.json("proposals")["proposals"], &["id"]).remove(0)
     }
 
     /// The actions in a skill's history, oldest first.

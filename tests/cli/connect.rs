@@ -1,0 +1,163 @@
+//! `connect` installs the hooks, and `doctor` says what is not working.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::hooks::hook;
+use crate::samples::PDF;
+use crate::world::{NOTHING, Reply, World, rows, says};
+
+const SETTINGS: &str = "~/.claude/settings.json";
+
+#[track_caller]
+fn connect(world: &World, line: &str) -> String {
+    Reply::of(&mut world.unrooted(&format!("connect {line}"))).expect(0).stdout
+}
+
+/// What needs mending, as "check message hint". The machine's own crontab is kept out of it.
+fn ailments(world: &World) -> Vec<String> {
+    let doctor = world.script("~/bin/crontab", "#!/bin/sh\n").json("doctor");
+    let checks = rows(&doctor["libraries"][0]["checks"], &["ok", "check", "message", "hint"]);
+    checks.iter().filter_map(|check| check.strip_prefix("false ")).map(Into::into).collect()
+}
+
+fn ailment(world: &World, check: &str) -> String {
+    ailments(world).into_iter().find(|it| it.starts_with(check)).unwrap_or_default()
+}
+
+#[test]
+fn without_write_the_settings_are_only_printed() {
+    let world = World::claude();
+    says(connect(&world, "claude"), &["settings.json", "PreToolUse", "hook claude"]);
+    assert!(!world.has(SETTINGS));
+}
+
+#[test]
+fn writing_keeps_the_rest_and_a_backup_and_removing_takes_out_only_ours() {
+    let world = World::claude();
+    let theirs = json!({"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]});
+    let before = json!({"model": "m", "hooks": {"PreToolUse": [theirs]}, "env": {"A": "é"}});
+    let written = world.write(SETTINGS, before.to_string()).json("connect claude --write");
+    assert_eq!(world.read(written["files"][0]["backup"].as_str().unwrap()), before.to_string());
+    assert_eq!(world.read_json(SETTINGS)["hooks"]["PreToolUse"][0], theirs);
+    let installed = world.snapshot("~/.claude");
+    says(connect(&world, "claude --write"), &["Nothing to change"]);
+    assert_eq!(world.snapshot("~/.claude"), installed);
+    connect(&world, "claude --remove");
+    assert_eq!(world.read_json(SETTINGS).to_string(), before.to_string());
+}
+
+#[test]
+fn a_linked_private_settings_file_stays_linked_and_private() {
+    let world = World::claude();
+    let real = world.write("~/dotfiles/claude.json", "{}").path("~/dotfiles/claude.json");
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o600)).unwrap();
+    connect(world.link(SETTINGS, &real), "claude --write");
+    assert!(world.path(SETTINGS).is_symlink() && real.metadata().unwrap().permissions().mode() & 0o77 == 0);
+    says(world.read("~/dotfiles/claude.json"), &["hook claude"]);
+}
+
+#[test]
+fn the_installed_command_gates_under_the_policy_that_was_named() {
+    let world = World::claude();
+    connect(world.add(&[PDF]).write("~/my policy.toml", ""), "claude --write --config 'my policy.toml'");
+    let command = &world.read_json(SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"];
+    says(command, &["/my policy.toml"]);
+    let input = json!({"file_path": world.path("new/SKILL.md"), "content": PDF.text()});
+    let payload = json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": input});
+    let reply =
+        Reply::given(world.program("sh").args(["-c", command.as_str().unwrap()]), &payload.to_string());
+    says(reply.expect(0).stdout, &["deny"]);
+}
+
+#[test]
+fn prompts_are_routed_only_on_request() {
+    let world = World::claude();
+    for (flags, routes) in [("", false), ("--route", true), ("", false)] {
+        connect(&world, &format!("claude --write {flags}"));
+        assert_eq!(world.read_json(SETTINGS)["hooks"]["UserPromptSubmit"] != Value::Null, routes);
+    }
+}
+
+#[test]
+fn hermess_config_keeps_its_comments_in_every_profile() {
+    for before in [
+        "# mine\nmodel: m  # fast\n",
+        "model: m\r\n",
+        "hooks:\n  # audit\n  pre_tool_call:\n  - command: audit  # keep\n\n# last\nmodel: m\n",
+    ] {
+        let world = World::hermes();
+        connect(world.skill("../profiles/work/skills/a").write("../config.yaml", before), "hermes --write");
+        says(world.read("../config.yaml"), &Vec::from_iter(before.lines()));
+        says(world.read("../profiles/work/config.yaml"), &["skill_manage", "hook hermes"]);
+        connect(&world, "hermes --remove");
+        assert_eq!(world.read("../config.yaml"), before);
+    }
+}
+
+#[test]
+fn approval_is_explained_and_never_granted() {
+    for (host, word, file) in [("hermes", "approve", "config.yaml"), ("codex", "trust", "hooks.json")] {
+        let world = World::at(&format!(".{host}/skills"));
+        says(connect(&world, &format!("{host} --write")), &[word]);
+        assert_eq!(Vec::from_iter(world.snapshot("..").into_keys()), [std::path::Path::new(file)]);
+        assert!(!world.read(&format!("../{file}")).contains("auto_accept"));
+    }
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_left_untouched() {
+    for text in ["{\"cut\": ", "[]", "{\"hooks\": {\"PreToolUse\": 1}}"] {
+        let world = World::claude();
+        says(world.write(SETTINGS, text).fails("connect claude --write"), &["settings.json", "nothing was"]);
+        assert_eq!(world.read(SETTINGS), text);
+    }
+}
+
+#[test]
+fn a_host_without_hooks_is_pointed_to_mcp() {
+    let world = World::at(".openclaw/skills");
+    says(connect(&world, "openclaw"), &["openclaw mcp set curator"]);
+    says(world.fails("connect openclaw --write"), &["no hooks", "openclaw mcp set"]);
+}
+
+#[test]
+fn doctor_names_the_command_that_mends_each_fault_and_then_is_content() {
+    let world = World::hermes();
+    let found = ailments(world.skill("a")).join("\n");
+    says(
+        found,
+        &["no use has ever", "schedule --install", "connect hermes --write", "enabled false", "curator run"],
+    );
+    world.json_exiting(1, "doctor --strict");
+    connect(world.write("../config.yaml", "curator:\n  enabled: false\n"), "hermes --write");
+    says(ailment(&world, "hooks"), &["never fired", "approve"]);
+    let used =
+        json!({"hook_event_name": "post_tool_call", "tool_name": "skill_view", "tool_input": {"name": "a"}});
+    hook(&world, "hermes", used);
+    world.text("run --if-due");
+    assert_eq!(ailments(&world), NOTHING);
+    says(world.text("doctor --strict"), &["seen since 2026-01-01"]);
+    says(ailment(world.on(40), "usage"), &["since 2026-01-01"]);
+}
+
+#[test]
+fn doctor_reports_a_broken_source_a_failed_hook_and_a_silent_timer() {
+    let world = World::claude();
+    connect(world.skill("a").write("~/.claude.json", "{"), "claude --write");
+    Reply::given(&mut world.write("~/.config/systemd/user/curator.timer", "").unrooted("hook claude"), "{");
+    world.text("init");
+    says(ailment(&world, "usage"), &[".claude.json"]);
+    says(ailment(&world, "hooks"), &["a call failed", "hook-claude.log"]);
+    says(ailment(&world, "timer"), &["has not called yet"]);
+}
+
+#[test]
+fn doctor_notices_a_lost_object_in_history() {
+    let world = World::generic();
+    world.skill("a").run("");
+    assert_eq!(ailment(&world, "history"), "");
+    std::fs::remove_dir_all(world.history().join("objects")).unwrap();
+    assert_ne!(ailment(&world, "history"), "");
+}
