@@ -44,6 +44,10 @@ impl Context {
         })
     }
 
+    pub fn for_another_operation(&self) -> Result<Self> {
+        Self::load(Some(&*self.policy_file).filter(|file| file.exists()), Some(self.now))
+    }
+
     pub fn data_dir(&self) -> PathBuf {
         self.policy.storage.data.clone().unwrap_or_else(|| self.dirs.data.join("curator"))
     }

@@ -40,7 +40,7 @@ pub fn from_epoch(number: f64) -> Option<Time> {
 }
 
 /// Rules out `01-02-26`, which would otherwise be read as the year 1.
-fn plausible(time: Time) -> Option<Time> {
+pub fn plausible(time: Time) -> Option<Time> {
     (1970..=9000).contains(&time.year()).then(|| time.trunc_subsecs(0))
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Finding, Patient, Severity};
 use crate::config::{HostKind, Rule};
 use crate::duplicate::is_topical;
-use crate::host::{self, Flaw, Listing};
+use crate::host::{self, Listing};
 use crate::library::{self, Layout, archive};
 use crate::search::{each_term, terms};
 use crate::skill::FILE_NAME;
@@ -34,9 +34,9 @@ impl Hosts {
     }
 
     pub fn on_skill(&self, patient: &Patient, rival: Option<&Patient>) -> Vec<Finding> {
-        let mut found = Vec::new();
+        let (mut found, file) = (Vec::new(), patient.dir.join(FILE_NAME));
         for listing in &self.concerned {
-            let flaw = listing.refuses.iter().find_map(|flaw| flaw_in(patient, *flaw));
+            let flaw = listing.refuses.iter().find_map(|flaw| flaw.in_file(&file, &patient.opening, patient.bytes, &patient.listed.card.description));
             found.extend(flaw.map(|flaw| {
                 Finding::new(Rule::HostSkips, format!("{} does not load it: {flaw}", listing.title))
             }));
@@ -87,17 +87,6 @@ impl Hosts {
         found
             .extend((!unreached.is_empty()).then(|| Finding::new(Rule::HostSkips, message).about(unreached)));
         found
-    }
-}
-
-fn flaw_in(patient: &Patient, flaw: Flaw) -> Option<String> {
-    match flaw {
-        Flaw::ByteOrderMark => patient.has_mark.then(|| "the file begins with a byte-order mark".into()),
-        Flaw::NoDescription => {
-            patient.listed.card.description.is_empty().then(|| "it has no description".into())
-        }
-        Flaw::LinkedFile => patient.dir.join(FILE_NAME).is_symlink().then(|| "its SKILL.md is a link".into()),
-        Flaw::LargerThan(most) => (patient.bytes > most).then(|| format!("the file is over {most} bytes")),
     }
 }
 

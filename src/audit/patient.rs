@@ -17,7 +17,8 @@ pub struct Patient<'a> {
     pub listed: Listed<'a>,
     pub dir: PathBuf,
     pub pitch: Pitch,
-    pub has_mark: bool,
+    /// The file's first bytes, which may be a byte-order mark.
+    pub opening: [u8; 3],
     pub bytes: usize,
     pub loaded_tokens: usize,
     /// The other places where it is installed.
@@ -49,7 +50,7 @@ impl<'a> Patient<'a> {
             .map_or_else(|error| vec![Finding::new(Rule::Unreadable, error.to_string())], examine);
         let (document, pitch) = (read.unwrap_or_default(), Pitch::of(&listed.card.description));
         let (bytes, loaded_tokens) = (document.text().len(), tokens.count(document.text()));
-        Self { skill, listed, dir, pitch, has_mark, bytes, loaded_tokens, copies: Vec::new(), findings }
+        Self { skill, listed, dir, pitch, opening, bytes, loaded_tokens, copies: Vec::new(), findings }
     }
 
     pub fn competes_with(&mut self, other: &str, conflict: &Conflict) {

@@ -90,9 +90,9 @@ impl<'a> App<'a> {
         }
         let mut holders: Vec<_> =
             workspaces.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
-        // A library that only borrows the skill from an external folder has no say over it.
+        // A library that only borrows the skill, by a link or from an external folder, has no say over it.
         let owns = |it: &&Workspace| {
-            names.iter().all(|name| it.named(name).iter().any(|skill| !skill.is_external()))
+            names.iter().all(|name| it.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none()))
         };
         if holders.iter().any(owns) {
             holders.retain(owns);

@@ -43,7 +43,8 @@ impl Args {
                 let row = |(library, entry): &(&Library, Entry)| {
                     let (note, time) = (&entry.note, entry.time.format("%F %R").to_string());
                     let name = if libraries.len() > 1 { format!("{}: {}", library.name, note.name) } else { note.name.clone() };
-                    vec![entry.id.short(), time, note.action.to_string(), name, note.reason.clone()]
+                    let place = if note.machine.is_some() { "on another machine: " } else { "" };
+                    vec![entry.id.short(), time, note.action.to_string(), name, format!("{place}{}", note.reason)]
                 };
                 text.table(&["ID", "TIME (UTC)", "ACTION", "SKILL", "WHY"], entries.iter().map(row));
                 if entries.is_empty() {
@@ -58,7 +59,8 @@ impl Args {
 
     fn entries(&self, app: &App, library: &Library, most: usize) -> Result<Vec<Entry>> {
         if let Some(name) = &self.name {
-            return Workspace::glance(&app.context, library)?.entries_named(name);
+            let entries = Workspace::glance(&app.context, library)?.entries_named(name)?;
+            return Ok(entries.into_iter().map(|(_, entry)| entry).collect());
         }
         crate::library::require_root(&library.root)?;
         let history = History::open(&Store::of(&app.context, library).history())?;
@@ -71,5 +73,6 @@ fn to_json(library: &Library, entry: &Entry) -> Value {
     json!({
         "id": entry.id.short(), "time": entry.time, "action": note.action, "name": note.name, "library": library.name,
         "key": note.key, "reason": note.reason, "actor": note.actor, "operation": note.operation,
+        "machine": note.machine,
     })
 }

@@ -28,9 +28,11 @@ mod restore;
 mod route;
 mod run;
 mod schedule;
+mod share;
 mod show;
 mod simulate;
 mod status;
+mod sync;
 mod tier;
 mod undo;
 
@@ -138,6 +140,12 @@ enum Command {
     Purge(purge::Args),
     /// Report that a skill was used
     Record(record::Args),
+    /// Exchange skills with your other machines through a git remote
+    Sync(sync::Args),
+    /// Make a skill available in another profile or host on this machine
+    Share(share::Share),
+    /// Take a shared skill out of that library again
+    Unshare(share::Unshare),
     /// Write a policy that names the libraries found
     Init,
     /// Print or install the nightly timer
@@ -208,6 +216,9 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Unpin(args) => args.unpin(&app()?),
         Command::Purge(args) => args.run(&app()?),
         Command::Record(args) => args.run(&app()?),
+        Command::Sync(args) => args.run(&app()?),
+        Command::Share(args) => args.run(&app()?),
+        Command::Unshare(args) => args.run(&app()?),
         Command::Init => init::run(&App::before_policy(globals, output)?),
         Command::Schedule(args) => args.run(&App::before_policy(globals, output)?),
         Command::Connect(args) => args.run(&app()?),

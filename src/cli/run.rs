@@ -47,6 +47,7 @@ impl Args {
         let json = || to_json(&runs, &app.context.operation);
         app.output.emit(json, |text| {
             for (library, run) in runs.iter().filter(|(_, run)| !is_quiet(run)) {
+                run.syncs.iter().for_each(|synced| super::sync::describe(text, library, synced, false));
                 describe(text, library, run);
                 advise(text, library, run, &app.context.operation);
             }
@@ -57,6 +58,7 @@ impl Args {
 
 fn has_news(run: &Run) -> bool {
     run.new_proposals > 0
+        || run.syncs.iter().any(|synced| !synced.incoming.is_empty() || !synced.conflicts.is_empty())
         || run.changes().next().is_some()
         || run.held().any(|(_, hold)| hold != Hold::Exempt)
 }
@@ -88,6 +90,7 @@ pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
     json!({
         "changes": changes, "held": held, "proposals": proposals.collect::<Value>(),
         "libraries": libraries, "operation": operation,
+        "sync": super::sync::to_json(runs.iter().flat_map(|(at, run)| run.syncs.iter().map(|it| (*at, it)))),
     })
 }
 

@@ -8,8 +8,9 @@ use crate::error::{Error, Result};
 use crate::history::State;
 use crate::job;
 use crate::lifecycle::{self, Hold, Verdict};
+use crate::sync::Standing;
 use crate::time::{self, Time};
-use crate::words::count;
+use crate::words::{count, some_of};
 use crate::workspace::{self, Workspace};
 
 const STATES: [State; 4] = [State::Active, State::Stale, State::Archived, State::Removed];
@@ -19,6 +20,7 @@ struct Status<'a> {
     verdicts: Vec<Verdict>,
     next_run: Option<Time>,
     warnings: Vec<Error>,
+    sync: Option<Standing>,
 }
 
 pub fn run(app: &App) -> Result<()> {
@@ -42,6 +44,7 @@ impl<'a> Status<'a> {
             warnings.push(warning.with_hint(format!("if this is that library, run `{attach}`")));
         }
         Self {
+            sync: Standing::of(workspace).map_err(|error| warnings.push(error)).ok().flatten(),
             workspace,
             verdicts: lifecycle::plan(workspace, false),
             next_run: last_run
@@ -66,6 +69,8 @@ impl<'a> Status<'a> {
             "configured": library.configured, "paused": ledger.paused,
             "last_run": ledger.last_run, "next_run": self.next_run, "due": self.due(),
             "counts": STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect::<Value>(),
+            "sync": self.sync,
+            "shared": self.workspace.linked_from_elsewhere.iter().map(|(path, link)| json!({"path": path, "link": link})).collect::<Value>(),
             "warnings": self.warnings.iter().chain(self.workspace.faults()).collect::<Vec<_>>(),
         })
     }
@@ -91,6 +96,7 @@ impl<'a> Status<'a> {
             .iter()
             .filter_map(|verdict| verdict.hold)
             .find(|hold| hold.is_brake() || *hold == Hold::Blind);
+        let links: Vec<_> = self.workspace.linked_from_elsewhere.iter().map(|(_, link)| link).collect();
         text.gap();
         text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
         text.fields([
@@ -100,6 +106,8 @@ impl<'a> Status<'a> {
             ("Next", run::next_due(&self.verdicts).unwrap_or_default()),
             ("Last run", ledger.last_run.map_or("never".to_owned(), |last| time::day(last).to_string())),
             ("Schedule", schedule),
+            ("Shared", some_of(&links, 8)),
+            ("Sync", self.sync.as_ref().map(sync_in_words).unwrap_or_default()),
             (
                 "History",
                 self.workspace
@@ -112,4 +120,13 @@ impl<'a> Status<'a> {
             warning.hint().into_iter().for_each(|hint| text.line(format!("  hint: {hint}")));
         }
     }
+}
+
+fn sync_in_words(standing: &Standing) -> String {
+    let last = standing.synced_at.map(|time| format!(", last on {}", time::day(time))).unwrap_or_default();
+    let mut parts = vec![format!("{} with {}{last}", count(standing.shared, "skill"), standing.remote)];
+    for (how, names) in [("ahead", &standing.ahead), ("behind", &standing.behind), ("in conflict", &standing.conflicts)] {
+        parts.extend((!names.is_empty()).then(|| format!("{how}: {}", some_of(names, 5))));
+    }
+    parts.join("; ")
 }

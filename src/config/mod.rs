@@ -7,6 +7,7 @@ mod duplicates;
 mod edit;
 mod lifecycle;
 mod routing;
+mod sync;
 mod values;
 
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ pub use dirs::Dirs;
 pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
-pub use values::Period;
+pub use values::{Pattern, Period};
 
 /// The commented policy that `curator init` starts from.
 const DEFAULT_TEXT: &str = include_str!("../../config/curator.toml");
@@ -47,6 +48,7 @@ pub struct Policy {
     pub duplicates: duplicates::Duplicates,
     pub routing: routing::Routing,
     pub audit: Audit,
+    pub sync: sync::Sync,
     pub storage: Storage,
     pub libraries: BTreeMap<String, LibraryEntry>,
 }
@@ -64,6 +66,11 @@ pub struct LibraryEntry {
     pub root: PathBuf,
     #[serde(default, deserialize_with = "values::optional_word")]
     pub host: Option<HostKind>,
+    /// Which of its skills `sync` shares, on top of what `[sync]` says.
+    #[serde(default)]
+    pub include: Vec<Pattern>,
+    #[serde(default)]
+    pub exclude: Vec<Pattern>,
 }
 
 /// A fault in the policy, and where in the text it is.
@@ -128,7 +135,7 @@ mod tests {
         assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());
         assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
         assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
-        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit));
+        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit, &policy.sync));
         assert_eq!(tables(&shipped), tables(&built_in));
         assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);
         assert_eq!(shipped.lifecycle.age_unrecorded_by, built_in.lifecycle.age_unrecorded_by);

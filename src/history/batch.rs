@@ -32,11 +32,20 @@ pub struct Batch<'a> {
 impl History {
     /// Runs `write`, and makes all that it stored and committed durable. The caller holds the lock.
     pub fn append<T>(&self, write: impl FnOnce(&mut Batch) -> Result<T>) -> Result<T> {
+        let base = self.head()?;
+        let (result, tip) = self.build_on(base, write)?;
+        if let Some(tip) = tip.filter(|tip| Some(*tip) != base) {
+            self.repository.reference(BRANCH, tip.0, true, "curator")?;
+        }
+        Ok(result)
+    }
+
+    /// The same on top of any commit. It moves no branch, and returns the last commit.
+    pub fn build_on<T>(&self, base: Option<Id>, write: impl FnOnce(&mut Batch) -> Result<T>) -> Result<(T, Option<Id>)> {
         let memory = Odb::new()?;
         let mempack = memory.add_new_mempack_backend(1)?;
         let packer = Repository::open_bare(&self.dir)?;
         packer.set_odb(&memory)?;
-        let base = self.head()?;
         let mut batch = Batch {
             history: self,
             stored: self.repository.odb()?,
@@ -52,10 +61,7 @@ impl History {
         };
         let result = write(&mut batch)?;
         batch.flush()?;
-        if let Some(tip) = batch.tip.filter(|tip| Some(*tip) != base) {
-            self.repository.reference(BRANCH, tip.0, true, "curator")?;
-        }
-        Ok(result)
+        Ok((result, batch.tip))
     }
 }
 
@@ -78,9 +84,7 @@ impl Batch<'_> {
         if self.tip.is_some() {
             return Ok(());
         }
-        let format = self.store_file(Mode::File, format!("{FORMAT}\n").as_bytes())?;
-        let root = self.set(FORMAT_FILE, Mode::File as i32, format.id)?;
-        self.commit_tree(root, "Begin the history of this library\n", now)
+        self.commit_file(FORMAT_FILE, format!("{FORMAT}\n").as_bytes(), "Begin the history of this library", now)
     }
 
     pub fn commit(&mut self, note: &Note, version: &Version, now: Time) -> Result<()> {
@@ -91,6 +95,13 @@ impl Batch<'_> {
         let skill = self.store(ObjectType::Tree, &skill.encode())?;
         let root = self.set(&note.key.place(), FOLDER_MODE, skill)?;
         self.commit_tree(root, &note.message(), now)
+    }
+
+    /// Commits a file that is about no one skill.
+    pub fn commit_file(&mut self, path: &str, bytes: &[u8], subject: &str, now: Time) -> Result<()> {
+        let blob = self.store_file(Mode::File, bytes)?;
+        let root = self.set(path, Mode::File as i32, blob.id)?;
+        self.commit_tree(root, &format!("{subject}\n"), now)
     }
 
     /// Puts an object at `path`, rewrites the trees above it, and returns the new root.

@@ -30,6 +30,9 @@ named_enum! {
         Disambiguate = "disambiguate",
         Describe = "describe",
         Tier = "tier",
+        Sync = "sync",
+        Share = "share",
+        Unshare = "unshare",
         Undo = "undo",
     }
 }
@@ -54,6 +57,8 @@ pub struct Note {
     pub operation: String,
     /// The commit that this one reverses.
     pub undoes: Option<Id>,
+    /// On the shared branch, where the change was made.
+    pub machine: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -70,9 +75,10 @@ impl Note {
         let Self { action, key, actor, operation, .. } = self;
         let (name, reason) = (one_line(&self.name), one_line(&self.reason));
         let undoes = self.undoes.map(|commit| format!("Undoes: {commit}\n")).unwrap_or_default();
+        let machine = self.machine.as_ref().map(|machine| format!("Machine: {machine}\n")).unwrap_or_default();
         format!(
             "{action} {name}\n\n{reason}\n\n\
-             Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\nOperation: {operation}\n{undoes}"
+             Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\nOperation: {operation}\n{undoes}{machine}"
         )
     }
 
@@ -88,6 +94,7 @@ impl Note {
             actor: trailer("Actor")?.parse().ok()?,
             operation: trailer("Operation")?.to_owned(),
             undoes: trailer("Undoes").and_then(|id| id.to_owned().try_into().ok()),
+            machine: trailer("Machine").map(str::to_owned),
         })
     }
 }
@@ -128,6 +135,7 @@ mod tests {
                 actor: Actor::Outside,
                 operation: "op1".into(),
                 undoes: None,
+                machine: None,
             };
             let read = Note::parse(&note.message()).unwrap();
             prop_assert_eq!((read.action, read.key, read.name), (Action::Edit, note.key, one_line(&text)));

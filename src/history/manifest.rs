@@ -119,6 +119,9 @@ impl Manifest {
     }
 }
 
+/// A few small trees from a remote can stand for billions of files.
+const MOST_ENTRIES: usize = 500_000;
+
 pub(super) const FOLDER_MODE: i32 = 0o040_000;
 
 /// One git tree. `git2`'s builder needs a repository, which a command that only reads may not have.
@@ -148,8 +151,10 @@ impl History {
     pub fn manifest(&self, content: Id) -> Result<Manifest> {
         let mut manifest = Manifest::default();
         let mut pending = vec![(PathBuf::new(), content.0)];
+        let mut budget = 0..MOST_ENTRIES;
         while let Some((folder, tree)) = pending.pop() {
             for entry in &self.repository.find_tree(tree)? {
+                budget.next().ok_or_else(|| Error::new(format!("a stored skill has over {MOST_ENTRIES} files")))?;
                 let name = entry.name_bytes();
                 if matches!(name, b"." | b"..") || name.contains(&b'/') {
                     return Err(Error::in_file(&self.dir, "a stored path leads outside its skill"));
@@ -163,20 +168,5 @@ impl History {
             }
         }
         Ok(manifest)
-    }
-
-    /// The three-way merge of a file's versions, or `None` if they touch the same lines.
-    pub fn merge_lines(&self, base: Id, ours: Id, theirs: Id) -> Result<Option<Vec<u8>>> {
-        let texts = [self.bytes(base)?, self.bytes(ours)?, self.bytes(theirs)?];
-        if texts.iter().any(|text| text.contains(&0)) {
-            return Ok(None);
-        }
-        let [base, ours, theirs] = texts.each_ref().map(|text| {
-            let mut input = git2::MergeFileInput::new();
-            input.content(text);
-            input
-        });
-        let merged = git2::merge_file(&base, &ours, &theirs, None)?;
-        Ok(merged.is_automergeable().then(|| merged.content().to_vec()))
     }
 }

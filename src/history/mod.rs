@@ -5,7 +5,10 @@
 mod batch;
 mod entry;
 mod manifest;
+mod merge;
 mod record;
+mod shared;
+mod transport;
 mod upkeep;
 
 use std::collections::BTreeMap;
@@ -17,6 +20,8 @@ use crate::error::{Error, Result};
 pub use batch::Batch;
 pub use entry::{Action, Actor, Entry, Note};
 pub use manifest::{Blob, Id, Manifest, Mode};
+pub use merge::Favour;
+pub use transport::{Failure, Remote};
 pub use record::{Decision, Key, Origin, Record, State, Version};
 
 const FORMAT: u32 = 1;
@@ -50,25 +55,26 @@ impl History {
                 .with_hint("restore it from a backup, or move it away to start anew")
         })?;
         let history = Self { repository, dir: dir.to_owned() };
-        history.check_format()?;
+        history.check_format(history.head()?, dir)?;
         Ok(Some(history))
     }
 
     pub fn head(&self) -> Result<Option<Id>> {
-        Ok(absent_as_none(self.repository.refname_to_id(BRANCH))?.map(Id))
+        self.reference(BRANCH)
     }
 
     /// The latest version of every skill ever seen.
     pub fn latest(&self) -> Result<BTreeMap<Key, Version>> {
-        let mut versions = BTreeMap::new();
-        let Some(skills) = self.head()?.map(|head| self.tree_at(head, SKILLS)).transpose()?.flatten() else {
-            return Ok(versions);
-        };
-        for outer in &skills {
+        self.versions_at(self.head()?)?.into_iter().map(|(key, version)| Ok((key, version?))).collect()
+    }
+
+    pub fn versions_at(&self, commit: Option<Id>) -> Result<Vec<(Key, Result<Version>)>> {
+        let (skills, mut versions) = (commit.map(|it| self.tree_at(it, SKILLS)).transpose()?.flatten(), Vec::new());
+        for outer in skills.iter().flatten() {
             for inner in &self.repository.find_tree(outer.id())? {
                 for skill in &self.repository.find_tree(inner.id())? {
                     let key = Key::from(String::from_utf8_lossy(skill.name_bytes()).into_owned());
-                    versions.insert(key, self.version_in(&self.repository.find_tree(skill.id())?)?);
+                    versions.push((key, self.version_in(&self.repository.find_tree(skill.id())?)));
                 }
             }
         }
@@ -82,7 +88,11 @@ impl History {
 
     /// Every change, newest first.
     pub fn entries(&self) -> impl Iterator<Item = Result<Entry>> {
-        let mut next = self.head().transpose();
+        self.entries_from(self.head())
+    }
+
+    fn entries_from(&self, commit: Result<Option<Id>>) -> impl Iterator<Item = Result<Entry>> {
+        let mut next = commit.transpose();
         std::iter::from_fn(move || {
             loop {
                 let commit = match next.take()?.and_then(|id| Ok(self.repository.find_commit(id.0)?)) {
@@ -101,6 +111,10 @@ impl History {
     pub fn entries_of(&self, keys: &[&Key]) -> Result<Vec<Entry>> {
         let concerns = |entry: &Entry| keys.contains(&&entry.note.key);
         self.entries().filter(|entry| entry.as_ref().map_or(true, concerns)).collect()
+    }
+
+    pub fn has(&self, object: Id) -> bool {
+        self.repository.odb().is_ok_and(|objects| objects.exists(object.0))
     }
 
     pub fn bytes(&self, blob: Id) -> Result<Vec<u8>> {
@@ -124,13 +138,14 @@ impl History {
         Ok(Version { record, content: Id(skill.get_path(Path::new(FILES))?.id()) })
     }
 
-    fn check_format(&self) -> Result<()> {
-        let Some(root) = self.head()?.map(|head| self.tree_at(head, "")).transpose()?.flatten() else {
+    pub fn check_format(&self, commit: Option<Id>, name: &Path) -> Result<()> {
+        let Some(root) = commit.map(|commit| self.tree_at(commit, "")).transpose()?.flatten() else {
             return Ok(());
         };
-        let written = self.bytes(Id(root.get_path(Path::new(FORMAT_FILE))?.id()))?;
+        let marker = root.get_name(FORMAT_FILE).ok_or_else(|| Error::in_file(name, "its branch was not made by the curator"))?;
+        let written = self.bytes(Id(marker.id()))?;
         let format = String::from_utf8_lossy(&written).trim().parse().unwrap_or(u32::MAX);
-        crate::files::check_format(&self.dir, format, FORMAT)
+        crate::files::check_format(name, format, FORMAT)
     }
 }
 

@@ -33,6 +33,11 @@ impl Key {
         }
     }
 
+    /// Whether `mint` could have made it.
+    pub fn is_well_formed(&self) -> bool {
+        (9..=64).contains(&self.0.len()) && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -120,6 +125,8 @@ pub struct Record {
     /// When and why it stopped being live.
     pub retired_at: Option<Time>,
     pub retired_because: Option<String>,
+    /// If a run archived it, the last sign of life that the run knew of.
+    pub idle_since: Option<Time>,
     /// The skill that took over its work, for as long as it stays retired.
     pub absorbed_into: Option<Key>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -136,6 +143,8 @@ pub enum Decision {
     Reject { proposal: String, of: String, contents: BTreeMap<Key, Id> },
     /// It gives way to another skill when a task has one of these words, or always if there are none.
     Yield { to: String, when: Vec<String> },
+    /// Its files have taken in all that the owner wants of this version from another machine.
+    Settle { theirs: Id },
 }
 
 impl Record {
@@ -186,6 +195,7 @@ impl Record {
             archive_path: None,
             retired_at: None,
             retired_because: None,
+            idle_since: None,
             absorbed_into: None,
             ..self.clone()
         }

@@ -20,10 +20,12 @@ impl History {
         }
         let history = Self::open(dir)?.ok_or_else(|| Error::in_file(dir, "vanished as it was opened"))?;
         // Only a killed writer can have left these, and the first would refuse every later commit.
-        drop(fs::remove_file(dir.join(format!("{BRANCH}.lock"))));
+        for reference in [BRANCH, super::shared::SHARED, super::transport::FETCHED] {
+            drop(fs::remove_file(dir.join(format!("{reference}.lock"))));
+        }
         for file in history.pack_files() {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with("pack_git2_") || name.ends_with(".lock") {
+            if name.starts_with("pack_git2_") || name.starts_with("tmp_") || name.ends_with(".lock") {
                 drop(fs::remove_file(&file));
             }
         }

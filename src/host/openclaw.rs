@@ -30,6 +30,9 @@ pub const AGENT: Agent = Agent {
 const CONFIG: &str = "openclaw.json";
 const DATABASE: &str = "state/openclaw.sqlite";
 
+/// Only the managed folder may have links.
+const FLAWS: [Flaw; 4] = [Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)];
+
 /// Releases before the move to SQLite wrote these.
 const TRANSCRIPT: Rows = Rows { needle: r"SKILL\.md", types: &["message", "session"], loads };
 
@@ -61,7 +64,7 @@ impl Host for OpenClaw {
         Listing {
             title: "OpenClaw",
             budget: Some(Budget { characters, skills: most, cuts_least_used: false }),
-            refuses: &[Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)],
+            refuses: &FLAWS[usize::from(self.root == self.state.join("skills"))..],
             switch: Some(Switch::Frontmatter),
             hidden: disabled.map(|(name, _)| name.clone()).collect(),
             ..Listing::default()

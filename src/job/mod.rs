@@ -12,6 +12,7 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::Note;
 use crate::lifecycle::{self, Verdict};
+use crate::sync::{self, Synced};
 use crate::words::named_enum;
 use crate::workspace::{Docket, Library, Proposal, Store, Workspace, Writer};
 use crate::{duplicate, route};
@@ -55,6 +56,7 @@ pub struct Run {
     pub failures: Vec<Error>,
     pub warnings: Vec<Error>,
     pub report: Option<PathBuf>,
+    pub syncs: Vec<Synced>,
     pub page: Option<PathBuf>,
     pub store: Store,
 }
@@ -76,6 +78,25 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
         return Ok(run);
     }
 
+    // First, so that use on another machine counts, and again afterwards if there is news to send.
+    let before = scheduled_sync(context, library);
+    let mut run = act(context, library, options)?;
+    let after = if run.changes().next().is_some() && matches!(before, Some(Ok(_))) { scheduled_sync(context, library) } else { None };
+    for synced in before.into_iter().chain(after) {
+        run.failures.extend(synced.as_ref().map_or_else(|error| vec![error.clone()], |it| it.failures.clone()));
+        run.syncs.extend(synced);
+    }
+    Ok(run)
+}
+
+/// It is an operation of its own, so that undoing a run does not take back what other machines did.
+fn scheduled_sync(context: &Context, library: &Library) -> Option<Result<Synced>> {
+    let store = Store::of(context, library);
+    let is_on = context.policy.sync.scheduled && !matches!(store.replica(), Ok(None)) && !store.ledger().is_ok_and(|it| it.paused);
+    is_on.then(|| sync::sync(&context.for_another_operation()?, library, &sync::Options::default()))
+}
+
+fn act(context: &Context, library: &Library, options: Options) -> Result<Run> {
     let mut writer = Writer::open(context, library)?;
     let mode = mode(&writer, options);
     let mut run = Run::previewing(&writer, mode, options);
@@ -135,6 +156,7 @@ impl Run {
             failures: workspace.faults().cloned().collect(),
             warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
             report: None,
+            syncs: Vec::new(),
             page: None,
             store: workspace.store.clone(),
         }

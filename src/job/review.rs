@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::history::{Action, Decision};
 use crate::skill::{Document, FILE_NAME};
 use crate::workspace::{
-    Applied, Docket, Files, Proposal, Proposed, Skill, Workspace, Writer, diff_files, edit_file,
+    Applied, Docket, Files, Proposal, Proposed, Skill, Workspace, Writer, diff_files, edit_file, stored_files,
 };
 use crate::{lifecycle, route};
 
@@ -26,6 +26,10 @@ pub fn diff(workspace: &Workspace, proposal: &Proposal) -> Result<String> {
         Proposed::Describe { description } => {
             Ok(diff_files(&workspace.files(first)?, &described(workspace, first, description)?).1)
         }
+        Proposed::Conflict { merged, .. } => {
+            let merged = workspace.history().map(|history| stored_files(history, *merged)).transpose()?;
+            Ok(diff_files(&workspace.files(first)?, &merged.unwrap_or_default()).1)
+        }
         Proposed::Disambiguate { .. } | Proposed::Restore { .. } => Ok(String::new()),
     }
 }
@@ -44,6 +48,12 @@ pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Resu
                 let (files, reason) =
                     (described(writer, first, description)?, "got a new description".to_owned());
                 Ok((vec![writer.rewrite_step(first, Action::Describe, reason, &files)?], Vec::new()))
+            }
+            Proposed::Conflict { theirs, merged } => {
+                let reason = "took the other machine's lines in a conflict".to_owned();
+                let mut step = writer.decision_step(first, Action::Edit, reason, Decision::Settle { theirs: *theirs });
+                (step.after.content, step.after.record.edited_at) = (*merged, Some(writer.context.now));
+                writer.require_room(&step).map(|()| (vec![step], Vec::new()))
             }
             Proposed::Restore { .. } => {
                 let record = first.record.restored(writer.context.now);

@@ -1,8 +1,7 @@
 //! The systemd units and the crontab line that call `run --if-due` each night, and installing them.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use crate::context::Context;
 use crate::error::{At, Error, Result};
@@ -132,19 +131,7 @@ fn unit_word(text: &str) -> String {
 }
 
 fn call(program: &str, arguments: &[&str], input: &[u8]) -> Result<Output> {
-    let attempt = || {
-        let mut command = Command::new(program);
-        command
-            .args(arguments)
-            .env("LC_ALL", "C")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn()?;
-        child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input))?;
-        child.wait_with_output()
-    };
-    attempt().map_err(|cause: std::io::Error| {
+    crate::process::run(Command::new(program).args(arguments).env("LC_ALL", "C"), input, None).map_err(|cause| {
         Error::new(format!("cannot run {program}: {cause}"))
             .with_hint("leave out `--install` to print what to install")
     })

@@ -6,7 +6,7 @@ mod package;
 mod scan;
 
 pub use moves::{Staging, relocate};
-pub use package::{Package, PackageFile, is_settled, stamp};
+pub use package::{MAX_VERSIONED_BYTES, Package, PackageFile, has_unversioned_name, is_settled, stamp};
 pub use scan::{Folder, Layout, Problem, require_root, scan};
 
 /// The last part of a skill's path.

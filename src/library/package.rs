@@ -12,7 +12,7 @@ use crate::error::{At, Error, Result};
 use crate::files::MIB;
 use crate::skill;
 
-const MAX_VERSIONED_BYTES: u64 = 10 * MIB;
+pub const MAX_VERSIONED_BYTES: u64 = 10 * MIB;
 const MAX_DEPTH: usize = 64;
 
 /// Rebuildable or foreign, and often huge. `git~1` is how Windows can spell `.git`.
@@ -117,17 +117,22 @@ pub fn is_settled(file: &Metadata) -> bool {
     DateTime::from_timestamp(file.ctime(), file.ctime_nsec() as u32).is_some_and(|it| Utc::now() - it > tick)
 }
 
-fn is_unversioned(entry: &fs::DirEntry, metadata: &Metadata) -> bool {
-    let name = entry.file_name().to_string_lossy().to_lowercase();
+pub fn has_unversioned_name(name: &std::ffi::OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
     let is_template = [".example", ".sample", ".template"].iter().any(|ending| name.ends_with(ending));
     let holds_secrets = name == ".env" || name.starts_with(".env.") && !is_template;
-    if holds_secrets || UNVERSIONED.contains(&name.as_str()) {
+    holds_secrets || UNVERSIONED.contains(&name.as_str())
+}
+
+fn is_unversioned(entry: &fs::DirEntry, metadata: &Metadata) -> bool {
+    let name = entry.file_name();
+    if has_unversioned_name(&name) {
         true
     } else if metadata.is_dir() {
         entry.path().join("pyvenv.cfg").exists()
     } else if metadata.is_symlink() {
         // Git calls a repository corrupt if this one is a link.
-        name == ".gitmodules"
+        name.eq_ignore_ascii_case(".gitmodules")
     } else {
         !metadata.is_file() || metadata.len() > MAX_VERSIONED_BYTES
     }

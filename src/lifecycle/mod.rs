@@ -37,7 +37,11 @@ pub fn pass(writer: &mut Writer, force: bool) -> Result<(Vec<Verdict>, Vec<Error
         steps.push(match change {
             Change::MarkStale => restate(Action::MarkStale, State::Stale),
             Change::Reactivate => restate(Action::Reactivate, State::Active),
-            Change::Archive => writer.archive_step(skill, &reason, &steps),
+            Change::Archive => {
+                let mut step = writer.archive_step(skill, &reason, &steps);
+                step.after.record.idle_since = Some(clock::clock(skill, &writer.context.policy.lifecycle).time);
+                step
+            }
         });
     }
     let applied = writer.apply_unattended(steps)?;

@@ -15,7 +15,7 @@ use crate::history::Key;
 use database::Database;
 pub use journal::{Bookmark, Bookmarks, Journal, Load};
 pub use routes::{RouteLog, Routed};
-pub use tally::{Activity, Event, Kind, Reading, Tallies};
+pub use tally::{Activity, Event, Kind, Reading, Tallies, Tally};
 
 /// The source of what is reported with `curator record`.
 pub const REPORTED: &str = "record";
@@ -86,6 +86,11 @@ impl Usage {
         self.database.write(|connection| insert(connection, events))
     }
 
+    /// Puts totals that were counted elsewhere in place of the same sources' earlier ones.
+    pub fn replace(&mut self, totals: &[(Key, String, Kind, Tally)]) -> Result<()> {
+        self.database.write(|connection| totals.iter().try_for_each(|(key, source, kind, tally)| put(connection, key, source, *kind, tally)))
+    }
+
     /// In one transaction, so that a load is neither lost nor counted twice.
     pub fn record_harvest(&mut self, events: &[Event], journal_read: i64) -> Result<()> {
         if events.is_empty() && journal_read == self.journal_read()? {
@@ -100,17 +105,20 @@ impl Usage {
 
 fn insert(connection: &Connection, events: &[Event]) -> rusqlite::Result<()> {
     let mut log = connection.prepare("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
-    let mut sum = connection.prepare("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?;
     let keys: std::collections::BTreeSet<_> = events.iter().map(|event| &event.key).collect();
     let mut tallies = select_keys(connection, &Vec::from_iter(keys))?;
     for event in events {
         let (key, source, kind) = (event.key.as_str(), &event.source, event.kind.to_string());
         log.execute(params![key, source, kind, event.time.timestamp(), event.count, event.detail])?;
-        let tally = tallies.absorb(event);
-        let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
-        sum.execute(params![key, source, kind, tally.count, tally.reading, times.join(" ")])?;
+        put(connection, &event.key, source, event.kind, tallies.absorb(event))?;
     }
     Ok(())
+}
+
+fn put(connection: &Connection, key: &Key, source: &str, kind: Kind, tally: &Tally) -> rusqlite::Result<()> {
+    let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
+    let values = params![key.as_str(), source, kind.to_string(), tally.count, tally.reading, times.join(" ")];
+    connection.prepare_cached("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?.execute(values).map(drop)
 }
 
 fn select_keys(connection: &Connection, keys: &[&Key]) -> rusqlite::Result<Tallies> {
@@ -131,8 +139,8 @@ fn select(connection: &Connection, query: &str, values: impl rusqlite::Params) -
     Ok(tallies)
 }
 
-fn tally_in(row: &Row) -> rusqlite::Result<tally::Tally> {
+fn tally_in(row: &Row) -> rusqlite::Result<Tally> {
     let times: String = row.get(5)?;
     let times = times.split(' ').filter_map(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
-    Ok(tally::Tally { count: row.get(3)?, reading: row.get(4)?, times: times.collect() })
+    Ok(Tally { count: row.get(3)?, reading: row.get(4)?, times: times.collect() })
 }

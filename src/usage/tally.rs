@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::history::Key;
 use crate::time::{self, Time};
@@ -50,9 +50,10 @@ pub struct Reading {
     pub time: Time,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub count: u32,
+    #[serde(skip)]
     pub reading: u32,
     /// The last time on each recent day, oldest first.
     pub times: Vec<Time>,
@@ -79,18 +80,22 @@ pub struct Activity {
     pub use_times: Vec<Time>,
 }
 
+impl Tally {
+    pub fn add_times(&mut self, times: impl IntoIterator<Item = Time>) {
+        self.times.extend(times);
+        self.times.sort_by(|a, b| b.cmp(a));
+        self.times.dedup_by_key(|time| time::day(*time));
+        self.times.truncate(DAYS_KEPT);
+        self.times.reverse();
+    }
+}
+
 impl Tallies {
     pub fn absorb(&mut self, event: &Event) -> &Tally {
         let tally = self.entry(&event.key, &event.source, event.kind);
         tally.count = tally.count.saturating_add(event.count);
         tally.reading = event.reading;
-        if event.count > 0 {
-            tally.times.push(event.time);
-            tally.times.sort_by(|a, b| b.cmp(a));
-            tally.times.dedup_by_key(|time| time::day(*time));
-            tally.times.truncate(DAYS_KEPT);
-            tally.times.reverse();
-        }
+        tally.add_times((event.count > 0).then_some(event.time));
         tally
     }
 
@@ -113,17 +118,24 @@ impl Tallies {
     /// The pooled activity of some skills.
     pub fn activity(&self, keys: &[&Key]) -> Activity {
         let mut activity = Activity::default();
-        for tallies in keys.iter().filter_map(|key| self.0.get(*key)) {
-            // `claude` and `claude/sessions` saw the same uses, so only the larger count stands.
-            let mut counted = HashMap::new();
-            for ((kind, source), tally) in tallies {
-                let so_far = counted.entry((kind, source.split('/').next())).or_insert(0);
-                activity.add(*kind, tally.count.saturating_sub(*so_far), &tally.times);
-                *so_far = tally.count.max(*so_far);
-            }
+        for (kind, total) in keys.iter().flat_map(|key| self.totals(key, |_| true)) {
+            activity.add(kind, total.count, &total.times);
         }
         activity.use_times.sort();
         activity
+    }
+
+    /// One skill's tally of each kind, over the sources that are `wanted`.
+    pub fn totals(&self, key: &Key, wanted: impl Fn(&str) -> bool) -> BTreeMap<Kind, Tally> {
+        let (mut totals, mut counted) = (BTreeMap::<Kind, Tally>::new(), HashMap::new());
+        for (kind, source, tally) in self.of(key).filter(|(_, source, tally)| tally.count > 0 && wanted(source)) {
+            // `claude` and `claude/sessions` saw the same uses, so only the larger count stands.
+            let (so_far, total) = (counted.entry((kind, source.split('/').next())).or_insert(0), totals.entry(kind).or_default());
+            total.count = total.count.saturating_add(tally.count.saturating_sub(*so_far));
+            total.add_times(tally.times.iter().copied());
+            *so_far = tally.count.max(*so_far);
+        }
+        totals
     }
 
     /// Each source's tallies of one skill.

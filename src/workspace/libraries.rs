@@ -112,7 +112,7 @@ impl Library {
 }
 
 /// Those in the policy, then those found on this machine.
-pub(super) fn known(context: &Context) -> Vec<Library> {
+pub fn known(context: &Context) -> Vec<Library> {
     let detected = host::detect(&context.dirs);
     let mut libraries = Vec::new();
     for (name, entry) in &context.policy.libraries {

@@ -7,6 +7,7 @@
 //! A [`Workspace`] is the result of observing, and is all that a command needs in order to read.
 //! A [`Writer`] holds the lock and takes [`Step`]s, decided elsewhere, through the rest.
 
+mod arrival;
 mod attach;
 mod card;
 mod catalog;
@@ -20,6 +21,7 @@ mod observe;
 mod plan;
 mod proposal;
 mod protection;
+mod replica;
 mod reports;
 mod requests;
 mod resolve;
@@ -42,17 +44,18 @@ use crate::host::{Host, View};
 use crate::usage::{Event, Tallies, Usage};
 pub use attach::{attach, orphans};
 pub use catalog::{Catalog, Freshness, Listed};
-pub use libraries::{Library, Selection};
+pub use libraries::{Library, Selection, known};
 use observe::Reach;
 pub use plan::Step;
 pub use proposal::{Docket, Proposal, Proposed};
-pub use protection::Protection;
+pub use protection::{Pin, Protection};
+pub use replica::{Flight, Link, Replica};
 pub use reports::Outcome;
 pub use resolve::Prefer;
 pub use skill::Skill;
 pub use store::{Ledger, Store};
-pub use versions::{Files, diff_files, edit_file, stored_document};
-pub use writer::{Applied, Writer};
+pub use versions::{Files, diff_files, edit_file, stored_document, stored_files};
+pub use writer::{Applied, Writer, store_files};
 
 pub struct Workspace<'a> {
     pub context: &'a Context,
@@ -73,7 +76,7 @@ pub struct Workspace<'a> {
     /// The number of the last load of the machine's journal that the tallies have.
     journal_read: i64,
     /// The path of a skill here, and a link to it in another library.
-    linked_from_elsewhere: Vec<(String, String)>,
+    pub linked_from_elsewhere: Vec<(String, String)>,
     history: Option<History>,
 }
 
@@ -128,6 +131,11 @@ impl<'a> Workspace<'a> {
         events.extend(self.unstored_events.iter().cloned());
         events.sort_by_key(|event| event.time);
         Ok(events)
+    }
+
+    /// Whether an installer claims the skill, even one that is no longer on disk.
+    pub fn has_owner(&self, skill: &Skill) -> bool {
+        skill.owner.is_some() || skill.aliases().iter().any(|alias| self.view.owners.contains_key(*alias))
     }
 
     pub fn tallies(&self) -> &Tallies {

@@ -80,6 +80,7 @@ impl Workspace<'_> {
                 actor: Actor::Curator,
                 operation: self.context.operation.clone(),
                 undoes: None,
+                machine: None,
             },
             before: skill.version(),
             after: Version { record, content: skill.content },

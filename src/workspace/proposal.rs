@@ -30,6 +30,8 @@ pub enum Proposed {
     Disambiguate { when: Vec<String> },
     /// Give the subject this description.
     Describe { description: String },
+    /// Where this machine and another changed the same lines, take theirs. `merged` is the result.
+    Conflict { theirs: Id, merged: Id },
     /// Bring back a skill that has been asked for since it was retired.
     Restore { retired_at: Option<Time> },
 }
@@ -61,6 +63,7 @@ impl Proposed {
             Self::Merge => "merge",
             Self::Disambiguate { .. } => "disambiguate",
             Self::Describe { .. } => "describe",
+            Self::Conflict { .. } => "conflict",
             Self::Restore { .. } => "restore",
         }
     }
@@ -88,12 +91,15 @@ impl Workspace<'_> {
     pub fn is_open(&self, proposal: &Proposal) -> bool {
         let rejects =
             |it: &Decision| matches!(it, Decision::Reject { proposal: id, .. } if *id == proposal.id);
-        let needs_live = !matches!(proposal.change, Proposed::Restore { .. });
-        let is_open =
-            |skill: &Skill| skill.is_live() == needs_live && !skill.record.decisions.iter().any(rejects);
+        let has_state = |skill: &Skill| match proposal.change {
+            Proposed::Restore { .. } => !skill.is_live(),
+            Proposed::Conflict { .. } => true,
+            _ => skill.is_live(),
+        };
+        let is_open = |skill: &Skill| has_state(skill) && !skill.record.decisions.iter().any(rejects);
         // No run makes these again, so an edit, such as accepting one, is the end of them.
         let is_spent =
-            matches!(proposal.change, Proposed::Describe { .. }) && self.subjects(proposal).is_err();
+            matches!(proposal.change, Proposed::Describe { .. } | Proposed::Conflict { .. }) && self.subjects(proposal).is_err();
         !is_spent && proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
     }
 

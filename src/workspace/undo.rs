@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Applied, Skill, Step, Workspace, Writer};
 use crate::error::{Error, Result};
-use crate::history::{Action, Actor, Entry, Id, Record, State, Version};
+use crate::history::{Action, Actor, Entry, Favour, Id, Record, State, Version};
 
 impl Workspace<'_> {
     /// The changes that `undo` would reverse, newest first: those of the operation that `id` names,
@@ -79,7 +79,11 @@ impl Writer<'_> {
     fn reversal(&self, entry: &Entry, skill: &Skill, earlier: &[Step]) -> Result<Step> {
         let version_at =
             |commit: Option<Id>| commit.map_or(Ok(None), |commit| self.history.version(commit, &skill.key));
-        let (Some(before), Some(after)) = (version_at(entry.parent)?, version_at(Some(entry.id))?) else {
+        let after = version_at(Some(entry.id))?;
+        // A skill that the curator brought here was, before that, as good as removed.
+        let absent = after.clone().filter(|_| entry.note.actor == Actor::Curator);
+        let absent = absent.map(|it| Version { record: Record { state: State::Removed, ..it.record }, ..it });
+        let (Some(before), Some(after)) = (version_at(entry.parent)?.or(absent), after) else {
             return Err(Error::new(format!(
                 "{} only records the first sight of {}",
                 entry.id.short(),
@@ -158,33 +162,9 @@ impl Writer<'_> {
         if skill.content == after.content {
             return Ok(before.content);
         }
-        let manifest = |content| self.history.manifest(content);
-        let (before, after, mut merged) =
-            (manifest(before.content)?, manifest(after.content)?, manifest(skill.content)?);
-        self.store_content(|batch| {
-            for path in before.differences(&after) {
-                let (wanted, changed, current) = (before.0.get(path), after.0.get(path), merged.0.get(path));
-                let blob =
-                    match (wanted, changed, current) {
-                        _ if current == changed || current == wanted => wanted.copied(),
-                        (Some(wanted), Some(changed), Some(current)) => {
-                            let text = self.history.merge_lines(changed.id, current.id, wanted.id)?;
-                            Some(batch.store_file(
-                                current.mode,
-                                &text.ok_or_else(|| self.edited_since(skill, path))?,
-                            )?)
-                        }
-                        // A file that the change added and someone has edited since is theirs now.
-                        (None, _, current) => current.copied(),
-                        _ => return Err(self.edited_since(skill, path)),
-                    };
-                match blob {
-                    Some(blob) => merged.0.insert(path.to_owned(), blob),
-                    None => merged.0.remove(path),
-                };
-            }
-            batch.store_manifest(&merged)
-        })
+        let sides = [skill.content, before.content];
+        let (content, clashes) = self.store_content(|batch| self.history.merge(batch, Some(after.content), sides, Favour::Ours))?;
+        clashes.first().map_or(Ok(content), |file| Err(self.edited_since(skill, file)))
     }
 
     fn edited_since(&self, skill: &Skill, file: &std::path::Path) -> Error {

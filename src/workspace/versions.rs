@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Prefer, Skill, Workspace};
 use crate::error::{Error, Result};
-use crate::history::{Entry, History, Id, Mode, Version};
+use crate::history::{Action, Entry, History, Id, Key, Mode, Version};
 use crate::library::Package;
 use crate::skill::{Document, FILE_NAME};
 use crate::{diff, files};
@@ -24,13 +24,22 @@ pub struct Comparison {
 }
 
 impl Workspace<'_> {
-    /// The changes to every skill of this name, newest first.
-    pub fn entries_named(&self, name: &str) -> Result<Vec<Entry>> {
+    /// The changes to every skill of this name, on any machine, each with the skill's key here. Newest first.
+    pub fn entries_named(&self, name: &str) -> Result<Vec<(Key, Entry)>> {
         let keys: Vec<_> = self.named(name).iter().map(|skill| &skill.key).collect();
         if keys.is_empty() {
             return Err(self.unknown(name));
         }
-        self.history().map_or(Ok(Vec::new()), |history| history.entries_of(&keys))
+        let own = self.history().map_or(Ok(Vec::new()), |history| history.entries_of(&keys))?;
+        let mut entries: Vec<_> = own.into_iter().map(|entry| (entry.note.key.clone(), entry)).collect();
+        // Clocks differ, so each list keeps its order, and a change comes before the sync that brought it.
+        let mut at = entries.iter().position(|(_, own)| own.note.action == Action::Sync).map_or(0, |at| at + 1);
+        for foreign in self.foreign_entries(&keys)? {
+            at += entries[at..].iter().take_while(|(_, own)| own.time > foreign.1.time).count();
+            entries.insert(at, foreign);
+            at += 1;
+        }
+        Ok(entries)
     }
 
     /// The version that the commit `id` left a skill of this name in.
@@ -39,15 +48,18 @@ impl Workspace<'_> {
             Error::new(format!("`{id}` is not a version of {name}"))
                 .with_hint(format!("`{}` lists its versions", self.library.command(&["log", name])))
         };
-        let mut entries = self.entries_named(name)?.into_iter().filter(|entry| entry.has_id(id));
-        let entry = entries.next().ok_or_else(missing)?;
+        let mut entries = self.entries_named(name)?.into_iter().filter(|(_, entry)| entry.has_id(id));
+        let (key, entry) = entries.next().ok_or_else(missing)?;
         if entries.next().is_some() {
             return Err(Error::new(format!("several versions of {name} begin with `{id}`"))
                 .with_hint("give more of the id"));
         }
-        let version =
-            self.history().ok_or_else(missing)?.version(entry.id, &entry.note.key)?.ok_or_else(missing)?;
-        Ok((self.skill(&entry.note.key).ok_or_else(missing)?, entry, version))
+        let (history, skill) = self.history().zip(self.skill(&key)).ok_or_else(missing)?;
+        let version = history.version(entry.id, &entry.note.key)?.ok_or_else(missing)?;
+        if entry.note.machine.is_some() {
+            self.vet_content(history, version.content, &skill.record.path)?;
+        }
+        Ok((skill, entry, version))
     }
 
     /// Compares today's files with the version `id`. Without one, or if that is today's, it shows
@@ -127,7 +139,7 @@ fn last_other_version(history: &History, skill: &Skill) -> Result<Option<(Id, Id
     Ok(None)
 }
 
-fn stored_files(history: &History, content: Id) -> Result<Files> {
+pub fn stored_files(history: &History, content: Id) -> Result<Files> {
     let manifest = history.manifest(content)?;
     manifest.0.into_iter().map(|(path, blob)| Ok((path, (blob.mode, history.bytes(blob.id)?)))).collect()
 }

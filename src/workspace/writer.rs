@@ -38,6 +38,13 @@ pub struct Applied {
     pub notes: Vec<String>,
 }
 
+#[derive(PartialEq)]
+enum Manner {
+    InOrder,
+    Each,
+    Unattended,
+}
+
 impl Applied {
     /// Notes describe what was meant to happen, so they go only with a success.
     pub fn with_notes(self, notes: Vec<String>) -> Self {
@@ -92,12 +99,21 @@ impl<'a> Writer<'a> {
 
     /// Takes steps that someone asked for, in order, and stops at the first that fails.
     pub fn apply(&mut self, steps: Vec<Step>) -> Result<Applied> {
-        self.take(steps, false)
+        self.take(steps, Manner::InOrder)
+    }
+
+    /// Takes independent steps, and goes on past any that fail.
+    pub fn apply_each(&mut self, steps: Vec<Step>) -> Result<Applied> {
+        self.take(steps, Manner::Each)
     }
 
     /// Takes independent steps that nobody is watching, and spares any skill that turns out to be wanted.
     pub fn apply_unattended(&mut self, steps: Vec<Step>) -> Result<Applied> {
-        self.take(steps, true)
+        self.take(steps, Manner::Unattended)
+    }
+
+    pub fn prepared_history(&self) -> &History {
+        &self.history
     }
 
     /// Adds content to history, so that a step can refer to it.
@@ -120,11 +136,10 @@ impl<'a> Writer<'a> {
         if self.ledger == before { Ok(()) } else { self.store.save_ledger(&self.ledger) }
     }
 
-    fn take(&mut self, steps: Vec<Step>, unattended: bool) -> Result<Applied> {
+    fn take(&mut self, steps: Vec<Step>, manner: Manner) -> Result<Applied> {
         self.store_content(|batch| {
             for files in self.unstored.take() {
-                let manifest = manifest_of_files(&files, |mode, bytes| batch.store_file(mode, bytes))?;
-                batch.store_manifest(&manifest)?;
+                store_files(batch, &files)?;
             }
             Ok(())
         })?;
@@ -134,7 +149,7 @@ impl<'a> Writer<'a> {
             plan.save(&self.store)?;
         }
         let mut applied = Applied::default();
-        let watch = unattended && plan.steps.iter().any(Step::archives);
+        let watch = manner == Manner::Unattended && plan.steps.iter().any(Step::archives);
         let vigil = watch.then(|| Vigil::begin(self)).transpose()?;
         let steps = std::mem::take(&mut plan.steps);
         let total = steps.len();
@@ -145,7 +160,7 @@ impl<'a> Writer<'a> {
                 Ok(false) => applied.spared.push(step),
                 Err(error) => applied.failures.push(error),
             }
-            if !unattended && !applied.failures.is_empty() {
+            if manner == Manner::InOrder && !applied.failures.is_empty() {
                 break;
             }
         }
@@ -194,7 +209,7 @@ impl<'a> Writer<'a> {
                     skill.content = store_folder(batch, dir)?;
                 }
                 let (name, operation) = (skill.name().to_owned(), operation.clone());
-                let note = Note { action, name, key, reason, actor: Actor::Outside, operation, undoes: None };
+                let note = Note { action, name, key, reason, actor: Actor::Outside, operation, undoes: None, machine: None };
                 batch.commit(&note, &skill.version(), context.now)?;
                 outside.push(note);
             }
@@ -205,6 +220,8 @@ impl<'a> Writer<'a> {
     /// Brings the workspace up to date with steps that have been committed.
     fn absorb(&mut self, done: &[Step]) {
         let workspace = &mut self.workspace;
+        let newcomers = done.iter().map(|step| &step.note.key).filter(|key| !workspace.positions.contains_key(key));
+        workspace.skills.extend(newcomers.map(|key| Skill { key: key.clone(), ..Skill::default() }));
         let steps: HashMap<_, _> = done.iter().map(|step| (&step.note.key, step)).collect();
         for skill in &mut workspace.skills {
             let Some(step) = steps.get(&skill.key) else { continue };
@@ -220,6 +237,11 @@ impl<'a> Writer<'a> {
             workspace.assess();
         }
     }
+}
+
+pub fn store_files(batch: &mut Batch, files: &Files) -> Result<Id> {
+    let manifest = manifest_of_files(files, |mode, bytes| batch.store_file(mode, bytes))?;
+    batch.store_manifest(&manifest)
 }
 
 fn manifest_of_files(files: &Files, mut blob: impl FnMut(Mode, &[u8]) -> Result<Blob>) -> Result<Manifest> {

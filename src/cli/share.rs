@@ -1,0 +1,62 @@
+//! `curator share` and `curator unshare`
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::sync::share;
+use crate::workspace::{Library, Prefer, Selection, Workspace, Writer};
+
+#[derive(clap::Args)]
+pub struct Share {
+    /// A name, folder or path
+    name: String,
+    /// The library to link it into, by name or by folder
+    #[arg(long, value_name = "LIBRARY")]
+    to: String,
+}
+
+#[derive(clap::Args)]
+pub struct Unshare {
+    /// A name, folder or path
+    name: String,
+    /// The library to take the link out of [default: every one that has it]
+    #[arg(long, alias = "to", value_name = "LIBRARY")]
+    from: Option<String>,
+    /// Go ahead although a job or another skill needs it there
+    #[arg(long)]
+    force: bool,
+}
+
+impl Share {
+    pub fn run(self, app: &App) -> Result<()> {
+        let (home, target) = (app.library_of(std::slice::from_ref(&self.name))?, library(app, &self.to)?);
+        let source = Workspace::glance(&app.context, &home)?;
+        let skill = source.resolve(&self.name, Prefer::Live)?;
+        let applied = share::share(&source, skill, &mut Writer::open(&app.context, &target)?)?;
+        app.report(&[(&target, applied)], false);
+        Ok(())
+    }
+}
+
+impl Unshare {
+    pub fn run(self, app: &App) -> Result<()> {
+        let has_link = |it: &Library| Workspace::glance(&app.context, it).is_ok_and(|it| share::link_named(&it, &self.name).is_some());
+        let libraries = match &self.from {
+            Some(from) => vec![library(app, from)?],
+            None => app.libraries()?.into_iter().filter(has_link).collect(),
+        };
+        if libraries.is_empty() {
+            return Err(Error::new(format!("no library here has a link called `{}`", self.name)).with_hint("name one with `--from`"));
+        }
+        let unshare = |library| share::unshare(&mut Writer::open(&app.context, library)?, &self.name, self.force);
+        app.report(&app.each(&libraries, |library| Ok((library, unshare(library)?)))?, false);
+        Ok(())
+    }
+}
+
+fn library(app: &App, written: &str) -> Result<Library> {
+    let selection = match written.contains('/') {
+        true => Selection { root: Some(written.into()), ..Selection::default() },
+        false => Selection { library: Some(written.to_owned()), ..Selection::default() },
+    };
+    Ok(selection.libraries(&app.context)?.swap_remove(0))
+}

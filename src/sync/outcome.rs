@@ -1,0 +1,96 @@
+//! What a sync did, and where a library stands between syncs.
+
+use serde::Serialize;
+
+use super::scope::Scope;
+use crate::error::{Error, Result};
+use crate::history::{Record, Remote, State, Version};
+use crate::time::Time;
+use crate::workspace::{Proposal, Proposed, Skill, Workspace};
+
+#[derive(Debug, Default)]
+pub struct Synced {
+    pub remote: String,
+    pub incoming: Vec<Movement>,
+    pub outgoing: Vec<Movement>,
+    pub conflicts: Vec<Proposal>,
+    /// The skills whose changes on the remote were not taken.
+    pub refused: Vec<String>,
+    pub notes: Vec<String>,
+    pub failures: Vec<Error>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Movement {
+    pub name: String,
+    pub path: String,
+    pub changes: Vec<&'static str>,
+    /// The files that can be run, and are new or changed.
+    pub executables: Vec<String>,
+}
+
+impl Synced {
+    pub(super) fn refuse(&mut self, name: &str, why: &Error) {
+        let error = Error::new(format!("{name} was refused: {why}"));
+        self.failures.push(error.with_hint("mend it on the machine that sent it, or add it to `exclude` in the policy"));
+        self.refused.push(name.to_owned());
+    }
+}
+
+impl Movement {
+    /// `None` if only clocks differ.
+    pub(super) fn between(before: Option<&Version>, after: &Version) -> Option<Self> {
+        let new = &after.record;
+        let blank = Version { record: Record { path: new.path.clone(), ..Record::default() }, content: after.content };
+        let (old, became) = (&before.unwrap_or(&blank).record, |state| new.state == state && before.is_none_or(|it| it.record.state != state));
+        let changes = [
+            (before.is_none(), "created"),
+            (before.is_some_and(|it| it.content != after.content), "edited"),
+            (old.path != new.path, "moved"),
+            (new.state.is_live() && !old.state.is_live(), "restored"),
+            (became(State::Archived), "archived"),
+            (became(State::Removed), "deleted"),
+            (new.pinned != old.pinned, if new.pinned { "pinned" } else { "unpinned" }),
+            (new.on_demand != old.on_demand, "given another tier"),
+            (new.decisions != old.decisions, "ruled on"),
+        ];
+        let changes: Vec<_> = changes.into_iter().filter_map(|(holds, change)| holds.then_some(change)).collect();
+        (!changes.is_empty()).then(|| Self { name: new.name.clone(), path: new.path.clone(), changes, executables: Vec::new() })
+    }
+}
+
+/// As far as is known without asking the remote.
+#[derive(Serialize)]
+pub struct Standing {
+    pub remote: String,
+    pub synced_at: Option<Time>,
+    pub shared: usize,
+    pub ahead: Vec<String>,
+    pub behind: Vec<String>,
+    pub conflicts: Vec<String>,
+}
+
+impl Standing {
+    pub fn of(workspace: &Workspace) -> Result<Option<Self>> {
+        let Some(replica) = workspace.store.replica()? else { return Ok(None) };
+        let scope = Scope::of(workspace);
+        let shared = || workspace.skills.iter().filter(|skill| scope.has(&skill.key));
+        let is_ahead = |skill: &&Skill| {
+            let gist = |it: &Version| (it.content, it.record.state.max(State::Stale), it.record.path.clone());
+            replica.links.get(&skill.key).map(|link| link.local()).is_none_or(|then| {
+                let pin_moved = if then.record.pinned { !skill.is_pinned() } else { skill.record.pinned };
+                pin_moved || gist(then) != gist(&skill.version())
+            })
+        };
+        let mut proposals = workspace.docket()?.proposals;
+        proposals.retain(|it| matches!(it.change, Proposed::Conflict { .. }) && workspace.is_open(it));
+        Ok(Some(Self {
+            remote: Remote { url: replica.remote.clone(), patience: None }.shown(),
+            synced_at: replica.synced_at,
+            shared: shared().filter(|skill| skill.state() != State::Removed).count(),
+            ahead: shared().filter(is_ahead).map(|skill| skill.name().to_owned()).collect(),
+            behind: replica.behind.clone(),
+            conflicts: proposals.into_iter().flat_map(|it| it.subjects).map(|subject| subject.name).collect(),
+        }))
+    }
+}

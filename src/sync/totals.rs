@@ -1,0 +1,68 @@
+//! Totals of use. Each machine writes one file and reads the others', so these never conflict.
+
+use std::collections::BTreeMap;
+
+use super::pairing::Pairing;
+use crate::error::{Error, Result};
+use crate::history::{History, Id, Key};
+use crate::time::Time;
+use crate::usage::{Kind, Tally};
+use crate::workspace::Workspace;
+
+const FOLDER: &str = "usage";
+const SOURCE: &str = "machine:";
+
+/// Counts and days: no task, error or session.
+type Totals = BTreeMap<Key, BTreeMap<Kind, Tally>>;
+
+pub struct Exchange {
+    /// The path and text of this machine's file, if it has changed.
+    pub outgoing: Option<(String, Vec<u8>)>,
+    /// What the others have counted and this machine has not stored yet, by local key.
+    pub incoming: Vec<(Key, String, Kind, Tally)>,
+    last_wanted: BTreeMap<Key, Time>,
+}
+
+impl Exchange {
+    pub fn of(workspace: &Workspace, history: &History, tip: Option<Id>, machine: &str, pairing: &Pairing) -> Result<Self> {
+        let tallies = workspace.tallies();
+        let own = pairing.outward.iter().map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SOURCE))));
+        let own: Totals = own.filter(|(_, totals)| !totals.is_empty()).collect();
+        let (name, mut sent) = (format!("{machine}.json"), Totals::new());
+        let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
+        for (file, blob) in history.folder(tip, FOLDER)? {
+            // A file that cannot be read costs only its own counts.
+            let totals: Totals = history.bytes(blob).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+            if file == name {
+                sent = totals;
+                continue;
+            }
+            let source = format!("{SOURCE}{}", file.trim_end_matches(".json"));
+            for (key, totals) in totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it))) {
+                for (kind, mut tally) in totals {
+                    tally.times.retain(|time| crate::time::plausible(*time).is_some());
+                    tally.add_times([]);
+                    exchange.note(key, kind, &tally);
+                    if !tallies.of(key).any(|known| known == (kind, &source, &tally)) {
+                        exchange.incoming.push((key.clone(), source.clone(), kind, tally));
+                    }
+                }
+            }
+        }
+        if own != sent {
+            let text = serde_json::to_vec_pretty(&own).map_err(|cause| Error::new(cause.to_string()))?;
+            exchange.outgoing = Some((format!("{FOLDER}/{name}"), text));
+        }
+        Ok(exchange)
+    }
+
+    /// On the other machines.
+    pub fn last_wanted(&self, key: &Key) -> Option<Time> {
+        self.last_wanted.get(key).copied()
+    }
+
+    fn note(&mut self, key: &Key, kind: Kind, tally: &Tally) {
+        let last = tally.times.last().copied().filter(|_| matches!(kind, Kind::Use | Kind::View));
+        self.last_wanted.extend(last.max(self.last_wanted(key)).map(|last| (key.clone(), last)));
+    }
+}
