@@ -18,7 +18,10 @@ pub fn run(command: &mut Command, input: &[u8], limit: Option<Duration>) -> io::
             (None, None) => std::thread::sleep((started.elapsed() / 50).min(Duration::from_millis(50))),
             (None, Some(limit)) => {
                 child.kill().and_then(|()| child.wait())?;
-                return Err(io::Error::new(io::ErrorKind::TimedOut, format!("no answer in {}", humantime::format_duration(limit))));
+                return Err(io::Error::new(
+                    io::ErrorKind::TimedOut,
+                    format!("no answer in {}", humantime::format_duration(limit)),
+                ));
             }
         }
     };

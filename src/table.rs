@@ -7,11 +7,15 @@ use serde_json::{Deserializer, Map, Value};
 use crate::error::{Error, Result};
 use crate::files::{self, MAX_SETTINGS_BYTES};
 
-/// One object for each row, with keys in lower case. A sheet without a header has these `columns`.
-pub fn read(file: &Path, columns: &[&str]) -> Result<Vec<Value>> {
+const MOST_TITLE_LINES: usize = 8;
+
+/// One object for each row, with keys in lower case. A sheet's header has one of the `headings`; a
+/// sheet without one has these `columns`.
+pub fn read(file: &Path, headings: &[&str], columns: &[&str]) -> Result<Vec<Value>> {
     let text = files::read_text(file, MAX_SETTINGS_BYTES)?;
     let text = text.trim_start();
-    let rows = if text.starts_with(['{', '[']) { json_rows(text) } else { sheet_rows(text, columns) };
+    let rows =
+        if text.starts_with(['{', '[']) { json_rows(text) } else { sheet_rows(text, headings, columns) };
     let hint = format!("write JSON lines, or CSV with the columns {}", columns.join(", "));
     match rows {
         Ok(rows) if rows.is_empty() => Err(Error::in_file(file, "holds no cases").with_hint(hint)),
@@ -31,7 +35,14 @@ fn json_rows(text: &str) -> Result<Vec<Value>, String> {
     Ok(rows.map(|row| Value::Object(fields(row))).collect())
 }
 
-fn sheet_rows(text: &str, columns: &[&str]) -> Result<Vec<Value>, String> {
+fn sheet_rows(text: &str, headings: &[&str], columns: &[&str]) -> Result<Vec<Value>, String> {
+    // A title, or Excel's `sep=;`, may stand above the header.
+    let names_a_column = |line: &str| {
+        line.split(['\t', ',', ';']).any(|cell| headings.contains(&&*column(cell.trim_matches('"'))))
+    };
+    let lines: Vec<_> = text.split_inclusive('\n').take(MOST_TITLE_LINES).collect();
+    let header_at = lines.iter().position(|line| names_a_column(line));
+    let text = &text[lines[..header_at.unwrap_or_default()].concat().len()..];
     let first = text.lines().next().unwrap_or_default();
     // Spreadsheets write semicolons wherever the comma is the decimal mark.
     let delimiter = [b'\t', b',', b';'].into_iter().find(|mark| first.as_bytes().contains(mark));
@@ -41,7 +52,7 @@ fn sheet_rows(text: &str, columns: &[&str]) -> Result<Vec<Value>, String> {
     let mut records = records.map_err(|cause| cause.to_string())?;
     records.retain(|record| record.iter().any(|cell| !cell.is_empty()));
     let written: Vec<_> = records.iter().take(1).flatten().map(column).collect();
-    let has_header = written.iter().any(|name| columns.contains(&name.as_str()));
+    let has_header = header_at.is_some();
     let header = if has_header { written } else { columns.iter().map(|name| column(name)).collect() };
     let row = |(number, record): (usize, &csv::StringRecord)| {
         if record.iter().skip(header.len()).any(|cell| !cell.is_empty()) {

@@ -36,7 +36,9 @@ impl Hosts {
     pub fn on_skill(&self, patient: &Patient, rival: Option<&Patient>) -> Vec<Finding> {
         let (mut found, file) = (Vec::new(), patient.dir.join(FILE_NAME));
         for listing in &self.concerned {
-            let flaw = listing.refuses.iter().find_map(|flaw| flaw.in_file(&file, &patient.opening, patient.bytes, &patient.listed.card.description));
+            let flaw = listing.refuses.iter().find_map(|flaw| {
+                flaw.in_file(&file, &patient.opening, patient.bytes, &patient.listed.card.description)
+            });
             found.extend(flaw.map(|flaw| {
                 Finding::new(Rule::HostSkips, format!("{} does not load it: {flaw}", listing.title))
             }));

@@ -1,6 +1,6 @@
 //! Skills that are installed twice, anywhere that their host reads.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::{Finding, Patient};
 use crate::config::Rule;
@@ -11,21 +11,13 @@ use crate::workspace::Listed;
 /// Gives each copy a finding of its own, and returns one for each set of copies.
 pub fn installed_twice(live: &[Listed], patients: &mut [Patient], repeats_links: bool) -> Vec<Finding> {
     let positions: HashMap<_, _> = patients.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
-    let label = |it: &Listed| match positions.contains_key(&it.doc) {
-        true => it.path().to_owned(),
-        false => it.library.root.join(it.path()).display().to_string(),
-    };
     let mut findings = Vec::new();
-    for copies in duplicate::copies(live) {
-        let folders: HashSet<_> =
-            copies.skills.iter().filter_map(|it| it.dir()?.canonicalize().ok()).collect();
+    for copies in duplicate::copies(live, repeats_links) {
         let own: Vec<usize> = copies.skills.iter().filter_map(|it| positions.get(&it.doc).copied()).collect();
-        if own.is_empty() || folders.len() == 1 && !repeats_links {
-            continue;
-        }
-        let labels: Vec<_> = copies.skills.iter().map(label).collect();
+        let Some(library) = own.first().map(|at| patients[*at].listed.library) else { continue };
+        let labels = copies.paths(library);
         let message =
-            format!("installed {} times: {}; {}", labels.len(), some_of(&labels, 5), copies.verdict());
+            format!("installed {} times: {}; {}", labels.len(), some_of(&labels, 5), copies.verdict(library));
         for at in own {
             patients[at].copies = copies.skills.iter().map(|it| it.doc).collect();
             patients[at].findings.push(Finding::new(Rule::InstalledTwice, format!("it is {message}")));

@@ -92,7 +92,9 @@ impl<'a> App<'a> {
             workspaces.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
         // A library that only borrows the skill, by a link or from an external folder, has no say over it.
         let owns = |it: &&Workspace| {
-            names.iter().all(|name| it.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none()))
+            names.iter().all(|name| {
+                it.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none())
+            })
         };
         if holders.iter().any(owns) {
             holders.retain(owns);

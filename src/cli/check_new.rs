@@ -80,7 +80,7 @@ impl Args {
 pub fn describe(text: &mut Text, draft: &Draft, check: &Check) {
     let name = if draft.name().is_empty() { "the draft" } else { draft.name() };
     text.line(match check.verdict {
-        Verdict::Clear => format!("Clear: nothing is like {name}."),
+        Verdict::Clear => format!("Clear: nothing stands against {name}."),
         Verdict::Review => format!("Review: {name} may be created, but look at these first."),
         Verdict::Blocked => format!("Blocked: {name} should not be created."),
     });

@@ -25,7 +25,8 @@ pub struct Args {
 struct Findings<'c> {
     library: &'c Library,
     survey: Survey<'c>,
-    copies: Vec<Copies<'c>>,
+    /// The paths of each skill's copies, the newest first, with the verdict and whether they differ.
+    copies: Vec<(Vec<String>, String, bool)>,
 }
 
 impl Args {
@@ -35,7 +36,7 @@ impl Args {
             return compare(app, &app.catalog(&libraries, Freshness::Check)?, [a, b]);
         }
         let catalogs = app.each(&libraries, |it| app.catalog(std::slice::from_ref(it), Freshness::Check))?;
-        let findings = catalogs.iter().map(Findings::of).collect::<Result<Vec<_>>>()?;
+        let findings = catalogs.iter().map(|it| Findings::of(it, &libraries)).collect::<Result<Vec<_>>>()?;
         let most = if self.all { usize::MAX } else { MOST_SHOWN };
         app.output.emit(|| to_json(&findings), |text| findings.iter().for_each(|it| it.describe(text, most)));
         Ok(())
@@ -75,12 +76,10 @@ fn to_json(findings: &[Findings]) -> Value {
                 json!({"library": library.name, "level": group.level, "members": paths(&group.members)}),
             );
         }
-        for it in found {
-            let newer = it.newer_by.as_ref().map(|_| it.skills[0].path());
-            let members = paths(&it.skills);
-            copies.push(
-                json!({"library": library.name, "members": members, "newer": newer, "reason": it.verdict()}),
-            );
+        for (members, reason, differ) in found {
+            let newer = differ.then(|| &members[0]);
+            copies
+                .push(json!({"library": library.name, "members": members, "newer": newer, "reason": reason}));
         }
     }
     Value::from_iter([("pairs", pairs), ("groups", groups), ("copies", copies)])
@@ -91,9 +90,25 @@ fn paths<'c>(skills: &[Listed<'c>]) -> Vec<&'c str> {
 }
 
 impl<'c> Findings<'c> {
-    fn of(catalog: &'c Catalog) -> Result<Self> {
-        let (survey, copies) = (duplicate::survey(catalog)?, duplicate::copies(&catalog.live()?));
-        Ok(Self { library: &catalog.libraries[0], survey, copies })
+    /// A set of copies that spans several of the libraries `asked` about is given to the first.
+    fn of(catalog: &'c Catalog, asked: &[Library]) -> Result<Self> {
+        let (context, library) = (catalog.context, &catalog.libraries[0]);
+        let (companions, repeats_links) =
+            (library.with_companions(context), library.open_host(context).listing().repeats_links);
+        let wider = (companions.len() > 1)
+            .then(|| Catalog::open(context, &companions, Freshness::Check))
+            .transpose()?;
+        let is_its = |copies: &Copies| {
+            let first =
+                asked.iter().find(|asked| copies.skills.iter().any(|it| it.library.name == asked.name));
+            first.is_some_and(|first| first.name == library.name)
+        };
+        let copies = duplicate::copies(&wider.as_ref().unwrap_or(catalog).live()?, repeats_links)
+            .into_iter()
+            .filter(is_its);
+        let copies =
+            copies.map(|it| (it.paths(library), it.verdict(library), it.newer_by.is_some())).collect();
+        Ok(Self { library, survey: duplicate::survey(catalog)?, copies })
     }
 
     fn describe(&self, text: &mut Text, most: usize) {
@@ -117,7 +132,8 @@ impl<'c> Findings<'c> {
                 some_of(&paths(&it.members), most.max(8)),
             ]
         };
-        let copies = self.copies.iter().map(|it| vec![some_of(&paths(&it.skills), most), it.verdict()]);
+        let copies =
+            self.copies.iter().map(|(paths, verdict, _)| vec![some_of(paths, most), verdict.clone()]);
         let sections: [(_, Vec<_>); 4] = [
             (["INSTALLED TWICE", "WHICH IS NEWER"], copies.collect()),
             (["GROUP", "MEMBERS"], large.iter().map(group).collect()),

@@ -241,3 +241,10 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
 fn parse_time(text: &str) -> Result<Time, &'static str> {
     time::parse(text).ok_or("write the year first, as in 2026-09-01 or 2026-09-01T10:00:00Z")
 }
+
+fn number_within(text: &str, most: f64) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|number| (0.0..=most).contains(number))
+        .ok_or(format!("choose a number from 0 to {most}"))
+}

@@ -21,7 +21,7 @@ const MOST_TERMS: usize = 8;
 pub struct Args {
     /// The task, or - for stdin
     #[arg(group = "input")]
-    query: Option<String>,
+    query: Vec<String>,
     /// Route each line of this file, or of stdin for -
     #[arg(long, value_name = "FILE", group = "input", conflicts_with_all = ["query", "chosen"])]
     batch: Option<PathBuf>,
@@ -35,8 +35,8 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 5)]
     top: usize,
     /// Choose no skill that scores below this [default: from the policy]
-    #[arg(long, value_name = "X")]
-    threshold: Option<f32>,
+    #[arg(long, value_name = "X", value_parser = |text: &str| super::number_within(text, 1e6))]
+    threshold: Option<f64>,
     /// Never choose these skills
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     deny: Vec<String>,
@@ -57,11 +57,16 @@ impl Args {
             return stats(app, &catalog);
         }
         let chosen = self.chosen.as_deref().map(|name| catalog.resolve(name)).transpose()?;
-        for unknown in self.deny.iter().filter(|name| catalog.named(name).is_ok_and(|it| it.is_empty())) {
+        let rules = app.context.policy.routing.rules.iter().filter(|_| self.explain);
+        let names = self.deny.iter().chain(rules.flat_map(|rule| rule.over.iter().chain([&rule.prefer])));
+        for unknown in names.filter(|name| catalog.named(name).is_ok_and(|it| it.is_empty())) {
             app.output.warn(&catalog.unknown(unknown));
         }
         let Self { top, threshold, deny, explain, .. } = self;
-        let router = Router::new(&catalog, Options { top, threshold, deny, explain, primary_only: false });
+        let router = Router::new(
+            &catalog,
+            Options { top, threshold: threshold.map(|it| it as f32), deny, explain, primary_only: false },
+        );
         let routes = match &queries[..] {
             [only] => vec![router.route(only)?],
             _ => queries.par_iter().map(|query| router.route(query)).collect::<Result<_>>()?,
@@ -74,6 +79,10 @@ impl Args {
             return Ok(());
         };
         logged?;
+        if !chosen.is_live() {
+            let warning = Error::new(format!("{} is {}", chosen.name(), chosen.card.record.state));
+            app.output.warn(&warning.with_hint(format!("`{}` brings it back", chosen.restore_command())));
+        }
         Store::of(&app.context, chosen.library).record_use(&chosen.card.key, app.context.now, None, None)?;
         match routes.first() {
             Some(route) => print(app, route, false, explain),
@@ -96,8 +105,8 @@ impl Args {
                 .map(str::to_owned)
                 .collect()
         };
-        match (self.query.as_deref(), &self.batch) {
-            (Some("-"), _) => Ok(vec![stdin()?]),
+        let query = if self.query == ["-"] { stdin()? } else { self.query.join(" ") };
+        match (Some(&query).filter(|_| !self.query.is_empty()), &self.batch) {
             (Some(query), _) if query.trim().is_empty() => {
                 Err(Error::new("the task is empty").with_hint("say what is to be done, in quotes"))
             }

@@ -39,15 +39,19 @@ impl Share {
 
 impl Unshare {
     pub fn run(self, app: &App) -> Result<()> {
-        let has_link = |it: &Library| Workspace::glance(&app.context, it).is_ok_and(|it| share::link_named(&it, &self.name).is_some());
+        let has_link = |it: &Library| {
+            Workspace::glance(&app.context, it).is_ok_and(|it| share::link_named(&it, &self.name).is_some())
+        };
         let libraries = match &self.from {
             Some(from) => vec![library(app, from)?],
             None => app.libraries()?.into_iter().filter(has_link).collect(),
         };
         if libraries.is_empty() {
-            return Err(Error::new(format!("no library here has a link called `{}`", self.name)).with_hint("name one with `--from`"));
+            return Err(Error::new(format!("no library here has a link called `{}`", self.name))
+                .with_hint("name one with `--from`"));
         }
-        let unshare = |library| share::unshare(&mut Writer::open(&app.context, library)?, &self.name, self.force);
+        let unshare =
+            |library| share::unshare(&mut Writer::open(&app.context, library)?, &self.name, self.force);
         app.report(&app.each(&libraries, |library| Ok((library, unshare(library)?)))?, false);
         Ok(())
     }

@@ -18,7 +18,7 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
         let workspace = Workspace::read(&app.context, &library)?;
-        workspace.damage().iter().for_each(|damage| app.output.warn(damage));
+        workspace.damage().iter().chain(workspace.blind_spots()).for_each(|damage| app.output.warn(damage));
         let skill = workspace.resolve(&self.name, Prefer::Live)?;
         let verdicts = lifecycle::plan(&workspace, false);
         let verdict = verdicts

@@ -125,7 +125,9 @@ impl<'a> Status<'a> {
 fn sync_in_words(standing: &Standing) -> String {
     let last = standing.synced_at.map(|time| format!(", last on {}", time::day(time))).unwrap_or_default();
     let mut parts = vec![format!("{} with {}{last}", count(standing.shared, "skill"), standing.remote)];
-    for (how, names) in [("ahead", &standing.ahead), ("behind", &standing.behind), ("in conflict", &standing.conflicts)] {
+    for (how, names) in
+        [("ahead", &standing.ahead), ("behind", &standing.behind), ("in conflict", &standing.conflicts)]
+    {
         parts.extend((!names.is_empty()).then(|| format!("{how}: {}", some_of(names, 5))));
     }
     parts.join("; ")

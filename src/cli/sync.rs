@@ -40,8 +40,14 @@ impl Args {
         if remote.is_some() && !self.dry_run && !Store::of(&app.context, first).history().exists() {
             std::fs::create_dir_all(&first.root).at(&first.root)?;
         }
-        let options = Options { remote, dry_run: self.dry_run, force: self.force, attended: std::io::stdin().is_terminal() };
-        let results = app.each(&libraries, |library| Ok((library, sync::sync(&app.context, library, &options)?)))?;
+        let options = Options {
+            remote,
+            dry_run: self.dry_run,
+            force: self.force,
+            attended: std::io::stdin().is_terminal(),
+        };
+        let results =
+            app.each(&libraries, |library| Ok((library, sync::sync(&app.context, library, &options)?)))?;
         for (_, synced) in &results {
             synced.failures.iter().for_each(|failure| app.output.fail(failure));
             synced.conflicts.iter().for_each(|_| app.output.answer_no());
@@ -57,7 +63,10 @@ impl Args {
                 if self.dry_run {
                     text.line("This was a dry run; nothing was changed.");
                 } else if !synced.incoming.is_empty() {
-                    text.line(format!("To undo what came in: {}", library.command(&["undo", &app.context.operation])));
+                    text.line(format!(
+                        "To undo what came in: {}",
+                        library.command(&["undo", &app.context.operation])
+                    ));
                 }
             }
         });
@@ -68,10 +77,16 @@ impl Args {
 /// A timer runs from another folder, so a local path is made absolute.
 fn anchored(url: &str) -> Result<String> {
     if url.trim().is_empty() {
-        return Err(Error::new("the remote is empty").with_hint("give a URL, or the path of a bare repository"));
+        return Err(
+            Error::new("the remote is empty").with_hint("give a URL, or the path of a bare repository")
+        );
     }
     let is_local = url.split('/').next().is_some_and(|start| !start.contains(':')) && !url.starts_with('~');
-    Ok(if is_local { std::path::absolute(url).at(Path::new(url))?.to_string_lossy().into_owned() } else { url.to_owned() })
+    Ok(if is_local {
+        std::path::absolute(url).at(Path::new(url))?.to_string_lossy().into_owned()
+    } else {
+        url.to_owned()
+    })
 }
 
 pub fn to_json<'a>(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> Value {
@@ -87,7 +102,12 @@ pub fn to_json<'a>(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> 
         conflicts.extend(synced.conflicts.iter().map(|it| crate::answers::proposal(library, it)));
         notes.extend(synced.notes.iter().map(|note| json!(note)));
     }
-    Value::from_iter([("incoming", incoming), ("outgoing", outgoing), ("conflicts", conflicts), ("notes", notes)])
+    Value::from_iter([
+        ("incoming", incoming),
+        ("outgoing", outgoing),
+        ("conflicts", conflicts),
+        ("notes", notes),
+    ])
 }
 
 pub fn describe(text: &mut Text, library: &Library, synced: &Synced, dry_run: bool) {
@@ -103,7 +123,11 @@ pub fn describe(text: &mut Text, library: &Library, synced: &Synced, dry_run: bo
     }
     notes.iter().for_each(|note| text.line(format!("Note: {note}")));
     for conflict in conflicts {
-        let next = if dry_run { String::new() } else { format!(": {}", library.command(&["proposals", &conflict.id])) };
+        let next = if dry_run {
+            String::new()
+        } else {
+            format!(": {}", library.command(&["proposals", &conflict.id]))
+        };
         text.line(format!("Conflict in {}, which stays as it is here{next}", conflict.subjects[0].name));
     }
 }

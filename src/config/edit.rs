@@ -27,6 +27,10 @@ impl PolicyEditor {
                 .with_hint("rename the folder")
         })?;
         let mut entry = Table::new();
+        // A comment at the end of the file belongs to what is above it.
+        let trailing = self.document.trailing().as_str().unwrap_or_default().to_owned();
+        entry.decor_mut().set_prefix(trailing + "\n");
+        self.document.set_trailing("");
         entry["root"] = value(root);
         entry["host"] = value(host.to_string());
         self.table("libraries")?.insert(name, Item::Table(entry));

@@ -135,7 +135,9 @@ mod tests {
         assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());
         assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
         assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
-        let tables = |policy: &Policy| format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit, &policy.sync));
+        let tables = |policy: &Policy| {
+            format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit, &policy.sync))
+        };
         assert_eq!(tables(&shipped), tables(&built_in));
         assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);
         assert_eq!(shipped.lifecycle.age_unrecorded_by, built_in.lifecycle.age_unrecorded_by);

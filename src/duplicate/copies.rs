@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use petgraph::unionfind::UnionFind;
 
 use crate::skill::{FILE_NAME, plain_name};
-use crate::workspace::Listed;
+use crate::workspace::{Library, Listed};
 
 pub struct Copies<'c> {
     /// The newest first.
@@ -15,7 +15,8 @@ pub struct Copies<'c> {
     pub newer_by: Option<String>,
 }
 
-pub fn copies<'c>(skills: &[Listed<'c>]) -> Vec<Copies<'c>> {
+/// Links to one folder are one skill, unless the host lists each of them.
+pub fn copies<'c>(skills: &[Listed<'c>], repeats_links: bool) -> Vec<Copies<'c>> {
     let mut sets = UnionFind::<usize>::new(skills.len());
     let (mut names, mut texts) = (HashMap::new(), HashMap::new());
     for (at, skill) in skills.iter().enumerate() {
@@ -28,7 +29,10 @@ pub fn copies<'c>(skills: &[Listed<'c>]) -> Vec<Copies<'c>> {
     for (at, skill) in skills.iter().enumerate() {
         grouped.entry(sets.find_mut(at)).or_default().push(*skill);
     }
-    let mut copies: Vec<_> = grouped.into_values().filter(|it| it.len() > 1).map(Copies::of).collect();
+    let folder = |skill: &Listed| skill.dir().as_deref().map(crate::files::real);
+    let are_several =
+        |it: &Vec<Listed>| it[1..].iter().any(|other| repeats_links || folder(other) != folder(&it[0]));
+    let mut copies: Vec<_> = grouped.into_values().filter(are_several).map(Copies::of).collect();
     copies.sort_by_key(|it| it.skills[0].order());
     copies
 }
@@ -50,9 +54,18 @@ impl<'c> Copies<'c> {
         Self { skills, newer_by }
     }
 
-    pub fn verdict(&self) -> String {
+    /// Relative to `library`, or whole for a copy that lies in another.
+    pub fn paths(&self, library: &Library) -> Vec<String> {
+        let whole = |it: &Listed| it.library.root.join(it.path()).display().to_string();
+        self.skills
+            .iter()
+            .map(|it| if it.library.name == library.name { it.path().to_owned() } else { whole(it) })
+            .collect()
+    }
+
+    pub fn verdict(&self, library: &Library) -> String {
         match &self.newer_by {
-            Some(because) => format!("{} is newer: it {because}", self.skills[0].path()),
+            Some(because) => format!("{} is newer: it {because}", self.paths(library)[0]),
             None => "their files are identical".to_owned(),
         }
     }

@@ -54,7 +54,7 @@ impl Draft {
         self.names.first().map_or("", String::as_str)
     }
 
-    pub(super) fn says_nothing(&self) -> bool {
+    pub fn says_nothing(&self) -> bool {
         let has_words = |text: &str| text.contains(char::is_alphabetic);
         !has_words(&self.document.description()) && !has_words(self.document.body())
     }

@@ -41,7 +41,11 @@ impl History {
     }
 
     /// The same on top of any commit. It moves no branch, and returns the last commit.
-    pub fn build_on<T>(&self, base: Option<Id>, write: impl FnOnce(&mut Batch) -> Result<T>) -> Result<(T, Option<Id>)> {
+    pub fn build_on<T>(
+        &self,
+        base: Option<Id>,
+        write: impl FnOnce(&mut Batch) -> Result<T>,
+    ) -> Result<(T, Option<Id>)> {
         let memory = Odb::new()?;
         let mempack = memory.add_new_mempack_backend(1)?;
         let packer = Repository::open_bare(&self.dir)?;
@@ -84,7 +88,12 @@ impl Batch<'_> {
         if self.tip.is_some() {
             return Ok(());
         }
-        self.commit_file(FORMAT_FILE, format!("{FORMAT}\n").as_bytes(), "Begin the history of this library", now)
+        self.commit_file(
+            FORMAT_FILE,
+            format!("{FORMAT}\n").as_bytes(),
+            "Begin the history of this library",
+            now,
+        )
     }
 
     pub fn commit(&mut self, note: &Note, version: &Version, now: Time) -> Result<()> {

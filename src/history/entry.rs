@@ -75,7 +75,8 @@ impl Note {
         let Self { action, key, actor, operation, .. } = self;
         let (name, reason) = (one_line(&self.name), one_line(&self.reason));
         let undoes = self.undoes.map(|commit| format!("Undoes: {commit}\n")).unwrap_or_default();
-        let machine = self.machine.as_ref().map(|machine| format!("Machine: {machine}\n")).unwrap_or_default();
+        let machine =
+            self.machine.as_ref().map(|machine| format!("Machine: {machine}\n")).unwrap_or_default();
         format!(
             "{action} {name}\n\n{reason}\n\n\
              Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\nOperation: {operation}\n{undoes}{machine}"

@@ -154,7 +154,9 @@ impl History {
         let mut budget = 0..MOST_ENTRIES;
         while let Some((folder, tree)) = pending.pop() {
             for entry in &self.repository.find_tree(tree)? {
-                budget.next().ok_or_else(|| Error::new(format!("a stored skill has over {MOST_ENTRIES} files")))?;
+                budget
+                    .next()
+                    .ok_or_else(|| Error::new(format!("a stored skill has over {MOST_ENTRIES} files")))?;
                 let name = entry.name_bytes();
                 if matches!(name, b"." | b"..") || name.contains(&b'/') {
                     return Err(Error::in_file(&self.dir, "a stored path leads outside its skill"));

@@ -16,7 +16,13 @@ pub enum Favour {
 
 impl History {
     /// Stores the merge, and names the files in which `favour` had to decide. An edit beats a deletion.
-    pub fn merge(&self, batch: &mut Batch, base: Option<Id>, [ours, theirs]: [Id; 2], favour: Favour) -> Result<(Id, Vec<PathBuf>)> {
+    pub fn merge(
+        &self,
+        batch: &mut Batch,
+        base: Option<Id>,
+        [ours, theirs]: [Id; 2],
+        favour: Favour,
+    ) -> Result<(Id, Vec<PathBuf>)> {
         let base = base.map_or(Ok(Manifest::default()), |base| self.manifest(base))?;
         let (mut merged, incoming, mut clashes) = (self.manifest(ours)?, self.manifest(theirs)?, Vec::new());
         for path in base.differences(&incoming) {
@@ -36,15 +42,24 @@ impl History {
             };
         }
         // One side has a file where the other has a folder.
-        if let Some(path) = merged.0.keys().find(|path| path.ancestors().skip(1).any(|it| merged.0.contains_key(it))) {
+        if let Some(path) =
+            merged.0.keys().find(|path| path.ancestors().skip(1).any(|it| merged.0.contains_key(it)))
+        {
             return Ok((if favour == Favour::Ours { ours } else { theirs }, vec![path.clone()]));
         }
         Ok((batch.store_manifest(&merged)?, clashes))
     }
 
-    fn merge_file(&self, batch: &mut Batch, old: Option<Blob>, (own, other): (Blob, Blob), favour: Favour) -> Result<(Blob, bool)> {
+    fn merge_file(
+        &self,
+        batch: &mut Batch,
+        old: Option<Blob>,
+        (own, other): (Blob, Blob),
+        favour: Favour,
+    ) -> Result<(Blob, bool)> {
         let mode = if old.is_some_and(|old| old.mode == own.mode) { other.mode } else { own.mode };
-        let (favoured, favor) = if favour == Favour::Ours { (own, FileFavor::Ours) } else { (other, FileFavor::Theirs) };
+        let (favoured, favor) =
+            if favour == Favour::Ours { (own, FileFavor::Ours) } else { (other, FileFavor::Theirs) };
         let Some(old) = old.filter(|_| ![own.mode, other.mode].contains(&super::Mode::Link)) else {
             return Ok((favoured, own.id == other.id));
         };

@@ -21,8 +21,8 @@ pub use batch::Batch;
 pub use entry::{Action, Actor, Entry, Note};
 pub use manifest::{Blob, Id, Manifest, Mode};
 pub use merge::Favour;
-pub use transport::{Failure, Remote};
 pub use record::{Decision, Key, Origin, Record, State, Version};
+pub use transport::{Failure, Remote};
 
 const FORMAT: u32 = 1;
 const FORMAT_FILE: &str = "format";
@@ -69,7 +69,8 @@ impl History {
     }
 
     pub fn versions_at(&self, commit: Option<Id>) -> Result<Vec<(Key, Result<Version>)>> {
-        let (skills, mut versions) = (commit.map(|it| self.tree_at(it, SKILLS)).transpose()?.flatten(), Vec::new());
+        let (skills, mut versions) =
+            (commit.map(|it| self.tree_at(it, SKILLS)).transpose()?.flatten(), Vec::new());
         for outer in skills.iter().flatten() {
             for inner in &self.repository.find_tree(outer.id())? {
                 for skill in &self.repository.find_tree(inner.id())? {
@@ -142,7 +143,9 @@ impl History {
         let Some(root) = commit.map(|commit| self.tree_at(commit, "")).transpose()?.flatten() else {
             return Ok(());
         };
-        let marker = root.get_name(FORMAT_FILE).ok_or_else(|| Error::in_file(name, "its branch was not made by the curator"))?;
+        let marker = root
+            .get_name(FORMAT_FILE)
+            .ok_or_else(|| Error::in_file(name, "its branch was not made by the curator"))?;
         let written = self.bytes(Id(marker.id()))?;
         let format = String::from_utf8_lossy(&written).trim().parse().unwrap_or(u32::MAX);
         crate::files::check_format(name, format, FORMAT)

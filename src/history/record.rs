@@ -35,7 +35,8 @@ impl Key {
 
     /// Whether `mint` could have made it.
     pub fn is_well_formed(&self) -> bool {
-        (9..=64).contains(&self.0.len()) && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        (9..=64).contains(&self.0.len())
+            && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     }
 
     pub fn as_str(&self) -> &str {

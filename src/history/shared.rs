@@ -26,14 +26,21 @@ impl History {
 
     /// Whether `commit` is `tip` or comes before it.
     pub fn leads_to(&self, commit: Id, tip: Option<Id>) -> bool {
-        tip.is_some_and(|tip| tip == commit || self.repository.graph_descendant_of(tip.0, commit.0).unwrap_or(false))
+        tip.is_some_and(|tip| {
+            tip == commit || self.repository.graph_descendant_of(tip.0, commit.0).unwrap_or(false)
+        })
     }
 
     /// What a remote has lost stays reachable under a name of its own.
     pub fn keep_shared(&self, tip: Id) -> Result<()> {
         let old = self.reference(SHARED)?;
         if let Some(lost) = old.filter(|old| !self.leads_to(*old, Some(tip))) {
-            self.repository.reference(&format!("refs/sync/lost/{}", lost.short()), lost.0, true, "curator")?;
+            self.repository.reference(
+                &format!("refs/sync/lost/{}", lost.short()),
+                lost.0,
+                true,
+                "curator",
+            )?;
         }
         if old != Some(tip) {
             self.repository.reference(SHARED, tip.0, true, "curator")?;
@@ -49,7 +56,11 @@ impl History {
     /// The name and blob of each file in a folder.
     pub fn folder(&self, commit: Option<Id>, path: &str) -> Result<Vec<(String, Id)>> {
         let tree = commit.map(|commit| self.tree_at(commit, path)).transpose()?.flatten();
-        Ok(tree.iter().flatten().map(|it| (String::from_utf8_lossy(it.name_bytes()).into_owned(), Id(it.id()))).collect())
+        Ok(tree
+            .iter()
+            .flatten()
+            .map(|it| (String::from_utf8_lossy(it.name_bytes()).into_owned(), Id(it.id())))
+            .collect())
     }
 
     pub(super) fn reference(&self, name: &str) -> Result<Option<Id>> {

@@ -26,8 +26,11 @@ pub struct Failure {
 impl Remote {
     /// Without any password in it.
     pub fn shown(&self) -> String {
-        let parts = self.url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)));
-        parts.filter(|(scheme, _)| scheme.starts_with("http")).map_or(self.url.clone(), |(scheme, place)| format!("{scheme}://{place}"))
+        let parts =
+            self.url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1)));
+        parts
+            .filter(|(scheme, _)| scheme.starts_with("http"))
+            .map_or(self.url.clone(), |(scheme, place)| format!("{scheme}://{place}"))
     }
 
     /// The tip of the shared branch, if there is one.
@@ -45,11 +48,17 @@ impl Remote {
 
     fn git(&self, history: &History, arguments: &[&str], refspec: &str) -> Result<(), Failure> {
         let mut git = Command::new("git");
-        for variable in ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"] {
+        for variable in
+            ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"]
+        {
             git.env_remove(variable);
         }
         if self.patience.is_some() {
-            git.envs([("GIT_TERMINAL_PROMPT", "0"), ("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")]);
+            git.envs([
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("SSH_ASKPASS_REQUIRE", "never"),
+                ("GCM_INTERACTIVE", "never"),
+            ]);
         }
         git.arg("--git-dir").arg(&history.dir);
         git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "fetch.unpackLimit=1"]);

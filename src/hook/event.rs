@@ -32,9 +32,15 @@ struct Extra {
     user_message: Value,
 }
 
+/// A SKILL.md that is about to be written.
+pub struct SkillFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub moved_from: Option<PathBuf>,
+}
+
 pub enum Event {
-    /// SKILL.md files are about to be written, with these texts.
-    Writing(Vec<(PathBuf, String)>),
+    Writing(Vec<SkillFile>),
     /// The host's own tool is about to create a skill.
     Creating {
         name: String,
@@ -57,18 +63,20 @@ impl Payload {
                 name: text("name").unwrap_or_default().to_owned(),
                 text: text("content")?.to_owned(),
             }),
-            ("pre_tool_call", "write_file") => writing(vec![(path("path")?, text("content")?.to_owned())]),
-            ("PreToolUse", "Write") => writing(vec![(path("file_path")?, text("content")?.to_owned())]),
-            ("PreToolUse", "apply_patch") => writing(shell::added_by_patch(script()?, folder, home)),
+            ("pre_tool_call", "write_file") => {
+                writing(written(vec![(path("path")?, text("content")?.to_owned())]))
+            }
+            ("PreToolUse", "Write") => {
+                writing(written(vec![(path("file_path")?, text("content")?.to_owned())]))
+            }
+            ("PreToolUse", "apply_patch") => writing(written(shell::added_by_patch(script()?, folder, home))),
             ("PreToolUse", "Bash") | ("pre_tool_call", "terminal") => {
                 let effects = shell::effects(script()?, &path("workdir").unwrap_or(folder.to_owned()), home);
-                writing(
-                    effects
-                        .written
-                        .into_iter()
-                        .chain(effects.copied.iter().filter_map(copied_skill))
-                        .collect(),
-                )
+                let moved = effects
+                    .moved
+                    .iter()
+                    .filter_map(|it| Some(SkillFile { moved_from: Some(it.0.clone()), ..copied(it)? }));
+                writing(written(effects.written).chain(effects.copied.iter().filter_map(copied)).chain(moved))
             }
             ("PostToolUse", "Skill") => {
                 let name = self.tool_response["commandName"].as_str().or(text("skill"))?;
@@ -97,17 +105,25 @@ impl Payload {
     }
 }
 
-fn writing(mut files: Vec<(PathBuf, String)>) -> Option<Event> {
-    files.retain(|(file, _)| file.ends_with(FILE_NAME));
+fn written(files: Vec<(PathBuf, String)>) -> impl Iterator<Item = SkillFile> {
+    files.into_iter().map(|(path, text)| SkillFile { path, text, moved_from: None })
+}
+
+fn writing(files: impl Iterator<Item = SkillFile>) -> Option<Event> {
+    let files: Vec<_> = files.filter(|file| file.path.ends_with(FILE_NAME)).collect();
     (!files.is_empty()).then_some(Event::Writing(files))
 }
 
-/// The SKILL.md that a `cp` would make.
-fn copied_skill((from, to): &(PathBuf, PathBuf)) -> Option<(PathBuf, String)> {
+/// The SKILL.md that a `cp` or `mv` would make.
+fn copied((from, to): &(PathBuf, PathBuf)) -> Option<SkillFile> {
     let to = if to.is_dir() { to.join(from.file_name()?) } else { to.clone() };
     let (from, to) =
         if from.is_dir() { (from.join(FILE_NAME), to.join(FILE_NAME)) } else { (from.clone(), to) };
-    Some((to, crate::files::read_text(&from, crate::skill::MAX_BYTES).ok()?))
+    Some(SkillFile {
+        path: to,
+        text: crate::files::read_text(&from, crate::skill::MAX_BYTES).ok()?,
+        moved_from: None,
+    })
 }
 
 /// Someone who names a skill has chosen already.

@@ -47,8 +47,12 @@ pub fn answer(
         Some(Event::Loaded(loads)) => return call.record(loads).map(|()| None),
         Some(Event::Prompted(prompt)) => return call.suggest(&prompt),
         Some(Event::Creating { name, text }) => call.gate(&call.libraries()?, &name, text)?,
-        Some(Event::Writing(files)) => {
-            files.into_iter().find_map(|(file, text)| call.gate_file(&file, text).transpose()).transpose()?
+        Some(Event::Writing(mut files)) => {
+            let libraries = call.any_libraries()?;
+            let is_rename =
+                |from: &PathBuf| libraries.iter().any(|it| files::real(from).starts_with(it.real_root()));
+            files.retain(|it| !it.moved_from.as_ref().is_some_and(is_rename));
+            files.into_iter().find_map(|it| call.gate_file(&it.path, it.text).transpose()).transpose()?
         }
     };
     Ok(refusal.map(|reason| match host {
@@ -100,15 +104,18 @@ impl Call<'_> {
         let folder = files::real(file.parent().unwrap_or(file));
         let holds =
             |library: &Library| folder.parent().is_some_and(|outer| outer.starts_with(library.real_root()));
-        let Some(home) = self.any_libraries()?.into_iter().find(holds) else { return Ok(None) };
+        let (home, outer) = (self.any_libraries()?.into_iter().find(holds), folder.with_file_name(""));
+        // The first skill of a project makes its library.
+        let new_root = (host::recognise(&outer) == self.host).then_some(outer);
+        let Some(root) = home.as_ref().map(Library::real_root).or(new_root) else { return Ok(None) };
         // Whatever is written in a skill that exists, or in the archive, is an edit.
-        let mut folders = folder.ancestors().take_while(|outer| *outer != home.real_root());
+        let mut folders = folder.ancestors().take_while(|outer| *outer != root);
         if folders.any(|it| it.join(FILE_NAME).exists() || it.ends_with(crate::library::archive::FOLDER)) {
             return Ok(None);
         }
         let mut libraries = self.libraries()?;
-        libraries.retain(|library| library.name != home.name);
-        libraries.insert(0, home);
+        libraries.retain(|library| library.real_root() != root);
+        libraries.splice(0..0, home);
         self.gate(&libraries, &folder.file_name().unwrap_or_default().to_string_lossy(), text)
     }
 
@@ -117,7 +124,11 @@ impl Call<'_> {
         let mut draft = Draft::parse(text, Path::new(FILE_NAME)).unwrap_or_default();
         draft.names.extend((!folder.is_empty()).then(|| folder.to_owned()));
         let catalog = Catalog::open(self.context, libraries, Freshness::Check)?;
-        let check = duplicate::check(&catalog, &draft)?;
+        // A stub has nothing to compare, but may still take a name.
+        let check = match duplicate::check(&catalog, &draft) {
+            Err(_) if draft.says_nothing() => return Ok(None),
+            other => other?,
+        };
         let Some(first) = check.matches.first().filter(|_| check.verdict == Verdict::Blocked) else {
             return Ok(None);
         };

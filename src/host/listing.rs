@@ -57,10 +57,13 @@ impl Flaw {
     /// In words, if this SKILL.md has it. `opening` is at least its first three bytes.
     pub fn in_file(self, file: &Path, opening: &[u8], length: usize, description: &str) -> Option<String> {
         match self {
-            Self::ByteOrderMark => encoding_rs::Encoding::for_bom(opening).map(|_| "the file begins with a byte-order mark".into()),
+            Self::ByteOrderMark => encoding_rs::Encoding::for_bom(opening)
+                .map(|_| "the file begins with a byte-order mark".into()),
             Self::NoDescription => description.is_empty().then(|| "it has no description".into()),
             Self::LinkedFile => file.is_symlink().then(|| "its SKILL.md is a link".into()),
-            Self::LinkedFolder => file.parent()?.is_symlink().then(|| "it follows no link out of a workspace".into()),
+            Self::LinkedFolder => {
+                file.parent()?.is_symlink().then(|| "it follows no link out of a workspace".into())
+            }
             Self::LargerThan(most) => (length > most).then(|| format!("the file is over {most} bytes")),
         }
     }

@@ -31,7 +31,8 @@ const CONFIG: &str = "openclaw.json";
 const DATABASE: &str = "state/openclaw.sqlite";
 
 /// Only the managed folder may have links.
-const FLAWS: [Flaw; 4] = [Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)];
+const FLAWS: [Flaw; 4] =
+    [Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)];
 
 /// Releases before the move to SQLite wrote these.
 const TRANSCRIPT: Rows = Rows { needle: r"SKILL\.md", types: &["message", "session"], loads };

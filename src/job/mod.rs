@@ -81,9 +81,14 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
     // First, so that use on another machine counts, and again afterwards if there is news to send.
     let before = scheduled_sync(context, library);
     let mut run = act(context, library, options)?;
-    let after = if run.changes().next().is_some() && matches!(before, Some(Ok(_))) { scheduled_sync(context, library) } else { None };
+    let after = if run.changes().next().is_some() && matches!(before, Some(Ok(_))) {
+        scheduled_sync(context, library)
+    } else {
+        None
+    };
     for synced in before.into_iter().chain(after) {
-        run.failures.extend(synced.as_ref().map_or_else(|error| vec![error.clone()], |it| it.failures.clone()));
+        run.failures
+            .extend(synced.as_ref().map_or_else(|error| vec![error.clone()], |it| it.failures.clone()));
         run.syncs.extend(synced);
     }
     Ok(run)
@@ -92,7 +97,9 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
 /// It is an operation of its own, so that undoing a run does not take back what other machines did.
 fn scheduled_sync(context: &Context, library: &Library) -> Option<Result<Synced>> {
     let store = Store::of(context, library);
-    let is_on = context.policy.sync.scheduled && !matches!(store.replica(), Ok(None)) && !store.ledger().is_ok_and(|it| it.paused);
+    let is_on = context.policy.sync.scheduled
+        && !matches!(store.replica(), Ok(None))
+        && !store.ledger().is_ok_and(|it| it.paused);
     is_on.then(|| sync::sync(&context.for_another_operation()?, library, &sync::Options::default()))
 }
 

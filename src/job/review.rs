@@ -51,7 +51,8 @@ pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Resu
             }
             Proposed::Conflict { theirs, merged } => {
                 let reason = "took the other machine's lines in a conflict".to_owned();
-                let mut step = writer.decision_step(first, Action::Edit, reason, Decision::Settle { theirs: *theirs });
+                let mut step =
+                    writer.decision_step(first, Action::Edit, reason, Decision::Settle { theirs: *theirs });
                 (step.after.content, step.after.record.edited_at) = (*merged, Some(writer.context.now));
                 writer.require_room(&step).map(|()| (vec![step], Vec::new()))
             }

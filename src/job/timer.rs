@@ -131,10 +131,12 @@ fn unit_word(text: &str) -> String {
 }
 
 fn call(program: &str, arguments: &[&str], input: &[u8]) -> Result<Output> {
-    crate::process::run(Command::new(program).args(arguments).env("LC_ALL", "C"), input, None).map_err(|cause| {
-        Error::new(format!("cannot run {program}: {cause}"))
-            .with_hint("leave out `--install` to print what to install")
-    })
+    crate::process::run(Command::new(program).args(arguments).env("LC_ALL", "C"), input, None).map_err(
+        |cause| {
+            Error::new(format!("cannot run {program}: {cause}"))
+                .with_hint("leave out `--install` to print what to install")
+        },
+    )
 }
 
 fn succeed(program: &str, arguments: &[&str], input: &[u8]) -> Result<()> {

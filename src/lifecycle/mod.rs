@@ -39,7 +39,8 @@ pub fn pass(writer: &mut Writer, force: bool) -> Result<(Vec<Verdict>, Vec<Error
             Change::Reactivate => restate(Action::Reactivate, State::Active),
             Change::Archive => {
                 let mut step = writer.archive_step(skill, &reason, &steps);
-                step.after.record.idle_since = Some(clock::clock(skill, &writer.context.policy.lifecycle).time);
+                step.after.record.idle_since =
+                    Some(clock::clock(skill, &writer.context.policy.lifecycle).time);
                 step
             }
         });

@@ -29,7 +29,7 @@ pub struct Case {
 impl Case {
     /// From a file of the user's.
     pub fn read(file: &Path) -> Result<Vec<Self>> {
-        let rows = table::read(file, &["query", "expect"])?;
+        let rows = table::read(file, &TASK_KEYS, &["query", "expect"])?;
         let case = |(number, row): (usize, &Value)| {
             let field = |keys: &[&str]| keys.iter().find_map(|key| row.get(key));
             let query = field(&TASK_KEYS).and_then(Value::as_str).filter(|query| !query.trim().is_empty());
@@ -57,7 +57,7 @@ impl Case {
             let contents = match file.extension().and_then(|extension| extension.to_str()) {
                 Some("json") => text().and_then(|text| serde_json::from_str(&text).ok()),
                 Some("yaml" | "yml") => text().and_then(|text| skill::parse_yaml(&text).ok()),
-                Some("jsonl" | "csv") => table::read(&file, &["query"]).ok().map(Value::Array),
+                Some("jsonl" | "csv") => table::read(&file, &TASK_KEYS, &["query"]).ok().map(Value::Array),
                 _ => None,
             };
             gather(&contents.unwrap_or_default(), None, skill.path(), &mut cases);

@@ -72,7 +72,10 @@ impl<'q> Ranking<'q> {
     /// Whether a skill matches by more than chance. Unlike a score, this does not depend on the
     /// size of the library: it takes a word of the name, or a few from elsewhere.
     pub fn is_grounded(&self, doc: Doc) -> bool {
-        let evidence: usize = self.words().map(|matches| matches.place(doc) as usize).sum();
+        // One letter or character is in too many names to be enough by itself.
+        let most =
+            |it: &Matches| if it.term.shape == Shape::Character { Place::Description } else { Place::Head };
+        let evidence: usize = self.words().map(|it| it.place(doc).min(most(it)) as usize).sum();
         evidence >= self.words().count().clamp(2, 3)
     }
 

@@ -3,11 +3,14 @@
 use super::rank::{Matches, Place, Ranking};
 use super::{Candidate, Router};
 use crate::duplicate::{Level, Profile, judge};
+use crate::search::Shape;
 use crate::skill::plain_name;
 use crate::workspace::Listed;
 
 const MOST: usize = 2;
-/// The share of a task that an ordinary skill has to add.
+/// In words that are not filler.
+const SHORT_TASK: usize = 6;
+/// The share of a task that an ordinary skill has to add, or twice that if its name and triggers do not.
 const WORTHWHILE: f32 = 0.2;
 
 impl<'c> Router<'c> {
@@ -19,7 +22,20 @@ impl<'c> Router<'c> {
         ranking: &Ranking,
     ) -> Vec<Candidate<'c>> {
         let mut chosen = vec![primary.clone()];
-        for candidate in field.iter_mut().filter(|candidate| candidate.ruling.is_empty()) {
+        let (policy, is_short) =
+            (&self.catalog.context.policy.routing, ranking.words().count() <= SHORT_TASK);
+        let threshold = self.options.threshold.unwrap_or(policy.threshold);
+        for candidate in field.iter_mut().filter(|it| it.skill.doc != primary.skill.doc) {
+            // In a short task one word is a whole part, though its skill scores far below the primary.
+            let is_named = |word: &Matches| {
+                word.term.shape == Shape::Word
+                    && word.place(candidate.scored.doc) == Place::Head
+                    && word.place(primary.scored.doc) < Place::Description
+            };
+            let is_faint = (threshold..primary.score * policy.relative_threshold).contains(&candidate.score);
+            if !(candidate.ruling.is_empty() || is_short && is_faint && ranking.words().any(is_named)) {
+                continue;
+            }
             let ruling = match part_added(candidate, &chosen, ranking) {
                 None => Err("adds nothing to the chosen skills".to_owned()),
                 Some(_) if chosen.len() > MOST => Err("two supports are chosen already".to_owned()),
@@ -42,8 +58,9 @@ fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) ->
     let words = |words: &[&Matches]| words.iter().map(|it| &*it.term.word).collect::<Vec<_>>().join(", ");
 
     let whole: f32 = ranking.words().map(Matches::importance).sum();
-    let is_worthwhile = added.iter().map(|word| word.importance()).sum::<f32>() >= whole * WORTHWHILE
-        && added.iter().any(|word| word.place(doc) == Place::Head);
+    let is_named = added.iter().any(|word| word.place(doc) == Place::Head);
+    let least = whole * if is_named { WORTHWHILE } else { 2.0 * WORTHWHILE };
+    let is_worthwhile = !added.is_empty() && added.iter().map(|word| word.importance()).sum::<f32>() >= least;
     // An author who makes a skill a support, or a dependency, has said that it does another part.
     let is_needed = chosen[0].skill.card.traits.dependencies.iter().any(|name| candidate.skill.goes_by(name));
     let is_declared = is_needed || traits.is_support() && !chosen[0].skill.card.traits.is_support();

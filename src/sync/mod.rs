@@ -23,7 +23,9 @@ use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::history::{Failure, History, Id, Key, Remote, Version};
 use crate::usage::Usage;
-use crate::workspace::{Flight, Library, Link, Proposed, Replica, Skill, Store, Workspace, Writer, store_files};
+use crate::workspace::{
+    Flight, Library, Link, Proposed, Replica, Skill, Store, Workspace, Writer, store_files,
+};
 use landing::Landing;
 pub use outcome::{Movement, Standing, Synced};
 use pairing::Pairing;
@@ -65,10 +67,14 @@ pub fn sync(context: &Context, library: &Library, options: &Options) -> Result<S
 
 fn preview(workspace: &Workspace, options: &Options) -> Result<Synced> {
     workspace.require_whole_view()?;
-    let ((mut replica, remote), dir) = (replica(workspace, options)?, tempfile::tempdir().at(&std::env::temp_dir())?);
+    let ((mut replica, remote), dir) =
+        (replica(workspace, options)?, tempfile::tempdir().at(&std::env::temp_dir())?);
     let history = History::scratch(dir.path(), workspace.history())?;
-    let uncommitted = workspace.skills.iter().filter(|skill| !skill.unreadable && !history.has(skill.content));
-    history.append(|batch| uncommitted.into_iter().try_for_each(|it| store_files(batch, &workspace.files(it)?).map(drop)))?;
+    let uncommitted =
+        workspace.skills.iter().filter(|skill| !skill.unreadable && !history.has(skill.content));
+    history.append(|batch| {
+        uncommitted.into_iter().try_for_each(|it| store_files(batch, &workspace.files(it)?).map(drop))
+    })?;
     let fetched = remote.fetch(&history).map_err(|failure| failure.error)?;
     let Plan { arrivals, mut synced, .. } = plan(workspace, &history, &mut replica, fetched, options.force)?;
     Landing::new(workspace, &history).steps(arrivals.iter(), &mut synced);
@@ -81,7 +87,8 @@ fn replica(workspace: &Workspace, options: &Options) -> Result<(Replica, Remote)
     replica.remote = options.remote.clone().unwrap_or(replica.remote);
     if replica.remote.is_empty() {
         let command = workspace.library.command(&["sync", "--remote", "URL"]);
-        return Err(Error::new(format!("{} has no remote yet", workspace.library.name)).with_hint(format!("run `{command}`")));
+        return Err(Error::new(format!("{} has no remote yet", workspace.library.name))
+            .with_hint(format!("run `{command}`")));
     }
     if replica.machine.is_empty() {
         // A first sync that was killed may have pushed under the name in its flight.
@@ -94,7 +101,12 @@ fn replica(workspace: &Workspace, options: &Options) -> Result<(Replica, Remote)
 }
 
 /// The outer error is this machine's, and the inner the remote's.
-fn exchange(writer: &Writer, remote: &Remote, mut replica: Replica, force: bool) -> Result<Result<(Replica, Plan), Failure>> {
+fn exchange(
+    writer: &Writer,
+    remote: &Remote,
+    mut replica: Replica,
+    force: bool,
+) -> Result<Result<(Replica, Plan), Failure>> {
     let history = writer.prepared_history();
     let fetched = match remote.fetch(history) {
         Ok(fetched) => fetched,
@@ -104,11 +116,19 @@ fn exchange(writer: &Writer, remote: &Remote, mut replica: Replica, force: bool)
     let Some(tip) = plan.tip.filter(|tip| Some(*tip) != fetched) else { return Ok(Ok((replica, plan))) };
     let mut links = flown_links(&writer.store, history, &replica, fetched)?;
     links.extend(plan.links.clone());
-    writer.store.save(FLIGHT, &Flight { machine: replica.machine.clone(), after: replica.tip, tip, links })?;
+    writer
+        .store
+        .save(FLIGHT, &Flight { machine: replica.machine.clone(), after: replica.tip, tip, links })?;
     Ok(remote.push(history, tip).map(|()| (replica, plan)))
 }
 
-fn plan(workspace: &Workspace, history: &History, replica: &mut Replica, fetched: Option<Id>, force: bool) -> Result<Plan> {
+fn plan(
+    workspace: &Workspace,
+    history: &History,
+    replica: &mut Replica,
+    fetched: Option<Id>,
+    force: bool,
+) -> Result<Plan> {
     history.check_format(fetched, "the remote".as_ref())?;
     replica.links.extend(flown_links(&workspace.store, history, replica, fetched)?);
     let has_lost_history = replica.tip.is_some_and(|tip| !history.leads_to(tip, fetched));
@@ -116,14 +136,22 @@ fn plan(workspace: &Workspace, history: &History, replica: &mut Replica, fetched
         replica.links.clear();
     }
     let mut plan = Planner { workspace, history, replica, fetched, force }.plan()?;
-    let note = "the remote lacks what was last synced, so this machine joined it anew and sent its skills again";
+    let note =
+        "the remote lacks what was last synced, so this machine joined it anew and sent its skills again";
     plan.synced.notes.extend(has_lost_history.then(|| note.to_owned()));
     Ok(plan)
 }
 
 /// The links of a push that arrived, although the sync that made it never finished.
-fn flown_links(store: &Store, history: &History, replica: &Replica, fetched: Option<Id>) -> Result<BTreeMap<Key, Link>> {
-    let flight = store.load::<Flight>(FLIGHT)?.filter(|it| it.after == replica.tip && history.leads_to(it.tip, fetched));
+fn flown_links(
+    store: &Store,
+    history: &History,
+    replica: &Replica,
+    fetched: Option<Id>,
+) -> Result<BTreeMap<Key, Link>> {
+    let flight = store
+        .load::<Flight>(FLIGHT)?
+        .filter(|it| it.after == replica.tip && history.leads_to(it.tip, fetched));
     Ok(flight.map(|flight| flight.links).unwrap_or_default())
 }
 
@@ -132,7 +160,8 @@ fn land(writer: &mut Writer, mut replica: Replica, plan: Plan) -> Result<Synced>
     tip.map_or(Ok(()), |tip| writer.prepared_history().keep_shared(tip))?;
     replica.links.extend(links);
     // Those that leave go first, since a newcomer may want the folder.
-    let leaves = |it: &&Arrival| !it.record.state.is_live() && writer.skill(&it.key).is_some_and(Skill::is_live);
+    let leaves =
+        |it: &&Arrival| !it.record.state.is_live() && writer.skill(&it.key).is_some_and(Skill::is_live);
     let (leaving, others): (Vec<_>, Vec<_>) = arrivals.iter().partition(leaves);
     let mut landed = HashMap::new();
     for batch in [leaving, others].into_iter().filter(|batch| !batch.is_empty()) {
@@ -154,7 +183,12 @@ fn land(writer: &mut Writer, mut replica: Replica, plan: Plan) -> Result<Synced>
     docket.proposals.retain(|proposal| !matches!(proposal.change, Proposed::Conflict { .. }));
     docket.proposals.extend(synced.conflicts.iter().cloned());
     writer.save_docket(&docket)?;
-    writer.store.save_replica(&Replica { tip, synced_at: Some(writer.context.now), behind: synced.refused.clone(), ..replica })?;
+    writer.store.save_replica(&Replica {
+        tip,
+        synced_at: Some(writer.context.now),
+        behind: synced.refused.clone(),
+        ..replica
+    })?;
     Ok(synced)
 }
 
@@ -165,11 +199,18 @@ fn link_landed<'a>(
     landed: &HashMap<Key, Version>,
 ) {
     for Arrival { key, remote_key, shared, .. } in arrivals.clone() {
-        replica.links.insert(key.clone(), Link { remote_key: remote_key.clone(), base: shared.clone(), local: None, sent: None });
+        replica.links.insert(
+            key.clone(),
+            Link { remote_key: remote_key.clone(), base: shared.clone(), local: None, sent: None },
+        );
     }
     let pairing = Pairing::new(workspace, &replica.links, &BTreeMap::new(), &HashSet::new());
     for key in arrivals.map(|arrival| &arrival.key) {
         let local = pairing.export(&landed[key]);
-        replica.links.get_mut(key).into_iter().for_each(|link| link.local = Some(local.clone()).filter(|it| *it != link.base));
+        replica
+            .links
+            .get_mut(key)
+            .into_iter()
+            .for_each(|link| link.local = Some(local.clone()).filter(|it| *it != link.base));
     }
 }

@@ -32,7 +32,9 @@ pub struct Movement {
 impl Synced {
     pub(super) fn refuse(&mut self, name: &str, why: &Error) {
         let error = Error::new(format!("{name} was refused: {why}"));
-        self.failures.push(error.with_hint("mend it on the machine that sent it, or add it to `exclude` in the policy"));
+        self.failures.push(
+            error.with_hint("mend it on the machine that sent it, or add it to `exclude` in the policy"),
+        );
         self.refused.push(name.to_owned());
     }
 }
@@ -41,8 +43,13 @@ impl Movement {
     /// `None` if only clocks differ.
     pub(super) fn between(before: Option<&Version>, after: &Version) -> Option<Self> {
         let new = &after.record;
-        let blank = Version { record: Record { path: new.path.clone(), ..Record::default() }, content: after.content };
-        let (old, became) = (&before.unwrap_or(&blank).record, |state| new.state == state && before.is_none_or(|it| it.record.state != state));
+        let blank = Version {
+            record: Record { path: new.path.clone(), ..Record::default() },
+            content: after.content,
+        };
+        let (old, became) = (&before.unwrap_or(&blank).record, |state| {
+            new.state == state && before.is_none_or(|it| it.record.state != state)
+        });
         let changes = [
             (before.is_none(), "created"),
             (before.is_some_and(|it| it.content != after.content), "edited"),
@@ -54,8 +61,14 @@ impl Movement {
             (new.on_demand != old.on_demand, "given another tier"),
             (new.decisions != old.decisions, "ruled on"),
         ];
-        let changes: Vec<_> = changes.into_iter().filter_map(|(holds, change)| holds.then_some(change)).collect();
-        (!changes.is_empty()).then(|| Self { name: new.name.clone(), path: new.path.clone(), changes, executables: Vec::new() })
+        let changes: Vec<_> =
+            changes.into_iter().filter_map(|(holds, change)| holds.then_some(change)).collect();
+        (!changes.is_empty()).then(|| Self {
+            name: new.name.clone(),
+            path: new.path.clone(),
+            changes,
+            executables: Vec::new(),
+        })
     }
 }
 

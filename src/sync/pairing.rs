@@ -15,8 +15,14 @@ pub struct Pairing<'w> {
 
 impl<'w> Pairing<'w> {
     /// Skills that are not linked yet are paired by name.
-    pub fn new(workspace: &'w Workspace, links: &BTreeMap<Key, Link>, remote: &BTreeMap<Key, Version>, damaged: &HashSet<Key>) -> Self {
-        let mut pairing = Self { scope: Scope::of(workspace), outward: BTreeMap::new(), inward: BTreeMap::new() };
+    pub fn new(
+        workspace: &'w Workspace,
+        links: &BTreeMap<Key, Link>,
+        remote: &BTreeMap<Key, Version>,
+        damaged: &HashSet<Key>,
+    ) -> Self {
+        let mut pairing =
+            Self { scope: Scope::of(workspace), outward: BTreeMap::new(), inward: BTreeMap::new() };
         let mut claimed: HashSet<_> = links.values().map(|link| &link.remote_key).collect();
         let mut unlinked: HashMap<&str, Vec<&Skill>> = HashMap::new();
         for skill in workspace.skills.iter().filter(|skill| !skill.is_external()) {
@@ -28,7 +34,12 @@ impl<'w> Pairing<'w> {
         let mut candidates = Vec::new();
         for (key, theirs) in remote.iter().filter(|(key, _)| !claimed.contains(key)) {
             for ours in unlinked.get(theirs.record.name.as_str()).into_iter().flatten() {
-                let likeness = [ours.content == theirs.content, ours.is_live() == theirs.record.state.is_live(), ours.record.path == theirs.record.path, ours.key == *key];
+                let likeness = [
+                    ours.content == theirs.content,
+                    ours.is_live() == theirs.record.state.is_live(),
+                    ours.record.path == theirs.record.path,
+                    ours.key == *key,
+                ];
                 candidates.push((std::cmp::Reverse(likeness), &ours.key, key));
             }
         }
@@ -40,13 +51,16 @@ impl<'w> Pairing<'w> {
         }
         for skill in &workspace.skills {
             if pairing.scope.has(&skill.key) && !pairing.outward.contains_key(&skill.key) {
-                let is_taken = |key: &Key| remote.contains_key(key) || damaged.contains(key) || pairing.inward.contains_key(key);
+                let is_taken = |key: &Key| {
+                    remote.contains_key(key) || damaged.contains(key) || pairing.inward.contains_key(key)
+                };
                 pairing.pair(&skill.key, &free(&skill.key, &skill.record, is_taken));
             }
         }
         for (key, theirs) in remote {
             if !pairing.inward.contains_key(key) && pairing.scope.admits(&theirs.record) {
-                let is_taken = |key: &Key| workspace.skill(key).is_some() || pairing.outward.contains_key(key);
+                let is_taken =
+                    |key: &Key| workspace.skill(key).is_some() || pairing.outward.contains_key(key);
                 pairing.pair(&free(key, &theirs.record, is_taken), key);
             }
         }
@@ -59,7 +73,8 @@ impl<'w> Pairing<'w> {
     /// A skill as it is now. A pin in the host or the policy travels as one of the curator's.
     pub fn exported(&self, skill: &Skill) -> Version {
         let mut version = self.export(&skill.version());
-        version.record.pinned |= skill.protections.iter().any(|it| matches!(it, Protection::Pinned(Pin::Host | Pin::Pattern(_))));
+        version.record.pinned |=
+            skill.protections.iter().any(|it| matches!(it, Protection::Pinned(Pin::Host | Pin::Pattern(_))));
         version
     }
 
@@ -70,7 +85,9 @@ impl<'w> Pairing<'w> {
         record.state = if record.state.is_live() { State::Active } else { record.state };
         record.retired_because = record.retired_because.map(|because| self.scope.discreet(&because));
         record.decisions.retain(|decision| match decision {
-            Decision::Allow { name, reason } => !self.scope.gives_away(name) && !self.scope.gives_away(reason),
+            Decision::Allow { name, reason } => {
+                !self.scope.gives_away(name) && !self.scope.gives_away(reason)
+            }
             Decision::Yield { to, .. } => !self.scope.gives_away(to),
             Decision::Reject { of, .. } => of != "conflict",
             Decision::Settle { .. } => false,
@@ -96,7 +113,8 @@ fn free(wanted: &Key, record: &Record, is_taken: impl Fn(&Key) -> bool) -> Key {
 fn translated(record: &Record, keys: &BTreeMap<Key, Key>) -> Record {
     let decision = |decision: &Decision| match decision.clone() {
         Decision::Reject { proposal, of, contents } => {
-            let contents = contents.into_iter().map(|(key, content)| Some((keys.get(&key)?.clone(), content)));
+            let contents =
+                contents.into_iter().map(|(key, content)| Some((keys.get(&key)?.clone(), content)));
             Some(Decision::Reject { proposal, of, contents: contents.collect::<Option<_>>()? })
         }
         other => Some(other),

@@ -49,29 +49,53 @@ impl Planner<'_> {
         let mut synced = Synced::default();
         let (remote, damaged) = self.remote_skills(&mut synced)?;
         let pairing = Pairing::new(workspace, &replica.links, &remote, &damaged);
-        for skill in workspace.skills.iter().filter(|it| replica.links.contains_key(&it.key) && !pairing.scope.admits(&it.record)) {
-            synced.notes.push(format!("{} is no longer shared; what was pushed of it before stays on the remote", skill.name()));
+        for skill in workspace
+            .skills
+            .iter()
+            .filter(|it| replica.links.contains_key(&it.key) && !pairing.scope.admits(&it.record))
+        {
+            synced.notes.push(format!(
+                "{} is no longer shared; what was pushed of it before stays on the remote",
+                skill.name()
+            ));
         }
         let totals = Exchange::of(workspace, history, fetched, &replica.machine, &pairing)?;
-        let mut skills: Vec<_> = workspace.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
+        let mut skills: Vec<_> =
+            workspace.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
         skills.retain(|skill| !damaged.contains(&pairing.outward[&skill.key]));
         let mut unsent = self.unsent(&skills)?;
         self.hold_mass_deletion(&mut skills, &unsent, &mut synced);
 
         let reconciler = Reconciler { workspace, history, pairing: &pairing, totals: &totals, tip: fetched };
-        let (mut links, mut settled, mut arrivals, head) = (BTreeMap::new(), Vec::new(), Vec::new(), history.head()?);
+        let (mut links, mut settled, mut arrivals, head) =
+            (BTreeMap::new(), Vec::new(), Vec::new(), history.head()?);
         let ((), tip) = history.build_on(fetched, |batch| {
             batch.begin_history(workspace.context.now)?;
             for skill in skills {
-                let (remote_key, unsent) = (&pairing.outward[&skill.key], unsent.remove(&skill.key).unwrap_or_default());
+                let (remote_key, unsent) =
+                    (&pairing.outward[&skill.key], unsent.remove(&skill.key).unwrap_or_default());
                 let (theirs, local) = (remote.get(remote_key), pairing.exported(skill));
-                let sides = Sides { skill, remote_key, link: replica.links.get(&skill.key).filter(|_| theirs.is_some()), theirs, unsent };
-                if sides.unsent.is_empty() && sides.link.is_some_and(|it| *it.local() == local && theirs == Some(&it.base)) {
+                let sides = Sides {
+                    skill,
+                    remote_key,
+                    link: replica.links.get(&skill.key).filter(|_| theirs.is_some()),
+                    theirs,
+                    unsent,
+                };
+                if sides.unsent.is_empty()
+                    && sides.link.is_some_and(|it| *it.local() == local && theirs == Some(&it.base))
+                {
                     settled.push(skill.key.clone());
                     continue;
                 }
-                let is_news = |theirs: &&Version| theirs.content != skill.content && sides.link.is_none_or(|it| it.base.content != theirs.content);
-                if let Some(Err(why)) = theirs.filter(is_news).map(|it| workspace.vet_content(history, it.content, &skill.record.path)) {
+                let is_news = |theirs: &&Version| {
+                    theirs.content != skill.content
+                        && sides.link.is_none_or(|it| it.base.content != theirs.content)
+                };
+                if let Some(Err(why)) = theirs
+                    .filter(is_news)
+                    .map(|it| workspace.vet_content(history, it.content, &skill.record.path))
+                {
                     synced.refuse(skill.name(), &why);
                     continue;
                 }
@@ -85,15 +109,29 @@ impl Planner<'_> {
                 self.send(batch, &pairing, &sides, &merged)?;
                 synced.outgoing.extend(Movement::between(theirs, &merged));
                 if merged != ours {
-                    let record = super::records::carried(&pairing.import(&ours.record), &pairing.import(&merged.record), &skill.record);
-                    arrivals.push(Arrival { key: skill.key.clone(), remote_key: remote_key.clone(), shared: merged, record });
+                    let record = super::records::carried(
+                        &pairing.import(&ours.record),
+                        &pairing.import(&merged.record),
+                        &skill.record,
+                    );
+                    arrivals.push(Arrival {
+                        key: skill.key.clone(),
+                        remote_key: remote_key.clone(),
+                        shared: merged,
+                        record,
+                    });
                 }
                 let local = Some(local).filter(|local| *local != ours);
-                links.insert(skill.key.clone(), Link { remote_key: remote_key.clone(), base: ours, local, sent: head });
+                links.insert(
+                    skill.key.clone(),
+                    Link { remote_key: remote_key.clone(), base: ours, local, sent: head },
+                );
                 settled.push(skill.key.clone());
             }
             let totals = totals.outgoing.iter();
-            totals.into_iter().try_for_each(|(path, text)| batch.commit_file(path, text, "Update the totals of use", workspace.context.now))
+            totals.into_iter().try_for_each(|(path, text)| {
+                batch.commit_file(path, text, "Update the totals of use", workspace.context.now)
+            })
         })?;
         for (remote_key, key) in pairing.inward.iter().filter(|(_, key)| workspace.skill(key).is_none()) {
             let (shared, record) = (remote[remote_key].clone(), pairing.import(&remote[remote_key].record));
@@ -107,8 +145,15 @@ impl Planner<'_> {
         let (mut remote, mut damaged) = (BTreeMap::new(), HashSet::new());
         for (key, version) in self.history.versions_at(self.fetched)? {
             let is_sane = |Version { record, .. }: &Version| {
-                let times = [Some(record.since), Some(record.modified_at), record.edited_at, record.restored_at, record.retired_at];
-                key.is_well_formed() && times.into_iter().flatten().all(|time| crate::time::plausible(time).is_some())
+                let times = [
+                    Some(record.since),
+                    Some(record.modified_at),
+                    record.edited_at,
+                    record.restored_at,
+                    record.retired_at,
+                ];
+                key.is_well_formed()
+                    && times.into_iter().flatten().all(|time| crate::time::plausible(time).is_some())
             };
             match version.ok().filter(is_sane) {
                 Some(version) => drop(remote.insert(key, version)),
@@ -124,8 +169,10 @@ impl Planner<'_> {
     /// Each skill's local commits since its history was last sent, oldest first.
     fn unsent(&self, skills: &[&Skill]) -> Result<HashMap<Key, Vec<Entry>>> {
         let sent = |skill: &Skill| self.replica.links.get(&skill.key).and_then(|link| link.sent);
-        let mut waiting: HashMap<&Key, Option<Id>> = skills.iter().map(|skill| (&skill.key, sent(skill))).collect();
-        let (marks, mut unsent): (HashSet<_>, HashMap<_, Vec<_>>) = (waiting.values().copied().collect(), HashMap::new());
+        let mut waiting: HashMap<&Key, Option<Id>> =
+            skills.iter().map(|skill| (&skill.key, sent(skill))).collect();
+        let (marks, mut unsent): (HashSet<_>, HashMap<_, Vec<_>>) =
+            (waiting.values().copied().collect(), HashMap::new());
         for entry in self.history.entries() {
             let entry = entry?;
             if marks.contains(&Some(entry.id)) {
@@ -142,20 +189,42 @@ impl Planner<'_> {
     }
 
     /// A folder that is suddenly empty is more likely a missing disk than a decision.
-    fn hold_mass_deletion(&self, skills: &mut Vec<&Skill>, unsent: &HashMap<Key, Vec<Entry>>, synced: &mut Synced) {
-        let was_there = |skill: &Skill| self.replica.links.get(&skill.key).is_some_and(|it| it.local().record.state != State::Removed);
+    fn hold_mass_deletion(
+        &self,
+        skills: &mut Vec<&Skill>,
+        unsent: &HashMap<Key, Vec<Entry>>,
+        synced: &mut Synced,
+    ) {
+        let was_there = |skill: &Skill| {
+            self.replica.links.get(&skill.key).is_some_and(|it| it.local().record.state != State::Removed)
+        };
         let last = |skill: &Skill| unsent.get(&skill.key).and_then(|entries| entries.last());
         let has_vanished = |skill: &Skill| {
-            skill.state() == State::Removed && was_there(skill) && last(skill).is_none_or(|it| it.note.actor == Actor::Outside)
+            skill.state() == State::Removed
+                && was_there(skill)
+                && last(skill).is_none_or(|it| it.note.actor == Actor::Outside)
         };
-        let (gone, live) = (skills.iter().filter(|it| has_vanished(it)).count(), skills.iter().filter(|it| it.is_live()).count());
+        let (gone, live) = (
+            skills.iter().filter(|it| has_vanished(it)).count(),
+            skills.iter().filter(|it| it.is_live()).count(),
+        );
         if self.force || gone == 0 || live > 0 && gone <= FEW.max((live + gone) / 4) {
             return;
         }
-        let operation = skills.iter().filter(|it| has_vanished(it)).find_map(|it| last(it)).map_or("ID", |it| &it.note.operation);
-        let [undo, force] = [["undo", operation], ["sync", "--force"]].map(|it| self.workspace.library.command(&it));
-        let error = Error::new(format!("{} vanished from this library at once, so the deletions were not sent", count(gone, "skill")));
-        synced.failures.push(error.with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere")));
+        let operation = skills
+            .iter()
+            .filter(|it| has_vanished(it))
+            .find_map(|it| last(it))
+            .map_or("ID", |it| &it.note.operation);
+        let [undo, force] =
+            [["undo", operation], ["sync", "--force"]].map(|it| self.workspace.library.command(&it));
+        let error = Error::new(format!(
+            "{} vanished from this library at once, so the deletions were not sent",
+            count(gone, "skill")
+        ));
+        synced
+            .failures
+            .push(error.with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere")));
         skills.retain(|skill| !has_vanished(skill));
     }
 
@@ -164,12 +233,25 @@ impl Planner<'_> {
         let (context, machine) = (self.workspace.context, Some(self.replica.machine.clone()));
         let (mut last, mut on_remote) = (sides.link.map(|link| link.base.clone()), sides.theirs.cloned());
         for entry in &sides.unsent {
-            let Some(local) = self.history.version(entry.id, &entry.note.key)?.filter(|it| pairing.scope.admits(&it.record)) else { continue };
+            let Some(local) = self
+                .history
+                .version(entry.id, &entry.note.key)?
+                .filter(|it| pairing.scope.admits(&it.record))
+            else {
+                continue;
+            };
             let version = Some(sides.as_shared(pairing.export(&local)));
-            let is_known = sides.link.is_none() && on_remote.as_ref().is_some_and(|it| it.content == local.content);
-            if let Some(version) = version.as_ref().filter(|_| version != last && !is_known && entry.note.action != Action::Sync) {
+            let is_known =
+                sides.link.is_none() && on_remote.as_ref().is_some_and(|it| it.content == local.content);
+            if let Some(version) =
+                version.as_ref().filter(|_| version != last && !is_known && entry.note.action != Action::Sync)
+            {
                 let (key, reason) = (sides.remote_key.clone(), pairing.scope.discreet(&entry.note.reason));
-                batch.commit(&Note { key, reason, undoes: None, machine: machine.clone(), ..entry.note.clone() }, version, entry.time)?;
+                batch.commit(
+                    &Note { key, reason, undoes: None, machine: machine.clone(), ..entry.note.clone() },
+                    version,
+                    entry.time,
+                )?;
                 on_remote = Some(version.clone());
             }
             last = version;
@@ -177,7 +259,10 @@ impl Planner<'_> {
         if on_remote.as_ref() == Some(merged) {
             return Ok(());
         }
-        let note = self.workspace.step(sides.skill, Action::Sync, "joined the changes of two machines", Record::default()).note;
+        let note = self
+            .workspace
+            .step(sides.skill, Action::Sync, "joined the changes of two machines", Record::default())
+            .note;
         batch.commit(&Note { key: sides.remote_key.clone(), machine, ..note }, merged, context.now)
     }
 }

@@ -49,17 +49,26 @@ impl Sides<'_> {
 impl Reconciler<'_> {
     pub fn agree(&self, batch: &mut Batch, sides: &Sides) -> Result<Agreement> {
         let (skill, ours) = (sides.skill, sides.as_shared(self.pairing.exported(sides.skill)));
-        let Some(theirs) = sides.theirs else { return Ok(Agreement::Reached { merged: ours.clone().into(), ours: ours.into() }) };
+        let Some(theirs) = sides.theirs else {
+            return Ok(Agreement::Reached { merged: ours.clone().into(), ours: ours.into() });
+        };
         let ancestor = self.ancestor(sides, theirs)?;
         let content = match ancestor {
             _ if ours.content == theirs.content || ancestor == Some(theirs.content) => ours.content,
             _ if ancestor == Some(ours.content) => theirs.content,
-            _ if skill.record.decisions.contains(&Decision::Settle { theirs: theirs.content }) => ours.content,
+            _ if skill.record.decisions.contains(&Decision::Settle { theirs: theirs.content }) => {
+                ours.content
+            }
             _ => {
                 let both = [ours.content, theirs.content];
                 let (content, clashes) = self.history.merge(batch, ancestor, both, Favour::Ours)?;
-                let merged = if clashes.is_empty() { content } else { self.history.merge(batch, ancestor, both, Favour::Theirs)?.0 };
-                let proposal = conflict(skill, Proposed::Conflict { theirs: theirs.content, merged }, &clashes);
+                let merged = if clashes.is_empty() {
+                    content
+                } else {
+                    self.history.merge(batch, ancestor, both, Favour::Theirs)?.0
+                };
+                let proposal =
+                    conflict(skill, Proposed::Conflict { theirs: theirs.content, merged }, &clashes);
                 // Rejecting the proposal keeps this machine's lines.
                 if !clashes.is_empty() && self.workspace.is_open(&proposal) {
                     return Ok(Agreement::Conflict(proposal));
@@ -68,7 +77,10 @@ impl Reconciler<'_> {
             }
         };
         let base = Version {
-            record: sides.link.map_or_else(|| records::assumed_base(&ours.record, &theirs.record), |it| it.base.record.clone()),
+            record: sides.link.map_or_else(
+                || records::assumed_base(&ours.record, &theirs.record),
+                |it| it.base.record.clone(),
+            ),
             content: ancestor.unwrap_or_default(),
         };
         let last_wanted = skill.activity.last_wanted().max(self.totals.last_wanted(&skill.key));
@@ -92,11 +104,17 @@ impl Reconciler<'_> {
         for entry in self.history.shared_entries(self.tip) {
             let entry = entry?;
             if entry.note.key == *sides.remote_key {
-                known.extend(self.history.version(entry.id, sides.remote_key).ok().flatten().map(|it| it.content));
+                known.extend(
+                    self.history.version(entry.id, sides.remote_key).ok().flatten().map(|it| it.content),
+                );
             }
         }
-        let earlier = sides.unsent.iter().rev().filter_map(|it| self.history.version(it.id, &sides.skill.key).ok()?);
-        Ok([sides.skill.content].into_iter().chain(earlier.map(|it| it.content)).find(|it| known.contains(it)))
+        let earlier =
+            sides.unsent.iter().rev().filter_map(|it| self.history.version(it.id, &sides.skill.key).ok()?);
+        Ok([sides.skill.content]
+            .into_iter()
+            .chain(earlier.map(|it| it.content))
+            .find(|it| known.contains(it)))
     }
 }
 
@@ -104,7 +122,12 @@ impl Reconciler<'_> {
 fn is_needed_here(protection: &Protection) -> bool {
     match protection {
         Protection::Holds(_, inner) => is_needed_here(inner),
-        other => matches!(other, Protection::Referenced(_) | Protection::LinkedFrom(_) | Protection::Pinned(Pin::Host | Pin::Pattern(_))),
+        other => matches!(
+            other,
+            Protection::Referenced(_)
+                | Protection::LinkedFrom(_)
+                | Protection::Pinned(Pin::Host | Pin::Pattern(_))
+        ),
     }
 }
 
@@ -113,7 +136,8 @@ fn conflict(skill: &Skill, change: Proposed, clashes: &[std::path::PathBuf]) -> 
     let evidence = vec![
         format!("this machine and another changed the same lines of {}", some_of(&files, 5)),
         "accepting takes the other's lines there, and rejecting keeps these; then sync again".to_owned(),
-        "to combine them, edit the skill, sync, and reject the new proposal; `curator log` keeps both".to_owned(),
+        "to combine them, edit the skill, sync, and reject the new proposal; `curator log` keeps both"
+            .to_owned(),
     ];
     Proposal::new(change, &[skill], format!("take another machine's lines in {}", skill.name()), evidence)
 }

@@ -17,7 +17,8 @@ pub fn carried(old: &Record, new: &Record, onto: &Record) -> Record {
         on_demand: pick(&old.on_demand, &new.on_demand, &onto.on_demand),
         edited_at: pick(&old.edited_at, &new.edited_at, &onto.edited_at),
         restored_at: pick(&old.restored_at, &new.restored_at, &onto.restored_at),
-        decisions: &(&onto.decisions - &(&old.decisions - &new.decisions)) | &(&new.decisions - &old.decisions),
+        decisions: &(&onto.decisions - &(&old.decisions - &new.decisions))
+            | &(&new.decisions - &old.decisions),
         state: lived.state,
         retired_at: lived.retired_at,
         retired_because: lived.retired_because.clone(),
@@ -34,10 +35,14 @@ pub fn merged(base: &Version, ours: &Version, theirs: &Version, last_wanted: Opt
     let is_edited = |side: &Version| side.content != base.content;
     let holds_on = |side: &&Version| {
         let (own, old) = (&side.record, &base.record);
-        own.state.is_live() && (is_edited(side) || own.pinned && !old.pinned || own.restored_at != old.restored_at)
+        own.state.is_live()
+            && (is_edited(side) || own.pinned && !old.pinned || own.restored_at != old.restored_at)
     };
-    let was_used = base.record.state.is_live() && record.idle_since.is_some_and(|idle| last_wanted > Some(idle));
-    let is_kept = |side: &Version| side.record.state == State::Archived && (is_edited(side) || base.record.state != State::Archived);
+    let was_used =
+        base.record.state.is_live() && record.idle_since.is_some_and(|idle| last_wanted > Some(idle));
+    let is_kept = |side: &Version| {
+        side.record.state == State::Archived && (is_edited(side) || base.record.state != State::Archived)
+    };
     if !record.state.is_live() && (was_used || [ours, theirs].iter().any(holds_on)) {
         record = record.revived();
     } else if record.state == State::Removed && (is_kept(ours) || is_kept(theirs)) {
@@ -61,7 +66,8 @@ mod tests {
         let day = |number| Time::UNIX_EPOCH + chrono::TimeDelta::days(number);
         let base = Version::default();
         let with = |record| Version { record, ..base.clone() };
-        let archived = with(Record { idle_since: Some(day(5)), ..base.record.archived("x".into(), day(95), "idle") });
+        let archived =
+            with(Record { idle_since: Some(day(5)), ..base.record.archived("x".into(), day(95), "idle") });
         let edited = Version { content: "1".repeat(40).try_into().unwrap(), ..base.clone() };
         for (other, last_wanted, expected) in [
             (base.clone(), 5, State::Archived),

@@ -30,10 +30,13 @@ impl<'w> Scope<'w> {
         });
         let homes: HashSet<_> = skills.iter().map(|skill| skill.record.path.as_str()).collect();
         // A skill inside another travels as part of it, so it has to keep that one here too.
-        let isolating: HashSet<_> = skills.iter().filter(|it| scope.excludes(&it.record)).flat_map(outer_folders).collect();
+        let isolating: HashSet<_> =
+            skills.iter().filter(|it| scope.excludes(&it.record)).flat_map(outer_folders).collect();
         for skill in skills {
-            let is_inside = skill.place.inside.is_some() || skill.dir.is_none() && outer_folders(skill).any(|it| homes.contains(it));
-            let is_own = !workspace.has_owner(skill) && skill.record.link.is_none() && !skill.place.is_indirect();
+            let is_inside = skill.place.inside.is_some()
+                || skill.dir.is_none() && outer_folders(skill).any(|it| homes.contains(it));
+            let is_own =
+                !workspace.has_owner(skill) && skill.record.link.is_none() && !skill.place.is_indirect();
             if !scope.admits(&skill.record) || isolating.contains(skill.record.path.as_str()) {
                 scope.private.push(skill.name());
             } else if is_own && !is_inside {

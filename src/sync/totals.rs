@@ -24,21 +24,33 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub fn of(workspace: &Workspace, history: &History, tip: Option<Id>, machine: &str, pairing: &Pairing) -> Result<Self> {
+    pub fn of(
+        workspace: &Workspace,
+        history: &History,
+        tip: Option<Id>,
+        machine: &str,
+        pairing: &Pairing,
+    ) -> Result<Self> {
         let tallies = workspace.tallies();
-        let own = pairing.outward.iter().map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SOURCE))));
+        let own = pairing
+            .outward
+            .iter()
+            .map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SOURCE))));
         let own: Totals = own.filter(|(_, totals)| !totals.is_empty()).collect();
         let (name, mut sent) = (format!("{machine}.json"), Totals::new());
         let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
         for (file, blob) in history.folder(tip, FOLDER)? {
             // A file that cannot be read costs only its own counts.
-            let totals: Totals = history.bytes(blob).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+            let totals: Totals =
+                history.bytes(blob).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
             if file == name {
                 sent = totals;
                 continue;
             }
             let source = format!("{SOURCE}{}", file.trim_end_matches(".json"));
-            for (key, totals) in totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it))) {
+            for (key, totals) in
+                totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it)))
+            {
                 for (kind, mut tally) in totals {
                     tally.times.retain(|time| crate::time::plausible(*time).is_some());
                     tally.add_times([]);

@@ -88,7 +88,11 @@ impl Usage {
 
     /// Puts totals that were counted elsewhere in place of the same sources' earlier ones.
     pub fn replace(&mut self, totals: &[(Key, String, Kind, Tally)]) -> Result<()> {
-        self.database.write(|connection| totals.iter().try_for_each(|(key, source, kind, tally)| put(connection, key, source, *kind, tally)))
+        self.database.write(|connection| {
+            totals
+                .iter()
+                .try_for_each(|(key, source, kind, tally)| put(connection, key, source, *kind, tally))
+        })
     }
 
     /// In one transaction, so that a load is neither lost nor counted twice.
@@ -118,7 +122,10 @@ fn insert(connection: &Connection, events: &[Event]) -> rusqlite::Result<()> {
 fn put(connection: &Connection, key: &Key, source: &str, kind: Kind, tally: &Tally) -> rusqlite::Result<()> {
     let times: Vec<_> = tally.times.iter().map(|time| time.timestamp().to_string()).collect();
     let values = params![key.as_str(), source, kind.to_string(), tally.count, tally.reading, times.join(" ")];
-    connection.prepare_cached("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?.execute(values).map(drop)
+    connection
+        .prepare_cached("REPLACE INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?
+        .execute(values)
+        .map(drop)
 }
 
 fn select_keys(connection: &Connection, keys: &[&Key]) -> rusqlite::Result<Tallies> {

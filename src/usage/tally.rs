@@ -128,9 +128,14 @@ impl Tallies {
     /// One skill's tally of each kind, over the sources that are `wanted`.
     pub fn totals(&self, key: &Key, wanted: impl Fn(&str) -> bool) -> BTreeMap<Kind, Tally> {
         let (mut totals, mut counted) = (BTreeMap::<Kind, Tally>::new(), HashMap::new());
-        for (kind, source, tally) in self.of(key).filter(|(_, source, tally)| tally.count > 0 && wanted(source)) {
+        for (kind, source, tally) in
+            self.of(key).filter(|(_, source, tally)| tally.count > 0 && wanted(source))
+        {
             // `claude` and `claude/sessions` saw the same uses, so only the larger count stands.
-            let (so_far, total) = (counted.entry((kind, source.split('/').next())).or_insert(0), totals.entry(kind).or_default());
+            let (so_far, total) = (
+                counted.entry((kind, source.split('/').next())).or_insert(0),
+                totals.entry(kind).or_default(),
+            );
             total.count = total.count.saturating_add(tally.count.saturating_sub(*so_far));
             total.add_times(tally.times.iter().copied());
             *so_far = tally.count.max(*so_far);

@@ -16,14 +16,21 @@ impl Workspace<'_> {
     /// Fails unless a skill may be put at this path. A host's own files all begin with a dot.
     pub fn vet_path(&self, path: &str) -> Result<()> {
         let is_plain = |name: &str| {
-            (1..=255).contains(&name.len()) && !name.starts_with('.') && !name.contains(|c: char| c == '\\' || c.is_control())
+            (1..=255).contains(&name.len())
+                && !name.starts_with('.')
+                && !name.contains(|c: char| c == '\\' || c.is_control())
         };
         if !path.split('/').all(is_plain) || path.split('/').count() > 16 {
-            return Err(Error::new(format!("its path {path} leads outside the library, or into the host's own files")));
+            return Err(Error::new(format!(
+                "its path {path} leads outside the library, or into the host's own files"
+            )));
         }
         let mut outer = path.match_indices('/').map(|(end, _)| self.library.root.join(&path[..end]));
         match outer.find(|folder| folder.is_symlink() || folder.join(FILE_NAME).exists()) {
-            Some(folder) => Err(Error::new(format!("its path leads through {}, a link or another skill", folder.display()))),
+            Some(folder) => Err(Error::new(format!(
+                "its path leads through {}, a link or another skill",
+                folder.display()
+            ))),
             None => Ok(()),
         }
     }
@@ -43,7 +50,9 @@ impl Workspace<'_> {
                 "is of a kind that is never versioned"
             } else if file.ancestors().skip(1).any(|outer| all.contains(&folded(outer))) {
                 "lies behind a link or a file"
-            } else if blob.mode == Mode::Link && !self.stays_inside(&Path::new(path).join(file), OsStr::from_bytes(&bytes).as_ref()) {
+            } else if blob.mode == Mode::Link
+                && !self.stays_inside(&Path::new(path).join(file), OsStr::from_bytes(&bytes).as_ref())
+            {
                 "is a link that leads outside the library, or into the host's own files"
             } else {
                 continue;
@@ -55,7 +64,8 @@ impl Workspace<'_> {
 
     /// A target may go up and then down, but not up again, since it may have passed another link by then.
     fn stays_inside(&self, link: &Path, target: &Path) -> bool {
-        let descent = target.components().skip_while(|part| matches!(part, Component::ParentDir | Component::CurDir));
+        let descent =
+            target.components().skip_while(|part| matches!(part, Component::ParentDir | Component::CurDir));
         let is_plain = |part| matches!(part, Component::Normal(name) if !name.as_bytes().starts_with(b"."));
         let (place, root) = (files::tidy(&link.with_file_name(target)), self.library.real_root());
         descent.into_iter().all(is_plain)

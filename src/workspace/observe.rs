@@ -135,7 +135,9 @@ impl Observation<'_> {
                     let sight = FirstSight {
                         now,
                         last_observed,
-                        host_record: names.iter().find_map(|name| workspace.view.records.get(*name)),
+                        host_record: names[usize::from(workspace.view.goes_by_folder)..]
+                            .iter()
+                            .find_map(|name| workspace.view.records.get(*name)),
                         installed: owner.is_some(),
                     };
                     minted.insert(key.clone());

@@ -98,8 +98,8 @@ impl Workspace<'_> {
         };
         let is_open = |skill: &Skill| has_state(skill) && !skill.record.decisions.iter().any(rejects);
         // No run makes these again, so an edit, such as accepting one, is the end of them.
-        let is_spent =
-            matches!(proposal.change, Proposed::Describe { .. } | Proposed::Conflict { .. }) && self.subjects(proposal).is_err();
+        let is_spent = matches!(proposal.change, Proposed::Describe { .. } | Proposed::Conflict { .. })
+            && self.subjects(proposal).is_err();
         !is_spent && proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
     }
 

@@ -67,12 +67,16 @@ impl Store {
 impl Workspace<'_> {
     /// The changes that other machines made to some skills, each with the skill's local key.
     pub(super) fn foreign_entries(&self, keys: &[&Key]) -> Result<Vec<(Key, Entry)>> {
-        let Some((replica, history)) = self.store.replica()?.zip(self.history()) else { return Ok(Vec::new()) };
+        let Some((replica, history)) = self.store.replica()?.zip(self.history()) else {
+            return Ok(Vec::new());
+        };
         let mut found = Vec::new();
         for entry in history.shared_entries(None) {
             let entry = entry?;
-            let is_it = |key: &&&Key| replica.links.get(**key).is_some_and(|it| it.remote_key == entry.note.key);
-            let key = keys.iter().find(is_it).filter(|_| entry.note.machine.as_ref() != Some(&replica.machine));
+            let is_it =
+                |key: &&&Key| replica.links.get(**key).is_some_and(|it| it.remote_key == entry.note.key);
+            let key =
+                keys.iter().find(is_it).filter(|_| entry.note.machine.as_ref() != Some(&replica.machine));
             found.extend(key.map(|key| ((*key).clone(), entry.clone())));
         }
         Ok(found)

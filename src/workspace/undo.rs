@@ -163,7 +163,8 @@ impl Writer<'_> {
             return Ok(before.content);
         }
         let sides = [skill.content, before.content];
-        let (content, clashes) = self.store_content(|batch| self.history.merge(batch, Some(after.content), sides, Favour::Ours))?;
+        let (content, clashes) =
+            self.store_content(|batch| self.history.merge(batch, Some(after.content), sides, Favour::Ours))?;
         clashes.first().map_or(Ok(content), |file| Err(self.edited_since(skill, file)))
     }
 

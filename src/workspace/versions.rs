@@ -33,7 +33,8 @@ impl Workspace<'_> {
         let own = self.history().map_or(Ok(Vec::new()), |history| history.entries_of(&keys))?;
         let mut entries: Vec<_> = own.into_iter().map(|entry| (entry.note.key.clone(), entry)).collect();
         // Clocks differ, so each list keeps its order, and a change comes before the sync that brought it.
-        let mut at = entries.iter().position(|(_, own)| own.note.action == Action::Sync).map_or(0, |at| at + 1);
+        let mut at =
+            entries.iter().position(|(_, own)| own.note.action == Action::Sync).map_or(0, |at| at + 1);
         for foreign in self.foreign_entries(&keys)? {
             at += entries[at..].iter().take_while(|(_, own)| own.time > foreign.1.time).count();
             entries.insert(at, foreign);

@@ -209,7 +209,16 @@ impl<'a> Writer<'a> {
                     skill.content = store_folder(batch, dir)?;
                 }
                 let (name, operation) = (skill.name().to_owned(), operation.clone());
-                let note = Note { action, name, key, reason, actor: Actor::Outside, operation, undoes: None, machine: None };
+                let note = Note {
+                    action,
+                    name,
+                    key,
+                    reason,
+                    actor: Actor::Outside,
+                    operation,
+                    undoes: None,
+                    machine: None,
+                };
                 batch.commit(&note, &skill.version(), context.now)?;
                 outside.push(note);
             }
@@ -220,7 +229,8 @@ impl<'a> Writer<'a> {
     /// Brings the workspace up to date with steps that have been committed.
     fn absorb(&mut self, done: &[Step]) {
         let workspace = &mut self.workspace;
-        let newcomers = done.iter().map(|step| &step.note.key).filter(|key| !workspace.positions.contains_key(key));
+        let newcomers =
+            done.iter().map(|step| &step.note.key).filter(|key| !workspace.positions.contains_key(key));
         workspace.skills.extend(newcomers.map(|key| Skill { key: key.clone(), ..Skill::default() }));
         let steps: HashMap<_, _> = done.iter().map(|step| (&step.note.key, step)).collect();
         for skill in &mut workspace.skills {

@@ -184,11 +184,9 @@ fn an_empty_or_unreadable_draft_is_never_clear() {
 }
 
 #[test]
-fn the_demo_shows_a_proposal_and_suggests_a_draft_that_is_blocked() {
+fn the_demo_shows_a_proposal_and_a_draft_that_is_blocked() {
     let world = World::generic();
     let demo = Reply::of(&mut world.unrooted("demo --json sample")).expect(0).json();
     assert_eq!(rows(&demo["proposals"], &["kind"]), ["merge"]);
-    let mut commands = demo["commands"].as_array().unwrap().iter().filter_map(Value::as_str);
-    let check = commands.find(|command| command.contains("check-new")).unwrap();
-    says(Reply::of(world.program("sh").args(["-c", check])).expect(1).stdout, &["Blocked", "restore"]);
+    says(&demo["draft"], &["blocked", "restore pdf-tables"]);
 }

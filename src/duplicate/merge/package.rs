@@ -52,12 +52,32 @@ impl Move {
                 moving.known.retain(|path| !moving.renamed.contains_key(path));
                 return moving;
             }
-            for path in clashing {
-                let new = free_path(with_suffix(&path, &format!("-from-{}", moving.label)), &taken);
-                taken.insert(new.clone(), ());
-                moving.renamed.insert(path, new);
+            for (path, wanted) in clashing.iter().flat_map(|path| moving.ways_out(path)).collect::<Vec<_>>() {
+                if !moving.renamed.contains_key(&path) {
+                    let new = free_path(wanted, &taken);
+                    taken.insert(new.clone(), ());
+                    moving.renamed.insert(path, new);
+                }
             }
         }
+    }
+
+    /// A clashing file takes a new name. Scripts are never rewritten, so if one names it, they move together.
+    fn ways_out(&self, path: &Path) -> Vec<(PathBuf, PathBuf)> {
+        let top = |path: &Path| path.parent().and_then(|folder| folder.iter().next()).map(PathBuf::from);
+        let (suffix, stem) =
+            (format!("from-{}", self.label), path.file_stem().unwrap_or_default().as_bytes());
+        let fellows =
+            || self.files.iter().filter(|(other, _)| top(other) == top(path) && !is_markdown(other));
+        if is_markdown(path)
+            || !fellows()
+                .any(|(other, (_, bytes))| other != path && memchr::memmem::find(bytes, stem).is_some())
+        {
+            return vec![(path.to_owned(), with_suffix(path, &format!("-{suffix}")))];
+        }
+        let folder = top(path).map_or(PathBuf::from(&suffix), |top| with_suffix(&top, &format!("-{suffix}")));
+        let inside = |other: &Path| other.iter().skip(usize::from(top(path).is_some())).collect::<PathBuf>();
+        fellows().map(|(other, _)| (other.clone(), folder.join(inside(other)))).collect()
     }
 
     /// What the keeper gains.
@@ -96,13 +116,12 @@ impl Move {
 
     fn contents(&self, path: &Path) -> (Mode, Vec<u8>) {
         let ((mode, bytes), new) = (&self.files[path], self.destination(path));
-        let is_markdown = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
         let changed = match str::from_utf8(bytes) {
             _ if *mode == Mode::Link => {
                 let target = self.retargeted(OsStr::from_bytes(bytes).as_ref(), path, new);
                 target.map(|target| target.into_os_string().into_encoded_bytes())
             }
-            Ok(text) if is_markdown => Some(self.rewritten(text, path, new).into_bytes()),
+            Ok(text) if is_markdown(path) => Some(self.rewritten(text, path, new).into_bytes()),
             _ => None,
         };
         (*mode, changed.unwrap_or_else(|| bytes.clone()))
@@ -154,6 +173,10 @@ fn is_taken<T>(path: &Path, files: &BTreeMap<PathBuf, T>) -> bool {
     let overlaps =
         |other: &PathBuf| path.iter().zip(other).all(|(one, other)| one.eq_ignore_ascii_case(other));
     files.keys().any(overlaps)
+}
+
+fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -17,6 +17,7 @@ pub struct Effects {
     pub written: Vec<(PathBuf, String)>,
     /// A file or folder, and where its copy is to be.
     pub copied: Vec<(PathBuf, PathBuf)>,
+    pub moved: Vec<(PathBuf, PathBuf)>,
 }
 
 pub fn effects(script: &str, folder: &Path, home: &Path) -> Effects {
@@ -43,6 +44,7 @@ pub fn effects(script: &str, folder: &Path, home: &Path) -> Effects {
         match (program, &operands[..]) {
             ("cd", [to]) => folder = path(to),
             ("cp", [from, to]) => effects.copied.push((path(from), path(to))),
+            ("mv", [from, to]) => effects.moved.push((path(from), path(to))),
             ("apply_patch", _) => {
                 let patch = text.as_deref().or(operands.first().copied()).unwrap_or_default();
                 effects.written.extend(added_by_patch(patch, &folder, home));
