@@ -18,6 +18,8 @@ pub struct Context {
     /// Labels every change that this command makes, in any library. Later ones sort later.
     pub operation: String,
     pub progress: Progress,
+    /// An agent is waiting, so slow work that can wait has to.
+    pub is_hurried: bool,
 }
 
 impl Context {
@@ -41,6 +43,7 @@ impl Context {
             dirs,
             operation: new_operation(),
             progress: Box::new(|_, _, _| {}),
+            is_hurried: false,
         })
     }
 

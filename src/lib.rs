@@ -27,6 +27,8 @@ mod files;
 mod history;
 mod hook;
 mod host;
+mod http;
+mod improve;
 mod job;
 mod library;
 mod lifecycle;

@@ -45,7 +45,7 @@ impl Args {
 
 fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
     let (a, b) = (catalog.resolve(a)?, catalog.resolve(b)?);
-    let profile = |skill: Listed| skill.document().map(|document| Profile::new(skill.name(), &document));
+    let profile = |skill: Listed| skill.document().map(|document| Profile::of(catalog, skill, &document));
     let pair = Pair { a, b, judgement: duplicate::judge(&profile(a)?, &profile(b)?) };
     let json = || {
         let mut fields = pair_json(&pair);

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::App;
 use crate::duplicate::{self, Merge};
 use crate::error::Result;
+use crate::improve::{self, Model};
 use crate::workspace::{Prefer, Skill, Workspace, Writer};
 
 #[derive(clap::Args)]
@@ -27,6 +28,11 @@ pub struct Args {
     /// Print what the target would gain, and do nothing
     #[arg(long)]
     dry_run: bool,
+    /// Have your language model write one coherent text, and store that as a proposal
+    #[arg(long, conflicts_with = "dry_run")]
+    rewrite: bool,
+    #[command(flatten)]
+    model: super::improve::ModelArgs,
 }
 
 impl Skills {
@@ -51,7 +57,7 @@ impl Skills {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        if !self.dry_run {
+        if !self.dry_run && !self.rewrite {
             return app.change(&self.skills.names(), |writer: &mut Writer| {
                 let (keeper, sources, merge) = self.skills.plan(writer)?;
                 let steps = merge.steps(writer, keeper, &sources)?;
@@ -61,7 +67,18 @@ impl Args {
         let library = app.library_of(&self.skills.names())?;
         let workspace = Workspace::read(&app.context, &library)?;
         workspace.require_whole_view()?;
-        let (_, sources, merge) = self.skills.plan(&workspace)?;
+        let (keeper, sources, merge) = self.skills.plan(&workspace)?;
+        if self.rewrite {
+            let proposal = improve::propose_rewrite(
+                &workspace,
+                keeper,
+                &sources,
+                &self.model.model(app).ok_or_else(Model::missing)?,
+            )?;
+            Writer::open(&app.context, &library)?.stage(std::slice::from_ref(&proposal))?;
+            super::proposals::show(app, &workspace, &proposal);
+            return Ok(());
+        }
         let sources: Vec<_> = sources.iter().map(|source| source.path()).collect();
         app.output.emit(
             || json!({"changes": [], "notes": merge.notes, "diff": merge.diff(), "dry_run": true}),

@@ -12,10 +12,12 @@ mod doctor;
 mod duplicates;
 mod eval;
 mod hook;
+mod improve;
 mod init;
 mod list;
 mod log;
 mod merge;
+mod model;
 mod output;
 mod pause;
 mod pin;
@@ -120,6 +122,11 @@ enum Command {
     Simulate(simulate::Args),
     /// Write one page with all that is known about the libraries
     Report(report::Args),
+    /// Train a skill's description or body, and propose the result if it scores higher
+    Improve(improve::Args),
+    /// Download or try the optional embedding model
+    #[command(subcommand)]
+    Model(model::Command),
     /// List the changes that await your judgement, or show one
     Proposals(proposals::Args),
     /// Carry out proposals
@@ -199,6 +206,8 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Tier(args) => args.run(&app()?),
         Command::Simulate(args) => args.run(&app()?),
         Command::Report(args) => args.run(&app()?),
+        Command::Improve(args) => args.run(&app()?),
+        Command::Model(command) => command.run(&app()?),
         Command::Proposals(args) => args.run(&app()?),
         Command::Accept(args) => args.run(&app()?),
         Command::Reject(args) => args.run(&app()?),

@@ -91,7 +91,7 @@ fn to_json(workspace: &Workspace, proposal: &Proposal) -> Value {
     fields
 }
 
-fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
+pub fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
     let diff = review::diff(workspace, proposal).map_err(|error| app.output.warn(&error)).ok();
     let json = || {
         let mut fields = to_json(workspace, proposal);

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::App;
@@ -67,10 +66,7 @@ impl Args {
             &catalog,
             Options { top, threshold: threshold.map(|it| it as f32), deny, explain, primary_only: false },
         );
-        let routes = match &queries[..] {
-            [only] => vec![router.route(only)?],
-            _ => queries.par_iter().map(|query| router.route(query)).collect::<Result<_>>()?,
-        };
+        let routes = router.route_all(&queries)?;
         let logged = route::log(&catalog, &routes, chosen);
         let Some(chosen) = chosen else {
             // The answer matters more than its record, as in a home that cannot be written to.

@@ -6,6 +6,7 @@ mod dirs;
 mod duplicates;
 mod edit;
 mod lifecycle;
+mod models;
 mod routing;
 mod sync;
 mod values;
@@ -24,6 +25,7 @@ pub use dirs::Dirs;
 pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
+pub use models::Improve;
 pub use values::{Pattern, Period};
 
 /// The commented policy that `curator init` starts from.
@@ -49,6 +51,8 @@ pub struct Policy {
     pub routing: routing::Routing,
     pub audit: Audit,
     pub sync: sync::Sync,
+    pub semantic: models::Semantic,
+    pub improve: Improve,
     pub storage: Storage,
     pub libraries: BTreeMap<String, LibraryEntry>,
 }
@@ -91,7 +95,12 @@ impl Policy {
         // Relative to the policy, so that a timer and a shell mean the same folder.
         let file = std::path::absolute(file).at(file)?;
         let roots = policy.libraries.values_mut().map(|library| &mut library.root);
-        for path in roots.chain(&mut policy.storage.data).chain(&mut policy.storage.cache) {
+        let is_folder =
+            |model: &&mut PathBuf| model.starts_with("~") || file.with_file_name("").join(&model).is_dir();
+        let others = [&mut policy.storage.data, &mut policy.storage.cache, &mut policy.improve.tasks]
+            .into_iter()
+            .flatten();
+        for path in roots.chain(others).chain(policy.semantic.model.as_mut().filter(is_folder)) {
             *path = file.with_file_name("").join(dirs.expand_home(path));
         }
         Ok(policy)
@@ -136,7 +145,10 @@ mod tests {
         assert_eq!(shipped.lifecycle.new_skill_idle, built_in.lifecycle.new_skill_idle);
         assert_eq!(shipped.lifecycle.cadence().to_string(), built_in.lifecycle.cadence().to_string());
         let tables = |policy: &Policy| {
-            format!("{:?}", (&policy.duplicates, &policy.routing, &policy.audit, &policy.sync))
+            format!(
+                "{:?}",
+                (&policy.duplicates, &policy.routing, &policy.audit, &policy.sync, &policy.improve)
+            )
         };
         assert_eq!(tables(&shipped), tables(&built_in));
         assert_eq!(shipped.lifecycle.scope, built_in.lifecycle.scope);

@@ -134,3 +134,12 @@ pub fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D
         }
     }
 }
+
+/// A program and its arguments, as a list or as a shell would split them. No shell runs it.
+pub fn command<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    let words = match toml::Value::deserialize(input)? {
+        toml::Value::String(line) => shlex::split(&line),
+        other => other.try_into().ok(),
+    };
+    words.ok_or_else(|| D::Error::custom("not a command; write it like [\"ollama\", \"run\", \"qwen3\"]"))
+}

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::judge::{Judgement, Level, Weighing};
-use super::profile::{self, Profile};
+use super::profile::{self, NEAREST_IN_MEANING, Profile};
 use super::{Draft, merge};
 use crate::config::LiveDuplicate;
 use crate::error::{Error, Result};
 use crate::history::{Action, Decision, Key, State};
 use crate::library::folder_name;
+use crate::search::meaning::gist;
 use crate::skill::{FILE_NAME, plain_name};
 use crate::time;
 use crate::words::named_enum;
@@ -51,8 +52,13 @@ pub struct Match<'c> {
 }
 
 pub fn check<'c>(catalog: &'c Catalog, draft: &Draft) -> Result<Check<'c>> {
-    let profile = Profile::new(draft.name(), &draft.document);
-    let mut namesakes = Vec::new();
+    let vector = catalog
+        .vectors()
+        .and_then(|_| catalog.embed(&[&gist(draft.name(), &draft.document.description())])?.pop());
+    // A translation or a paraphrase shares few words, and is judged along with the namesakes.
+    let mut namesakes: Vec<_> =
+        vector.iter().flat_map(|it| catalog.nearest(it, NEAREST_IN_MEANING)).map(|(doc, _)| doc).collect();
+    let profile = Profile::new(draft.name(), &draft.document).with_vector(vector);
     for name in &draft.names {
         namesakes.extend(catalog.index.named(name)?);
     }
@@ -101,7 +107,7 @@ fn compare<'c>(
     }
     // One that cannot be read still holds its name.
     let document = skill.document().unwrap_or_default();
-    let other = Profile::new(skill.name(), &document);
+    let other = Profile::of(catalog, skill, &document);
     let weighing = Weighing::of(profile, &other);
     let own_names = [skill.name(), folder_name(&record.path)].map(plain_name);
     let same_name = draft.names.iter().any(|name| own_names.contains(&plain_name(name)));

@@ -58,7 +58,12 @@ pub struct Weighing<'a> {
 impl<'a> Weighing<'a> {
     pub fn of(a: &'a Profile, b: &'a Profile) -> Self {
         let signals = Signals::between(a, b);
-        let model = if a.is_brief || b.is_brief { weights::BRIEF } else { weights::FULL };
+        let model = match (a.is_brief || b.is_brief, a.vector.is_some() && b.vector.is_some()) {
+            (false, false) => weights::FULL,
+            (true, false) => weights::BRIEF,
+            (false, true) => weights::FULL_WITH_MEANING,
+            (true, true) => weights::BRIEF_WITH_MEANING,
+        };
         let parts = || model.weights.iter().map(|(signal, weight)| weight * signals.value(*signal));
         let odds = model.bias + parts().sum::<f32>();
         let level = if odds >= model.duplicate_from {
@@ -90,6 +95,9 @@ impl<'a> Weighing<'a> {
             Signal::Heading => format!("both are about {}", self.shared_words()?),
             Signal::Copied => {
                 format!("{} of the shorter one's phrases are in the other", percent(signals.shared_phrases))
+            }
+            Signal::Meaning => {
+                format!("their descriptions are {} alike in meaning", percent(signals.value(signal)))
             }
             Signal::Translated => "one looks like a translation of the other".to_owned(),
             Signal::Contained if a.name == b.name => "they have the same name".to_owned(),

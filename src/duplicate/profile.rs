@@ -6,13 +6,18 @@ use std::sync::LazyLock;
 use fnv::{FnvHashMap, FnvHashSet};
 
 use crate::files::quick_hash;
+use crate::search::meaning::Vector;
 use crate::search::{each_term, fold, is_cjk, key_terms, terms};
 use crate::skill::{Document, plain_name};
+use crate::workspace::{Catalog, Listed};
 
 /// A word of the description counts as this many of the body.
 const DESCRIPTION_WEIGHT: f32 = 3.0;
 /// A skill with fewer terms in its body is judged as a name and a description.
 const SHORTEST_BODY: usize = 12;
+
+/// How many skills the model adds to the look-alikes that words find.
+pub const NEAREST_IN_MEANING: usize = 8;
 
 type Terms = LazyLock<FnvHashSet<String>>;
 
@@ -36,6 +41,8 @@ pub struct Profile {
     pub mentions: Vec<u32>,
     pub is_cjk: bool,
     pub is_brief: bool,
+    /// Of its name and description, if there is a model.
+    pub vector: Option<Vector>,
     commonest: f32,
 }
 
@@ -92,8 +99,21 @@ impl Profile {
             is_cjk: in_cjk > 0.3 * topical().map(|term| term.count).sum::<f32>(),
             commonest: topical().map(|term| term.count).fold(1.0, f32::max),
             is_brief,
+            vector: None,
             terms,
         }
+    }
+
+    /// With the skill's vector, so `catalog.vectors()` has to be ready before a parallel loop calls this.
+    pub fn of(catalog: &Catalog, skill: Listed, document: &Document) -> Self {
+        Self {
+            vector: catalog.vectors().map(|all| all[skill.doc as usize].clone()),
+            ..Self::new(skill.name(), document)
+        }
+    }
+
+    pub fn with_vector(self, vector: Option<Vector>) -> Self {
+        Self { vector, ..self }
     }
 
     pub fn term(&self, id: u32) -> Term {

@@ -9,6 +9,7 @@ use super::survey;
 use crate::error::Result;
 use crate::files::quick_hash;
 use crate::history::{Decision, Id, Key};
+use crate::search::meaning::Meaning;
 use crate::skill::{Health, Traits};
 use crate::time::{self, Time};
 use crate::words::count;
@@ -21,8 +22,9 @@ pub fn examine(workspace: &Workspace, leaving: &HashSet<&Key>) -> Result<Docket>
         let place = &skill.place;
         !(skill.unreadable || skill.is_external() || place.inside.is_some() || place.behind_link.is_some())
     };
+    let model = Meaning::of(workspace.context).map(|meaning| meaning.id);
     let state = |skill: &Skill| {
-        let inputs = (env!("CARGO_PKG_VERSION"), skill.content, skill.name(), &skill.record.decisions);
+        let inputs = (env!("CARGO_PKG_VERSION"), model, skill.content, skill.name(), &skill.record.decisions);
         (skill.key.clone(), quick_hash(inputs))
     };
     let current: BTreeMap<Key, u64> = workspace

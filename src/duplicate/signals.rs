@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::profile::{Profile, Term, Word};
-use crate::search::is_cjk;
+use crate::search::{is_cjk, meaning};
 use crate::words::named_enum;
 
 /// Each entry is one language, in its spellings.
@@ -49,11 +49,13 @@ named_enum! {
         OwnOne = "own-one",
         /// One names the other, so its author knew of it.
         Mention = "mention",
+        /// The cosine of the names and descriptions as a model reads them.
+        Meaning = "meaning",
     }
 }
 
 pub struct Signals<'a> {
-    pub values: [(Signal, f32); 11],
+    pub values: [(Signal, f32); 12],
     pub cosine: f32,
     /// The part of the shorter skill's phrases that the other has.
     pub shared_phrases: f32,
@@ -86,6 +88,10 @@ impl<'a> Signals<'a> {
             (Signal::OwnBoth, own_a.min(own_b)),
             (Signal::OwnOne, own_a.max(own_b)),
             (Signal::Mention, (flag(a.names(b)) + flag(b.names(a))) / 2.0),
+            (
+                Signal::Meaning,
+                a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| meaning::cosine(a, b).max(0.0)),
+            ),
         ];
         Self { values, cosine, shared_phrases, own: own.map(|own| Some(own?.0)) }
     }

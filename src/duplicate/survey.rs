@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::judge::{Judgement, Level, Weighing};
-use super::profile::{self, Profile};
+use super::profile::{self, NEAREST_IN_MEANING, Profile};
 use crate::error::Result;
 use crate::search::Doc;
 use crate::skill::plain_name;
@@ -48,7 +48,7 @@ pub fn survey<'c>(catalog: &'c Catalog) -> Result<Survey<'c>> {
 /// The pairs, down to the level `least`, that these skills form with any live one.
 pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Level) -> Result<Vec<Pair<'c>>> {
     let profiles: Vec<OnceLock<Profile>> = (0..catalog.index.capacity()).map(|_| OnceLock::new()).collect();
-    let done = AtomicUsize::new(0);
+    let (done, vectors) = (AtomicUsize::new(0), catalog.vectors());
     let look_up = |skill: &Listed<'c>| {
         (catalog.context.progress)(
             "Comparing skills",
@@ -56,13 +56,20 @@ pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Leve
             skills.len(),
         );
         let document = skill.document().unwrap_or_default();
-        profiles[skill.doc as usize].get_or_init(|| Profile::new(skill.name(), &document));
-        candidates(catalog, *skill, &profile::keys(skill.name(), &document))
+        profiles[skill.doc as usize].get_or_init(|| Profile::of(catalog, *skill, &document));
+        let nearest =
+            vectors.into_iter().flat_map(|all| catalog.nearest(&all[skill.doc as usize], NEAREST_IN_MEANING));
+        candidates(
+            catalog,
+            *skill,
+            &profile::keys(skill.name(), &document),
+            nearest.map(|(doc, _)| doc).collect(),
+        )
     };
     let candidates: Vec<Vec<Listed>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
 
     let profile = |skill: Listed| {
-        let read = || Profile::new(skill.name(), &skill.document().unwrap_or_default());
+        let read = || Profile::of(catalog, skill, &skill.document().unwrap_or_default());
         profiles[skill.doc as usize].get_or_init(read)
     };
     let compare = |(skill, others): (&Listed<'c>, Vec<Listed<'c>>)| {
@@ -87,13 +94,18 @@ pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Leve
     Ok(pairs)
 }
 
-fn candidates<'c>(catalog: &'c Catalog, skill: Listed<'c>, keys: &[String]) -> Result<Vec<Listed<'c>>> {
+fn candidates<'c>(
+    catalog: &'c Catalog,
+    skill: Listed<'c>,
+    keys: &[String],
+    nearest: Vec<Doc>,
+) -> Result<Vec<Listed<'c>>> {
     let is_open = |other: &Listed| {
         let allowed = skill.card.record.allows(other.name()) || other.card.record.allows(skill.name());
         other.doc != skill.doc && other.is_live() && !allowed
     };
     let mut found = Vec::new();
-    for docs in [catalog.index.named(skill.name())?, catalog.index.neighbours(keys)?] {
+    for docs in [catalog.index.named(skill.name())?, catalog.index.neighbours(keys)?, nearest] {
         let listed = docs.into_iter().map(|doc| catalog.get(doc));
         for other in listed.filter(|other| other.as_ref().map_or(true, is_open)).take(NEIGHBOURS) {
             found.push(other?);

@@ -29,6 +29,7 @@ named_enum! {
         Reject = "reject",
         Disambiguate = "disambiguate",
         Describe = "describe",
+        Improve = "improve",
         Tier = "tier",
         Sync = "sync",
         Share = "share",

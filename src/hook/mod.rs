@@ -39,6 +39,7 @@ pub fn answer(
     input: &str,
 ) -> Result<Option<Value>> {
     let payload: Payload = serde_json::from_str(input).at(Path::new("stdin"))?;
+    context.is_hurried = true;
     context.dirs.current = context.dirs.current.join(payload.cwd.as_deref().unwrap_or(Path::new("")));
     let blank = Load::blank(host, payload.session_id.as_deref().unwrap_or_default(), context.now);
     let call = Call { context, selection, host };

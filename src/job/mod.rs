@@ -15,7 +15,7 @@ use crate::lifecycle::{self, Verdict};
 use crate::sync::{self, Synced};
 use crate::words::named_enum;
 use crate::workspace::{Docket, Library, Proposal, Store, Workspace, Writer};
-use crate::{duplicate, route};
+use crate::{duplicate, improve, route};
 pub use due::next_due;
 pub use report::chapter;
 
@@ -90,6 +90,17 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
         run.failures
             .extend(synced.as_ref().map_or_else(|error| vec![error.clone()], |it| it.failures.clone()));
         run.syncs.extend(synced);
+    }
+    // Last, and without the lock, since it can take hours.
+    if options.if_due
+        && context.policy.improve.overnight > 0
+        && matches!(run.mode, Mode::Applied | Mode::NotDue)
+    {
+        let trained = Workspace::glance(context, library).and_then(|it| improve::overnight::train(&it));
+        let (proposals, failures) = trained.unwrap_or_else(|error| (Vec::new(), vec![error]));
+        run.new_proposals += proposals.len();
+        run.proposals.extend(proposals);
+        run.failures.extend(failures);
     }
     Ok(run)
 }

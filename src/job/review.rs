@@ -21,60 +21,77 @@ pub fn pending(workspace: &Workspace, docket: Docket) -> Result<Vec<Proposal>> {
 /// What accepting would change, as a unified diff.
 pub fn diff(workspace: &Workspace, proposal: &Proposal) -> Result<String> {
     let (first, others) = workspace.subjects(proposal)?;
-    match &proposal.change {
-        Proposed::Merge => Ok(Merge::plan(workspace, first, &others)?.diff()),
-        Proposed::Describe { description } => {
-            Ok(diff_files(&workspace.files(first)?, &described(workspace, first, description)?).1)
+    let after = match &proposal.change {
+        Proposed::Merge | Proposed::Rewrite { .. } => {
+            return Ok(merge(workspace, proposal, first, &others)?.diff());
         }
+        Proposed::Disambiguate { .. } | Proposed::Restore { .. } => return Ok(String::new()),
+        Proposed::Describe { .. } | Proposed::Improve { .. } => edited(workspace, proposal, first)?,
         Proposed::Conflict { merged, .. } => {
-            let merged = workspace.history().map(|history| stored_files(history, *merged)).transpose()?;
-            Ok(diff_files(&workspace.files(first)?, &merged.unwrap_or_default()).1)
+            workspace.history().map(|it| stored_files(it, *merged)).transpose()?.unwrap_or_default()
         }
-        Proposed::Disambiguate { .. } | Proposed::Restore { .. } => Ok(String::new()),
-    }
+    };
+    Ok(diff_files(&workspace.files(first)?, &after).1)
 }
 
 pub fn accept(writer: &mut Writer, proposals: &[&Proposal], force: bool) -> Result<Applied> {
     writer.settle(proposals, |writer, proposal| {
-        let (first, others) = writer.subjects(proposal)?;
-        match &proposal.change {
-            Proposed::Merge => {
+        let ((first, others), now) = (writer.subjects(proposal)?, writer.context.now);
+        let step = match &proposal.change {
+            Proposed::Merge | Proposed::Rewrite { .. } => {
                 Merge::check(writer, first, &others, force)?;
-                let merge = Merge::plan(writer, first, &others)?;
-                Ok((merge.steps(writer, first, &others)?, merge.notes))
+                let merge = merge(writer, proposal, first, &others)?;
+                return Ok((merge.steps(writer, first, &others)?, merge.notes));
             }
-            Proposed::Describe { description } => {
+            Proposed::Describe { .. } | Proposed::Improve { .. } => {
                 first.require_editable(force)?;
-                let (files, reason) =
-                    (described(writer, first, description)?, "got a new description".to_owned());
-                Ok((vec![writer.rewrite_step(first, Action::Describe, reason, &files)?], Vec::new()))
+                let (action, reason) = match proposal.change {
+                    Proposed::Describe { .. } => (Action::Describe, "got a new description"),
+                    _ => (Action::Improve, "got a text that scored higher"),
+                };
+                writer.rewrite_step(first, action, reason.to_owned(), &edited(writer, proposal, first)?)?
             }
             Proposed::Conflict { theirs, merged } => {
                 let reason = "took the other machine's lines in a conflict".to_owned();
                 let mut step =
                     writer.decision_step(first, Action::Edit, reason, Decision::Settle { theirs: *theirs });
-                (step.after.content, step.after.record.edited_at) = (*merged, Some(writer.context.now));
-                writer.require_room(&step).map(|()| (vec![step], Vec::new()))
+                (step.after.content, step.after.record.edited_at) = (*merged, Some(now));
+                step
             }
-            Proposed::Restore { .. } => {
-                let record = first.record.restored(writer.context.now);
-                let step = writer.step(first, Action::Restore, "restored, as an agent asked for it", record);
-                writer.require_room(&step).map(|()| (vec![step], Vec::new()))
-            }
+            Proposed::Restore { .. } => writer.step(
+                first,
+                Action::Restore,
+                "restored, as an agent asked for it",
+                first.record.restored(now),
+            ),
             Proposed::Disambiguate { when } => {
                 let rule =
                     Decision::Yield { to: others.iter().map(|it| it.name()).collect(), when: when.clone() };
-                let reason = format!("routing will {}", proposal.summary);
-                Ok((vec![writer.decision_step(first, Action::Disambiguate, reason, rule)], Vec::new()))
+                writer.decision_step(
+                    first,
+                    Action::Disambiguate,
+                    format!("routing will {}", proposal.summary),
+                    rule,
+                )
             }
-        }
+        };
+        writer.require_room(&step).map(|()| (vec![step], Vec::new()))
     })
 }
 
-fn described(workspace: &Workspace, skill: &Skill, description: &str) -> Result<Files> {
+fn merge(workspace: &Workspace, proposal: &Proposal, keeper: &Skill, sources: &[&Skill]) -> Result<Merge> {
+    let merge = Merge::plan(workspace, keeper, sources)?;
+    if let Proposed::Rewrite { body } = &proposal.change { merge.with_body(keeper, body) } else { Ok(merge) }
+}
+
+fn edited(workspace: &Workspace, proposal: &Proposal, skill: &Skill) -> Result<Files> {
     let (mut files, file) = (workspace.files(skill)?, FILE_NAME.as_ref());
-    edit_file(&mut files, skill, file, |text| {
-        Ok(Document::parse(text, file)?.with_field("description", &description.into()))
+    edit_file(&mut files, skill, file, |old| match &proposal.change {
+        Proposed::Describe { description } => {
+            Ok(Document::parse(old, file)?.with_field("description", &description.as_str().into()))
+        }
+        Proposed::Improve { text } => Ok(text.clone()),
+        _ => Ok(old),
     })?;
     Ok(files)
 }

@@ -77,6 +77,16 @@ impl Case {
         }
         Ok(cases)
     }
+
+    /// The tasks that a skill was given, and should not have been.
+    pub fn corrected_from(catalog: &Catalog, skill: Listed) -> Result<Vec<Self>> {
+        let routes = feedback::corrections(catalog.context, skill.library)?.into_iter();
+        let queries =
+            routes.filter(|route| route.primary.as_ref() == Some(&skill.card.key)).filter_map(|it| it.query);
+        Ok(queries
+            .map(|query| Self { query, expected: Vec::new(), ruled_out: Some(skill.name().to_owned()) })
+            .collect())
+    }
 }
 
 /// `triggers` is what the list that holds `value` says of its cases, if it says anything.

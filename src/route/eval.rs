@@ -1,6 +1,5 @@
 //! Replaying labelled cases through the real router.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Case, Options, Route, Router};
@@ -30,7 +29,7 @@ pub struct Miss {
 
 pub fn evaluate(catalog: &Catalog, cases: &[Case]) -> Result<Evaluation> {
     let router = Router::new(catalog, Options { top: 3, primary_only: true, ..Options::default() });
-    let routes: Vec<_> = cases.par_iter().map(|case| router.route(&case.query)).collect::<Result<_>>()?;
+    let routes = router.route_all(&cases.iter().map(|case| &case.query).collect::<Vec<_>>())?;
     let (mut misses, mut recalls) = (Vec::new(), Vec::new());
     for (case, route) in cases.iter().zip(&routes) {
         let is_listed = |name: &&String| route.candidates.iter().any(|it| it.skill.goes_by(name));

@@ -66,7 +66,7 @@ pub fn forget_queries(context: &Context, library: &Library) -> Result<()> {
     open(context, library)?.map_or(Ok(()), |mut log| log.forget_queries(oldest_kept(context)))
 }
 
-pub(super) fn corrections(context: &Context, library: &Library) -> Result<Vec<Routed>> {
+pub fn corrections(context: &Context, library: &Library) -> Result<Vec<Routed>> {
     let mut routes = open(context, library)?.map_or(Ok(Vec::new()), |log| log.corrections())?;
     routes.retain(Routed::is_misroute);
     routes.iter_mut().filter(|route| route.time < oldest_kept(context)).for_each(|route| route.query = None);

@@ -11,6 +11,8 @@ mod support;
 
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
 use crate::search::Query;
 use crate::usage::Tallies;
@@ -18,7 +20,7 @@ use crate::words::shorten;
 use crate::workspace::{Catalog, Listed};
 pub use cases::Case;
 pub use eval::evaluate;
-pub use feedback::{Stats, choose_for_last, forget_queries, log, rule_proposals, stats};
+pub use feedback::{Stats, choose_for_last, corrections, forget_queries, log, rule_proposals, stats};
 pub use rank::Contribution;
 use rank::Ranking;
 pub use registry::Registry;
@@ -75,6 +77,14 @@ pub struct Router<'c> {
 impl<'c> Router<'c> {
     pub fn new(catalog: &'c Catalog<'c>, options: Options) -> Self {
         Self { catalog, options, tallies: OnceLock::new() }
+    }
+
+    pub fn route_all(&self, tasks: &[impl AsRef<str> + Sync]) -> Result<Vec<Route<'c>>> {
+        match tasks {
+            // Starting the threads would take longer than the route.
+            [only] => Ok(vec![self.route(only.as_ref())?]),
+            _ => tasks.par_iter().map(|task| self.route(task.as_ref())).collect(),
+        }
     }
 
     pub fn route(&self, task: &str) -> Result<Route<'c>> {

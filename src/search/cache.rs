@@ -69,9 +69,7 @@ impl Cache {
         };
         on_disk().or_else(|error: Error| {
             tracing::debug!("indexing in memory: {error}");
-            let index = builder().create_in_ram()?;
-            update(&index, fingerprints, &entry)?;
-            Ok(Index::of(&index)?)
+            in_memory(fingerprints, &entry)
         })
     }
 
@@ -118,6 +116,12 @@ impl Cache {
             self.intact_seal().and_then(|_| tantivy::Index::open_in_dir(&dir).ok()).filter(is_sound);
         reusable.map_or_else(|| create(&dir), Ok)
     }
+}
+
+pub(super) fn in_memory(fingerprints: &[u64], entry: impl Fn(usize) -> Entry + Sync) -> Result<Index> {
+    let index = builder().create_in_ram()?;
+    update(&index, fingerprints, &entry)?;
+    Ok(Index::of(&index)?)
 }
 
 fn create(dir: &Path) -> Result<tantivy::Index> {

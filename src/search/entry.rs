@@ -29,6 +29,7 @@ named_enum! {
 pub(super) const FIELDS: [Field; 6] =
     [Field::Core, Field::Head, Field::Body, Field::Against, Field::Keys, Field::Names];
 
+#[derive(Clone)]
 pub struct Entry {
     /// For each of `FIELDS`, terms joined by spaces.
     pub(super) fields: [String; 6],

@@ -8,7 +8,7 @@ use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::store::StoreReader;
 use tantivy::{SegmentReader, TantivyDocument};
 
-use super::entry::{FIELDS, Field, name_term};
+use super::entry::{Entry, FIELDS, Field, name_term};
 use crate::error::{Error, Result};
 
 /// How soon repeats of a term stop adding to its score.
@@ -26,6 +26,8 @@ pub type Doc = u32;
 pub struct Index {
     segments: Vec<Segment>,
     sources: usize,
+    /// A document that counts as deleted.
+    replaced: Option<Doc>,
     /// For each field, every document's length over the average.
     lengths: [OnceLock<Vec<f32>>; FIELDS.len()],
 }
@@ -72,13 +74,25 @@ impl Index {
         joined
     }
 
+    /// The same index with a new entry in place of one document, in memory only.
+    pub fn with_replacement(mut self, doc: Doc, entry: &Entry) -> Result<Self> {
+        let source = self.card(doc)?.0;
+        for segment in super::cache::in_memory(&[0], |_| entry.clone())?.segments {
+            self.push(Segment { source, ..segment });
+        }
+        Ok(Self { replaced: Some(doc), lengths: Default::default(), ..self })
+    }
+
     /// One more than the highest `Doc`.
     pub fn capacity(&self) -> usize {
         self.segments.last().map_or(0, |last| (last.first + last.reader.max_doc()) as usize)
     }
 
     pub fn docs(&self) -> impl Iterator<Item = Doc> {
-        self.segments.iter().flat_map(|it| it.reader.doc_ids_alive().map(|doc| it.first + doc))
+        self.segments
+            .iter()
+            .flat_map(|it| it.reader.doc_ids_alive().map(|doc| it.first + doc))
+            .filter(|doc| Some(*doc) != self.replaced)
     }
 
     /// Which of the joined indexes a document is from, and the card that it was stored with.
@@ -138,7 +152,8 @@ impl Index {
     }
 
     fn len(&self) -> usize {
-        self.segments.iter().map(|segment| segment.reader.num_docs() as usize).sum()
+        self.segments.iter().map(|segment| segment.reader.num_docs() as usize).sum::<usize>()
+            - usize::from(self.replaced.is_some())
     }
 
     fn rarity(&self, docs_with_term: usize) -> f32 {
@@ -155,8 +170,11 @@ impl Index {
                 continue;
             };
             while !block.docs().is_empty() && found.len() < most {
-                let alive =
-                    block.docs().iter().zip(block.freqs()).filter(|(doc, _)| !reader.is_deleted(**doc));
+                let alive = block
+                    .docs()
+                    .iter()
+                    .zip(block.freqs())
+                    .filter(|(doc, _)| !reader.is_deleted(**doc) && Some(first + **doc) != self.replaced);
                 found.extend(alive.map(|(doc, count)| (first + doc, *count as f32)));
                 block.advance();
             }
@@ -168,11 +186,15 @@ impl Index {
     fn lengths(&self, field: Field) -> &[f32] {
         self.lengths[field as usize].get_or_init(|| {
             let (mut lengths, mut total) = (Vec::with_capacity(self.capacity()), 0_u64);
-            for Segment { reader, .. } in &self.segments {
+            for Segment { reader, first, .. } in &self.segments {
                 let norms = reader.get_fieldnorms_reader(field.id()).ok();
                 for doc in 0..reader.max_doc() {
                     let length = norms.as_ref().map_or(0, |norms| norms.fieldnorm(doc));
-                    total += if reader.is_deleted(doc) { 0 } else { u64::from(length) };
+                    total += if reader.is_deleted(doc) || Some(first + doc) == self.replaced {
+                        0
+                    } else {
+                        u64::from(length)
+                    };
                     lengths.push(length as f32);
                 }
             }

@@ -3,6 +3,7 @@
 mod cache;
 mod entry;
 mod index;
+pub mod meaning;
 mod query;
 mod text;
 

@@ -48,6 +48,14 @@ impl Document {
         }
     }
 
+    /// The text with another body, in the file's own line ends.
+    pub fn with_body(&self, body: &str) -> String {
+        self.spliced(
+            self.parts.body..self.text.len(),
+            &body.replace("\r\n", "\n").replace('\n', self.line_end()),
+        )
+    }
+
     pub fn without_field(&self, key: &str) -> String {
         let Some(entry) = self.entry(key) else { return self.text.clone() };
         let line_end = self.text[entry.end..].find('\n').map_or(0, |at| at + 1);

@@ -8,7 +8,8 @@ use super::plan::Plan;
 use super::{Library, Store, Workspace};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
-use crate::history::History;
+use crate::history::{History, Key};
+use crate::search::meaning::{Meaning, Vector, cosine, gist, go_on_with_words};
 use crate::search::{Cache, Doc, Entry, Index};
 use crate::skill::{Document, FILE_NAME};
 use crate::{files, library};
@@ -21,6 +22,7 @@ pub struct Catalog<'a> {
     /// Skills that could not be read, and are known only by name.
     pub problems: Vec<Error>,
     cards: Vec<OnceLock<Box<(usize, Card)>>>,
+    vectors: OnceLock<Option<Vec<Vector>>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,7 +60,49 @@ impl<'a> Catalog<'a> {
         let (indexes, problems): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
         let index = Index::join(indexes);
         let cards = std::iter::repeat_with(OnceLock::new).take(index.capacity()).collect();
-        Self { context, libraries, index, problems: problems.concat(), cards }
+        Self { context, libraries, index, problems: problems.concat(), cards, vectors: OnceLock::new() }
+    }
+
+    /// The catalog as it would be if a live skill's SKILL.md were this one. Nothing is written.
+    pub fn supposing(&self, key: &Key, document: &Document) -> Result<Self> {
+        let mut other = Self::open(self.context, self.libraries, Freshness::Trust)?;
+        let skill = other.resolve(key.as_str())?;
+        let (doc, card) = (skill.doc, skill.card.filled_in(document));
+        let entry = Entry::new(&card.names(), document, serde_json::to_vec(&card).unwrap_or_default());
+        other.index = other.index.with_replacement(doc, &entry)?;
+        other.cards.resize_with(other.index.capacity(), OnceLock::new);
+        Ok(other)
+    }
+
+    /// By `Doc`, if there is a model. Slow the first time, so not for the inside of a parallel loop.
+    pub fn vectors(&self) -> Option<&[Vector]> {
+        let embed = || {
+            let (meaning, skills) =
+                (Meaning::of(self.context)?, self.index.docs().map(|doc| self.get(doc).ok()));
+            let skills: Vec<_> = skills.collect::<Option<_>>()?;
+            let gists: Vec<_> = skills.iter().map(|it| gist(it.name(), &it.card.description)).collect();
+            let mut vectors = vec![Vector::new(); self.index.capacity()];
+            skills
+                .iter()
+                .zip(meaning.try_vectors(&gists)?)
+                .for_each(|(it, vector)| vectors[it.doc as usize] = vector);
+            Some(vectors)
+        };
+        self.vectors.get_or_init(embed).as_deref()
+    }
+
+    /// `None` without a model.
+    pub fn embed(&self, texts: &[&str]) -> Option<Vec<Vector>> {
+        Meaning::of(self.context)?.embed(texts).map_err(|error| go_on_with_words(&error)).ok()
+    }
+
+    /// The skills that are closest in meaning, the closest first.
+    pub fn nearest(&self, vector: &[f32], most: usize) -> Vec<(Doc, f32)> {
+        let all = self.vectors().into_iter().flatten().zip(0..).filter(|(other, _)| !other.is_empty());
+        let mut nearest: Vec<_> = all.map(|(other, doc)| (doc, cosine(vector, other))).collect();
+        nearest.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+        nearest.truncate(most);
+        nearest
     }
 
     pub fn get(&self, doc: Doc) -> Result<Listed<'_>> {

@@ -30,6 +30,10 @@ pub enum Proposed {
     Disambiguate { when: Vec<String> },
     /// Give the subject this description.
     Describe { description: String },
+    /// Give the subject this SKILL.md.
+    Improve { text: String },
+    /// Like `Merge`, and then give the first subject this body.
+    Rewrite { body: String },
     /// Where this machine and another changed the same lines, take theirs. `merged` is the result.
     Conflict { theirs: Id, merged: Id },
     /// Bring back a skill that has been asked for since it was retired.
@@ -63,6 +67,8 @@ impl Proposed {
             Self::Merge => "merge",
             Self::Disambiguate { .. } => "disambiguate",
             Self::Describe { .. } => "describe",
+            Self::Improve { .. } => "improve",
+            Self::Rewrite { .. } => "rewrite",
             Self::Conflict { .. } => "conflict",
             Self::Restore { .. } => "restore",
         }
@@ -98,7 +104,7 @@ impl Workspace<'_> {
         };
         let is_open = |skill: &Skill| has_state(skill) && !skill.record.decisions.iter().any(rejects);
         // No run makes these again, so an edit, such as accepting one, is the end of them.
-        let is_spent = matches!(proposal.change, Proposed::Describe { .. } | Proposed::Conflict { .. })
+        let is_spent = !matches!(proposal.change, Proposed::Merge | Proposed::Disambiguate { .. })
             && self.subjects(proposal).is_err();
         !is_spent && proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
     }

@@ -33,6 +33,28 @@ impl Merge {
         Ok(merge)
     }
 
+    pub fn body(&self) -> Result<String> {
+        let bytes = self.after.get(Path::new(FILE_NAME)).map_or(&[][..], |(_, bytes)| bytes);
+        Ok(Document::parse(crate::files::decode(bytes, FILE_NAME.as_ref())?, FILE_NAME.as_ref())?
+            .body()
+            .to_owned())
+    }
+
+    /// Gives the keeper another body. The joined one goes beside SKILL.md, where its links still hold.
+    pub fn with_body(mut self, keeper: &Skill, body: &str) -> Result<Self> {
+        let (file, aside) = (Path::new(FILE_NAME), package::free_path("merged-sources.md", &self.after));
+        self.after.insert(aside.clone(), (Mode::File, self.body()?.into_bytes()));
+        let (link, aside) = (crate::skill::markdown::link_text(&aside), aside.display());
+        let body = crate::skill::markdown::appended(
+            body.to_owned(),
+            &format!("The texts that this was written from: [{link}]({link})"),
+            "\n",
+        );
+        edit_file(&mut self.after, keeper, file, |text| Ok(Document::parse(text, file)?.with_body(&body)))?;
+        self.notes.push(format!("{} gets a new body, and keeps the joined one in {aside}", keeper.name()));
+        Ok(self)
+    }
+
     pub fn diff(&self) -> String {
         diff_files(&self.before, &self.after).1
     }

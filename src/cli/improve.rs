@@ -1,0 +1,127 @@
+//! `curator improve`
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::App;
+use crate::config::Improve;
+use crate::error::{Error, Result};
+use crate::improve::{self, Job, Model};
+use crate::job::review;
+use crate::words::count;
+use crate::workspace::{Prefer, Workspace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, folder or path
+    name: String,
+    /// Improve how tasks are routed to it; this is the default
+    #[arg(long, conflicts_with = "tasks")]
+    description: bool,
+    /// Improve its body on these tasks, each with a prompt and a check
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
+    /// Put this SKILL.md of your own through the same gate
+    #[arg(long, value_name = "FILE")]
+    candidate: Option<PathBuf>,
+    /// Decides which cases are held out
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many rounds of edits to try [default: from the policy]
+    #[arg(long, value_name = "N")]
+    epochs: Option<u8>,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ModelArgs {
+    /// An OpenAI-compatible endpoint [default: from the policy]
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
+    /// The model to ask there [default: from the policy]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Stop after this many calls to the model [default: from the policy]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+}
+
+impl ModelArgs {
+    pub fn model(&self, app: &App) -> Option<Model> {
+        let policy = app.context.policy.improve.clone();
+        Model::of(&Improve {
+            endpoint: self.endpoint.clone().or(policy.endpoint),
+            model: self.model.clone().unwrap_or(policy.model),
+            max_calls: self.max_calls.unwrap_or(policy.max_calls),
+            ..policy
+        })
+    }
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let library = app.library_of(std::slice::from_ref(&self.name))?;
+        let (workspace, model) = (Workspace::glance(&app.context, &library)?, self.model.model(app));
+        let skill = workspace.resolve(&self.name, Prefer::Live)?;
+        if !skill.is_live() {
+            let error = Error::new(format!("{} is {}", skill.name(), skill.state()));
+            return Err(error.with_hint(format!("run `{}` first", workspace.restore_command(skill))));
+        }
+        skill.require_editable(true)?;
+        let epochs = self.epochs.unwrap_or(app.context.policy.improve.epochs).into();
+        let job = Job {
+            tasks: self.tasks.as_deref(),
+            candidate: self.candidate.as_deref(),
+            seed: self.seed,
+            epochs,
+        };
+        let improved = improve::improve(&workspace, skill, &job, model.as_ref())?;
+        improved.failure.iter().for_each(|failure| app.output.fail(failure));
+        let (training, (calls, tokens)) =
+            (&improved.training, model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get())));
+        let diff =
+            improved.proposal.as_ref().map(|proposal| review::diff(&workspace, proposal)).transpose()?;
+        let json = || {
+            let proposals: Value =
+                improved.proposal.iter().map(|it| crate::answers::proposal(&library, it)).collect();
+            json!({
+                "library": library.name, "name": skill.name(), "proposals": proposals, "diff": diff,
+                "held_out": training.before.of, "before": training.before.passed, "after": training.after.passed,
+                "log": training.log, "calls": calls, "tokens": tokens, "out_of_budget": improved.is_out_of_budget,
+            })
+        };
+        app.output.emit(json, |text| {
+            training.log.iter().for_each(|line| text.line(line));
+            text.gap();
+            text.block(diff.as_deref().unwrap_or_default());
+            text.gap();
+            let (before, after) = (&training.before, &training.after);
+            if before.of > 0 {
+                text.line(format!(
+                    "Held-out cases passed: {} of {} before, {} after.",
+                    before.passed, before.of, after.passed
+                ));
+            }
+            if calls > 0 {
+                text.line(format!(
+                    "The model got {} and about {}.",
+                    count(calls, "call"),
+                    count(tokens, "token")
+                ));
+            }
+            if improved.is_out_of_budget {
+                text.line("The budget ran out; the same command goes on from here.");
+            }
+            text.line(match &improved.proposal {
+                Some(proposal) => format!(
+                    "The skill is unchanged until you accept: {}",
+                    library.command(&["accept", &proposal.id])
+                ),
+                None => "Nothing new scored higher, so nothing is proposed.".to_owned(),
+            });
+        });
+        Ok(())
+    }
+}

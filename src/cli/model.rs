@@ -1,0 +1,50 @@
+//! `curator model`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::App;
+use crate::error::Result;
+use crate::search::meaning::{self, Meaning, RECOMMENDED};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Fetch the policy's embedding model, or else the recommended one
+    Download,
+    /// Print the vector of each text
+    Embed {
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<()> {
+        let named = app.context.policy.semantic.model.as_ref();
+        let model = named.cloned().unwrap_or_else(|| PathBuf::from(RECOMMENDED));
+        if let Self::Embed { text } = self {
+            let vectors = Meaning::open(&app.context, &model)?
+                .embed(&text.iter().map(String::as_str).collect::<Vec<_>>())?;
+            app.output.emit(
+                || json!({"vectors": vectors}),
+                |text| vectors.iter().for_each(|it| text.line(json!(it))),
+            );
+            return Ok(());
+        }
+        let dir = meaning::download(&app.context, &model)?;
+        app.output.emit(
+            || json!({"model": model.to_string_lossy(), "folder": dir.to_string_lossy()}),
+            |text| {
+                text.line(format!("{} is in {}", model.display(), dir.display()));
+                if named.is_none() {
+                    let policy = app.context.policy_file.display();
+                    text.line(format!(
+                        "To use it, put `model = \"{RECOMMENDED}\"` under [semantic] in {policy}"
+                    ));
+                }
+            },
+        );
+        Ok(())
+    }
+}

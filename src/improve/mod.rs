@@ -1,0 +1,142 @@
+//! Improving a skill's text, and proposing the result only if a held-out score rises.
+
+mod edits;
+mod model;
+pub mod overnight;
+mod rewrite;
+mod routing;
+mod session;
+mod tasks;
+mod train;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::history::Id;
+use crate::skill::{Document, FILE_NAME};
+use crate::workspace::{Catalog, Freshness, Proposal, Proposed, Skill, Workspace, Writer};
+use edits::Edit;
+use model::Halt;
+pub use model::Model;
+pub use rewrite::propose_rewrite;
+use routing::Routing;
+use session::Session;
+use tasks::{Body, Tasks};
+pub use train::Training;
+use train::{Pupil, Trainer};
+
+const MOST_REMEMBERED: usize = 200;
+
+/// With neither file, the description is trained.
+#[derive(Default)]
+pub struct Job<'a> {
+    /// Train the body on these.
+    pub tasks: Option<&'a Path>,
+    /// Judge this SKILL.md, in place of any training.
+    pub candidate: Option<&'a Path>,
+    pub seed: u64,
+    pub epochs: usize,
+}
+
+pub struct Improved {
+    pub training: Training,
+    pub proposal: Option<Proposal>,
+    pub is_out_of_budget: bool,
+    /// What ended the training early.
+    pub failure: Option<crate::error::Error>,
+}
+
+/// What earlier trainings of one skill have learnt.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    rejected_in_body: Vec<Edit>,
+    rejected_in_description: Vec<Edit>,
+    /// The skill's content and its count of troubles when it was last worked on overnight.
+    overnight: Option<(Id, usize)>,
+}
+
+/// Holds no lock while it trains, and never changes the skill.
+pub fn improve(workspace: &Workspace, skill: &Skill, job: &Job, model: Option<&Model>) -> Result<Improved> {
+    let (context, document) = (workspace.context, workspace.document(skill)?);
+    let candidate = job
+        .candidate
+        .map(|file| Document::read(&if file.is_dir() { file.join(FILE_NAME) } else { file.into() }))
+        .transpose()?;
+    let tasks = job.tasks.map(|file| Tasks::read(file, job.seed)).transpose()?;
+    let catalog = Catalog::open(context, std::slice::from_ref(workspace.library), Freshness::Check)?;
+    crate::files::create_private_dir(&workspace.store.dir.join("improve"))?;
+    let session =
+        model.map(|model| Session::resume(model, workspace.store.dir.join(memory_file(skill, "replies"))));
+    let text_of = |it: &Document| match (&tasks, &candidate) {
+        (Some(_), _) => it.body().replace("\r\n", "\n"),
+        (None, Some(_)) => it.text().to_owned(),
+        (None, None) => it.description(),
+    };
+    let pupil: Box<dyn Pupil> = match &tasks {
+        Some(tasks) => Box::new(Body { tasks, session: session.as_ref().ok_or_else(Model::missing)? }),
+        None => Box::new(Routing::new(
+            &catalog,
+            catalog.resolve(skill.key.as_str())?,
+            &document,
+            candidate.is_some(),
+            job.seed,
+        )?),
+    };
+    let mut memory = Memory::load(workspace, skill)?;
+    let rejected =
+        if tasks.is_some() { &mut memory.rejected_in_body } else { &mut memory.rejected_in_description };
+    let mut training = Training { rejected: rejected.clone(), ..Training::default() };
+    let trainer = Trainer { context, pupil: &*pupil, session: session.as_ref(), epochs: job.epochs };
+    let halt = match &candidate {
+        Some(candidate) => (trainer.begin(&text_of(&document), &mut training))
+            .and_then(|()| trainer.judge(text_of(candidate), "the candidate", &mut training).map(drop)),
+        None => trainer.train(&text_of(&document), &mut training),
+    };
+    drop(pupil);
+    // An unfinished training resumes only if it is asked the same again, so it must not learn yet.
+    if halt.is_ok() {
+        *rejected = training.rejected[training.rejected.len().saturating_sub(MOST_REMEMBERED)..].to_vec();
+        memory.save(workspace, skill)?;
+        session.into_iter().for_each(Session::finish);
+    }
+    let change = training.best.clone().map(|best| match (&candidate, &tasks) {
+        (Some(candidate), _) => Proposed::Improve { text: candidate.text().to_owned() },
+        (None, Some(_)) => Proposed::Improve { text: document.with_body(&best) },
+        (None, None) => Proposed::Describe { description: best },
+    });
+    let proposal = change.map(|change| proposal(skill, change, &training)).filter(|it| workspace.is_open(it));
+    proposal
+        .iter()
+        .try_for_each(|it| Writer::open(context, workspace.library)?.stage(std::slice::from_ref(it)))?;
+    let (is_out_of_budget, failure) = match halt {
+        Err(Halt::Broken(error) | Halt::Unanswered(error)) => (false, Some(error)),
+        other => (other.is_err(), None),
+    };
+    Ok(Improved { training, proposal, is_out_of_budget, failure })
+}
+
+fn proposal(skill: &Skill, change: Proposed, training: &Training) -> Proposal {
+    let (before, after) = (&training.before, &training.after);
+    let scores =
+        format!("held-out cases passed: {} of {} before, {} after", before.passed, before.of, after.passed);
+    let evidence = [scores].into_iter().chain(training.kept.iter().map(Edit::in_words)).collect();
+    let part = if matches!(change, Proposed::Describe { .. }) { "the description of " } else { "" };
+    Proposal::new(change, &[skill], format!("improve {part}{}", skill.name()), evidence)
+}
+
+fn memory_file(skill: &Skill, extension: &str) -> String {
+    format!("improve/{}.{extension}", skill.key)
+}
+
+impl Memory {
+    fn load(workspace: &Workspace, skill: &Skill) -> Result<Self> {
+        Ok(workspace.store.load(&memory_file(skill, "json"))?.unwrap_or_default())
+    }
+
+    fn save(&self, workspace: &Workspace, skill: &Skill) -> Result<()> {
+        workspace.store.save(&memory_file(skill, "json"), self)
+    }
+}

@@ -1,0 +1,41 @@
+//! One coherent text for a group of skills, from the user's model.
+
+use super::Model;
+use super::model::Halt;
+use crate::duplicate::Merge;
+use crate::error::{Error, Result};
+use crate::skill::{Document, FILE_NAME};
+use crate::workspace::{Proposal, Proposed, Skill, Workspace};
+
+/// Nothing scores the result, so it is only ever a proposal.
+pub fn propose_rewrite(
+    workspace: &Workspace,
+    keeper: &Skill,
+    sources: &[&Skill],
+    model: &Model,
+) -> Result<Proposal> {
+    let mut prompt = format!("<part>\n{}\n</part>\n", Merge::plan(workspace, keeper, sources)?.body()?);
+    for source in sources {
+        prompt += &format!("<part>\n{}\n</part>\n", workspace.document(source)?.body());
+    }
+    let reply = model.ask(include_str!("prompts/rewrite.txt"), &prompt).map_err(|halt| match halt {
+        Halt::Budget => Error::new("these skills do not fit in the budget")
+            .with_hint("raise `max_tokens` under [improve]"),
+        Halt::Unanswered(error) | Halt::Broken(error) => error,
+    })?;
+    let fenced = reply.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    let body =
+        Document::parse(fenced.unwrap_or(&reply).to_owned(), FILE_NAME.as_ref())?.body().trim().to_owned();
+    if body.is_empty() {
+        return Err(
+            Error::new("the model's reply was empty").with_hint("try again, or merge without `--rewrite`")
+        );
+    }
+    let names: Vec<_> = sources.iter().map(|source| source.name()).collect();
+    let summary = format!("merge {} into {}, rewritten as one text", names.join(", "), keeper.name());
+    let evidence = vec![
+        "a model wrote the new body, and nothing has scored it; the texts that it replaces stay linked"
+            .to_owned(),
+    ];
+    Ok(Proposal::new(Proposed::Rewrite { body }, &[&[keeper], sources].concat(), summary, evidence))
+}
