@@ -2,8 +2,9 @@
 
 use super::App;
 use crate::error::{Error, Result};
+use crate::files::real;
 use crate::sync::share;
-use crate::workspace::{Library, Prefer, Selection, Workspace, Writer};
+use crate::workspace::{Library, Prefer, Selection, Workspace, Writer, known};
 
 #[derive(clap::Args)]
 pub struct Share {
@@ -39,12 +40,9 @@ impl Share {
 
 impl Unshare {
     pub fn run(self, app: &App) -> Result<()> {
-        let has_link = |it: &Library| {
-            Workspace::glance(&app.context, it).is_ok_and(|it| share::link_named(&it, &self.name).is_some())
-        };
         let libraries = match &self.from {
             Some(from) => vec![library(app, from)?],
-            None => app.libraries()?.into_iter().filter(has_link).collect(),
+            None => self.linking(app)?,
         };
         if libraries.is_empty() {
             return Err(Error::new(format!("no library here has a link called `{}`", self.name))
@@ -54,6 +52,21 @@ impl Unshare {
             |library| share::unshare(&mut Writer::open(&app.context, library)?, &self.name, self.force);
         app.report(&app.each(&libraries, |library| Ok((library, unshare(library)?)))?, false);
         Ok(())
+    }
+
+    /// The chosen libraries that have the link, and the others whose link leads into one of them.
+    fn linking(&self, app: &App) -> Result<Vec<Library>> {
+        let mut libraries = app.libraries()?;
+        let roots: Vec<_> = libraries.iter().map(Library::real_root).collect();
+        libraries.extend(known(&app.context).into_iter().filter(|it| !roots.contains(&it.real_root())));
+        libraries.retain(|library| {
+            let Ok(workspace) = Workspace::glance(&app.context, library) else { return false };
+            share::link_named(&workspace, &self.name).is_some_and(|link| {
+                let ends = [library.real_root(), real(&library.root.join(link.path()))];
+                ends.iter().any(|end| roots.iter().any(|root| end.starts_with(root)))
+            })
+        });
+        Ok(libraries)
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::output::Text;
 use crate::error::{At, Error, Result};
+use crate::files::real;
 use crate::sync::{self, Movement, Options, Synced};
 use crate::workspace::{Library, Store};
 
@@ -30,7 +31,7 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let remote = self.remote.as_deref().map(anchored).transpose()?;
         let mut libraries = if remote.is_some() { vec![app.only_library()?] } else { app.libraries()? };
-        let has_remote = |library: &Library| !matches!(Store::of(&app.context, library).replica(), Ok(None));
+        let has_remote = |library: &Library| Store::of(&app.context, library).has_replica();
         if libraries.iter().any(has_remote) {
             libraries.retain(has_remote);
         } else {
@@ -64,7 +65,7 @@ impl Args {
                     text.line("This was a dry run; nothing was changed.");
                 } else if !synced.incoming.is_empty() {
                     text.line(format!(
-                        "To undo what came in: {}",
+                        "To undo what came in, here and from the next sync everywhere: {}",
                         library.command(&["undo", &app.context.operation])
                     ));
                 }
@@ -83,7 +84,7 @@ fn anchored(url: &str) -> Result<String> {
     }
     let is_local = url.split('/').next().is_some_and(|start| !start.contains(':')) && !url.starts_with('~');
     Ok(if is_local {
-        std::path::absolute(url).at(Path::new(url))?.to_string_lossy().into_owned()
+        real(&std::path::absolute(url).at(Path::new(url))?).to_string_lossy().into_owned()
     } else {
         url.to_owned()
     })

@@ -24,6 +24,11 @@ impl History {
         Ok(scratch)
     }
 
+    /// The remote's tip when it was last asked.
+    pub fn fetched(&self) -> Result<Option<Id>> {
+        self.reference(super::transport::FETCHED)
+    }
+
     /// Whether `commit` is `tip` or comes before it.
     pub fn leads_to(&self, commit: Id, tip: Option<Id>) -> bool {
         tip.is_some_and(|tip| {

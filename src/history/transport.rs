@@ -11,6 +11,13 @@ use crate::words::shorten;
 /// Not `main`, so that a remote with a README or anything else on it will do.
 const REMOTE_BRANCH: &str = "refs/heads/curator";
 pub(super) const FETCHED: &str = "refs/sync/fetched";
+/// Trying these again would ask for the password again, or get the machine banned.
+const REFUSED_LOGINS: [&str; 4] = [
+    "Authentication failed",
+    "Permission denied",
+    "Host key verification failed",
+    "terminal prompts disabled",
+];
 
 pub struct Remote {
     pub url: String,
@@ -38,7 +45,7 @@ impl Remote {
         // A pattern, because it is no error for one to match nothing.
         let refspec = format!("+{REMOTE_BRANCH}*:{FETCHED}*");
         self.git(history, &["fetch", "--prune", "--no-tags", "--no-recurse-submodules"], &refspec)?;
-        history.reference(FETCHED).map_err(|error| Failure { error, is_worth_retrying: false })
+        history.fetched().map_err(|error| Failure { error, is_worth_retrying: false })
     }
 
     /// Never forced: it fails if another machine was first.
@@ -56,7 +63,9 @@ impl Remote {
         if self.patience.is_some() {
             git.envs([
                 ("GIT_TERMINAL_PROMPT", "0"),
-                ("SSH_ASKPASS_REQUIRE", "never"),
+                // `ssh` would ask on the terminal, and git in a window, unless given a program that declines.
+                ("SSH_ASKPASS_REQUIRE", "force"),
+                ("SSH_ASKPASS", "false"),
                 ("GCM_INTERACTIVE", "never"),
             ]);
         }
@@ -65,7 +74,13 @@ impl Remote {
         git.args(arguments).args(["--quiet", "--", &self.url, refspec]);
         let (why, is_worth_retrying) = match crate::process::run(&mut git, b"", self.patience) {
             Ok(output) if output.status.success() => return Ok(()),
-            Ok(output) => (String::from_utf8_lossy(&output.stderr).replace(&self.url, &self.shown()), true),
+            Ok(output) => {
+                let said = String::from_utf8_lossy(&output.stderr).replace(&self.url, &self.shown());
+                let why =
+                    Vec::from_iter(said.lines().filter(|line| !line.starts_with("warning:"))).join("\n");
+                let is_worth_retrying = !REFUSED_LOGINS.iter().any(|refusal| why.contains(refusal));
+                (why, is_worth_retrying)
+            }
             Err(cause) if cause.kind() == ErrorKind::NotFound => ("git is not installed".to_owned(), false),
             Err(cause) => (cause.to_string(), false),
         };

@@ -1,14 +1,15 @@
 //! Turning what arrives into steps: where each skill goes here, and whether it may.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::plan::Arrival;
+use super::scope::outer_folders;
 use super::{Movement, Synced};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::occupied;
 use crate::history::{Action, History, Mode, Record, State, Version};
-use crate::library::{Folder, Layout, Package, archive, folder_name};
+use crate::library::{Folder, Layout, Package, archive, below, folder_name};
 use crate::workspace::{Skill, Step, Workspace};
 
 pub struct Landing<'a> {
@@ -16,12 +17,12 @@ pub struct Landing<'a> {
     history: &'a History,
     layout: Layout,
     /// The places that earlier steps will take.
-    taken: HashSet<String>,
+    taken: BTreeSet<String>,
 }
 
 impl<'a> Landing<'a> {
     pub fn new(workspace: &'a Workspace<'a>, history: &'a History) -> Self {
-        Self { workspace, history, layout: workspace.host().layout(), taken: HashSet::new() }
+        Self { workspace, history, layout: workspace.host().layout(), taken: BTreeSet::new() }
     }
 
     pub fn steps<'r>(
@@ -33,6 +34,12 @@ impl<'a> Landing<'a> {
             Ok((step, movement)) => {
                 synced.incoming.extend(movement);
                 Some(step)
+            }
+            // Deleting it where it came from is one way to mend it.
+            Err(_)
+                if arrival.record.state == State::Removed && self.workspace.skill(&arrival.key).is_none() =>
+            {
+                None
             }
             Err(why) => {
                 synced.refuse(&arrival.record.name, &why);
@@ -51,12 +58,13 @@ impl<'a> Landing<'a> {
             ..Skill::default()
         };
         let (skill, mut record) = (known.unwrap_or(&absent), arrival.record.clone());
-        if known.is_none_or(|it| it.record.path != record.path) {
-            self.workspace.vet_path(&record.path)?;
-            // Claude Code reads one level deep.
-            if !self.layout.reaches(&Folder { path: record.path.clone(), ..Folder::default() }) {
-                record.path = folder_name(&record.path).to_owned();
-            }
+        // A folder cannot be moved into itself.
+        if skill.is_live() && below(&record.path, &skill.record.path).is_some() {
+            record.path.clone_from(&skill.record.path);
+        }
+        let returns = record.state.is_live() && !skill.is_live();
+        if returns || known.is_none_or(|it| it.record.path != record.path) {
+            record.path = self.home(&record.path)?;
         }
         // Files that history does not hold are not another machine's to delete.
         let unversioned =
@@ -67,7 +75,7 @@ impl<'a> Landing<'a> {
         self.place(skill, &mut record);
 
         let mut executables = Vec::new();
-        if known.is_none_or(|it| it.content != content || it.record.path != record.path) {
+        if returns || known.is_none_or(|it| it.content != content || it.record.path != record.path) {
             let before =
                 known.map(|skill| self.history.manifest(skill.content)).transpose()?.unwrap_or_default();
             let after = self.workspace.vet_content(self.history, content, &record.path)?;
@@ -87,11 +95,27 @@ impl<'a> Landing<'a> {
         Ok((Step { after, ..step }, movement))
     }
 
+    /// Where a skill from `path` lives here, if it may.
+    fn home(&self, path: &str) -> Result<String> {
+        self.workspace.vet_path(path)?;
+        if let Some(outer) = outer_folders(path).find(|outer| self.taken.contains(*outer)) {
+            return Err(Error::new(format!("its path leads through {outer}, another skill")));
+        }
+        // Claude Code reads one level deep.
+        let mut homes = [path, folder_name(path)].into_iter().map(str::to_owned);
+        homes
+            .find(|path| self.layout.reaches(&Folder { path: path.clone(), ..Folder::default() }))
+            .ok_or_else(|| Error::new(format!("its path {path} is one that the host keeps for itself")))
+    }
+
     fn place(&mut self, skill: &Skill, record: &mut Record) {
         let (library, own) = (self.workspace.library, skill.record.location());
-        let is_taken = |path: &str| {
-            own != Some(path) && (self.taken.contains(path) || occupied(&library.root.join(path)))
+        let will_hold = |path: &str| {
+            self.taken.contains(path)
+                || self.taken.range(format!("{path}/")..format!("{path}0")).next().is_some()
         };
+        let is_taken =
+            |path: &str| own != Some(path) && (will_hold(path) || occupied(&library.root.join(path)));
         record.archive_path = match record.state {
             State::Archived if skill.is_archived() => skill.record.archive_path.clone(),
             State::Archived => Some(archive::free_path(
@@ -113,4 +137,22 @@ impl<'a> Landing<'a> {
         };
         self.taken.extend(record.location().map(str::to_owned));
     }
+}
+
+/// Those that want a folder which another is about to leave come later, unless they all wait for each other.
+pub fn first_and_later<'r>(
+    workspace: &Workspace,
+    arrivals: Vec<&'r Arrival>,
+) -> (Vec<&'r Arrival>, Vec<&'r Arrival>) {
+    let leaver = |arrival: &&Arrival| {
+        let skill = workspace.skill(&arrival.key).filter(|skill| skill.is_live())?;
+        (arrival.record.location() != Some(skill.path())).then(|| (skill.path(), &skill.key))
+    };
+    let vacated: HashMap<_, _> = arrivals.iter().filter_map(leaver).collect();
+    let waits = |Arrival { key, record, .. }: &Arrival| {
+        let mut folders = outer_folders(&record.path).chain([&*record.path, folder_name(&record.path)]);
+        record.state.is_live() && folders.any(|folder| vacated.get(folder).is_some_and(|other| *other != key))
+    };
+    let (later, first): (Vec<_>, Vec<_>) = arrivals.into_iter().partition(|arrival| waits(arrival));
+    if first.is_empty() { (later, first) } else { (first, later) }
 }

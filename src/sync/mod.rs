@@ -23,9 +23,7 @@ use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::history::{Failure, History, Id, Key, Remote, Version};
 use crate::usage::Usage;
-use crate::workspace::{
-    Flight, Library, Link, Proposed, Replica, Skill, Store, Workspace, Writer, store_files,
-};
+use crate::workspace::{Flight, Library, Link, Proposed, Replica, Store, Workspace, Writer, store_files};
 use landing::Landing;
 pub use outcome::{Movement, Standing, Synced};
 use pairing::Pairing;
@@ -33,7 +31,6 @@ use plan::{Arrival, Plan, Planner};
 
 const ATTEMPTS: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const FLIGHT: &str = "push.json";
 
 #[derive(Default)]
 pub struct Options {
@@ -92,7 +89,7 @@ fn replica(workspace: &Workspace, options: &Options) -> Result<(Replica, Remote)
     }
     if replica.machine.is_empty() {
         // A first sync that was killed may have pushed under the name in its flight.
-        let flown = workspace.store.load::<Flight>(FLIGHT)?.map(|flight| flight.machine);
+        let flown = workspace.store.flight()?.map(|flight| flight.machine);
         replica.machine = flown.unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
     }
     let patience = workspace.context.policy.sync.timeout.0.to_std().ok().filter(|_| !options.attended);
@@ -114,11 +111,12 @@ fn exchange(
     };
     let plan = plan(writer, history, &mut replica, fetched, force)?;
     let Some(tip) = plan.tip.filter(|tip| Some(*tip) != fetched) else { return Ok(Ok((replica, plan))) };
-    let mut links = flown_links(&writer.store, history, &replica, fetched)?;
-    links.extend(plan.links.clone());
-    writer
-        .store
-        .save(FLIGHT, &Flight { machine: replica.machine.clone(), after: replica.tip, tip, links })?;
+    // Of those that have not arrived, the last may still be on its way.
+    let mut pushes = pushes(&writer.store, &replica)?;
+    let last = pushes.pop().filter(|(earlier, _)| *earlier != tip);
+    pushes.retain(|(earlier, _)| history.leads_to(*earlier, fetched));
+    pushes.extend(last.into_iter().chain([(tip, plan.links.clone())]));
+    writer.store.save_flight(&Flight { machine: replica.machine.clone(), after: replica.tip, pushes })?;
     Ok(remote.push(history, tip).map(|()| (replica, plan)))
 }
 
@@ -130,7 +128,8 @@ fn plan(
     force: bool,
 ) -> Result<Plan> {
     history.check_format(fetched, "the remote".as_ref())?;
-    replica.links.extend(flown_links(&workspace.store, history, replica, fetched)?);
+    let pushes = pushes(&workspace.store, replica)?.into_iter();
+    replica.links.extend(pushes.filter(|(tip, _)| history.leads_to(*tip, fetched)).flat_map(|it| it.1));
     let has_lost_history = replica.tip.is_some_and(|tip| !history.leads_to(tip, fetched));
     if has_lost_history {
         replica.links.clear();
@@ -142,29 +141,19 @@ fn plan(
     Ok(plan)
 }
 
-/// The links of a push that arrived, although the sync that made it never finished.
-fn flown_links(
-    store: &Store,
-    history: &History,
-    replica: &Replica,
-    fetched: Option<Id>,
-) -> Result<BTreeMap<Key, Link>> {
-    let flight = store
-        .load::<Flight>(FLIGHT)?
-        .filter(|it| it.after == replica.tip && history.leads_to(it.tip, fetched));
-    Ok(flight.map(|flight| flight.links).unwrap_or_default())
+/// Those that were begun since the last sync that finished.
+fn pushes(store: &Store, replica: &Replica) -> Result<Vec<(Id, BTreeMap<Key, Link>)>> {
+    Ok(store.flight()?.filter(|it| it.after == replica.tip).map(|it| it.pushes).unwrap_or_default())
 }
 
 fn land(writer: &mut Writer, mut replica: Replica, plan: Plan) -> Result<Synced> {
-    let Plan { tip, links, mut settled, arrivals, totals, mut synced } = plan;
+    let Plan { tip, links, mut settled, held, arrivals, totals, mut synced } = plan;
     tip.map_or(Ok(()), |tip| writer.prepared_history().keep_shared(tip))?;
     replica.links.extend(links);
-    // Those that leave go first, since a newcomer may want the folder.
-    let leaves =
-        |it: &&Arrival| !it.record.state.is_live() && writer.skill(&it.key).is_some_and(Skill::is_live);
-    let (leaving, others): (Vec<_>, Vec<_>) = arrivals.iter().partition(leaves);
-    let mut landed = HashMap::new();
-    for batch in [leaving, others].into_iter().filter(|batch| !batch.is_empty()) {
+    let (mut landed, mut waiting) = (HashMap::new(), Vec::from_iter(&arrivals));
+    while !waiting.is_empty() {
+        let batch;
+        (batch, waiting) = landing::first_and_later(writer, waiting);
         let steps = Landing::new(writer, writer.prepared_history()).steps(batch.into_iter(), &mut synced);
         let applied = writer.apply_each(steps)?;
         synced.failures.extend(applied.failures);
@@ -187,8 +176,12 @@ fn land(writer: &mut Writer, mut replica: Replica, plan: Plan) -> Result<Synced>
         tip,
         synced_at: Some(writer.context.now),
         behind: synced.refused.clone(),
+        held,
         ..replica
     })?;
+    writer.store.forget_flight();
+    // A sync that only sends takes no steps, so nothing else would pack what it added.
+    writer.prepared_history().pack_if_needed();
     Ok(synced)
 }
 

@@ -1,12 +1,14 @@
 //! What a sync did, and where a library stands between syncs.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde::Serialize;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::history::{Record, Remote, State, Version};
 use crate::time::Time;
-use crate::workspace::{Proposal, Proposed, Skill, Workspace};
+use crate::workspace::{Proposal, Proposed, Replica, Skill, Workspace};
 
 #[derive(Debug, Default)]
 pub struct Synced {
@@ -51,7 +53,7 @@ impl Movement {
             new.state == state && before.is_none_or(|it| it.record.state != state)
         });
         let changes = [
-            (before.is_none(), "created"),
+            (before.is_none() && new.state != State::Removed, "created"),
             (before.is_some_and(|it| it.content != after.content), "edited"),
             (old.path != new.path, "moved"),
             (new.state.is_live() && !old.state.is_live(), "restored"),
@@ -102,8 +104,21 @@ impl Standing {
             synced_at: replica.synced_at,
             shared: shared().filter(|skill| skill.state() != State::Removed).count(),
             ahead: shared().filter(is_ahead).map(|skill| skill.name().to_owned()).collect(),
-            behind: replica.behind.clone(),
+            behind: behind(workspace, &replica, &scope)?.into_iter().collect(),
             conflicts: proposals.into_iter().flat_map(|it| it.subjects).map(|subject| subject.name).collect(),
         }))
     }
+}
+
+/// What was refused, and what was fetched by a sync that did not finish.
+fn behind(workspace: &Workspace, replica: &Replica, scope: &Scope) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::from_iter(replica.behind.iter().cloned());
+    let Some(history) = workspace.history() else { return Ok(names) };
+    let unlanded = history.fetched()?.filter(|fetched| !history.leads_to(*fetched, replica.tip));
+    let bases: HashMap<_, _> = replica.links.values().map(|link| (&link.remote_key, &link.base)).collect();
+    for (key, version) in history.versions_at(unlanded)? {
+        let news = version.ok().filter(|it| scope.admits(&it.record));
+        names.extend(news.and_then(|it| Movement::between(bases.get(&key).copied(), &it)).map(|it| it.name));
+    }
+    Ok(names)
 }

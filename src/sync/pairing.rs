@@ -33,7 +33,12 @@ impl<'w> Pairing<'w> {
         }
         let mut candidates = Vec::new();
         for (key, theirs) in remote.iter().filter(|(key, _)| !claimed.contains(key)) {
-            for ours in unlinked.get(theirs.record.name.as_str()).into_iter().flatten() {
+            // As on one machine, other content under the name of a deleted skill is another skill.
+            let may_be_it = |ours: &&&Skill| {
+                ours.content == theirs.content
+                    || ![ours.state(), theirs.record.state].contains(&State::Removed)
+            };
+            for ours in unlinked.get(theirs.record.name.as_str()).into_iter().flatten().filter(may_be_it) {
                 let likeness = [
                     ours.content == theirs.content,
                     ours.is_live() == theirs.record.state.is_live(),

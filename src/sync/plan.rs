@@ -1,6 +1,6 @@
 //! One attempt at a sync, worked out against what was fetched: the commits to push, and what arrives.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::pairing::Pairing;
 use super::reconcile::{Agreement, Reconciler, Sides};
@@ -21,6 +21,8 @@ pub struct Plan {
     pub links: BTreeMap<Key, Link>,
     /// The skills whose history is all on the remote after the push.
     pub settled: Vec<Key>,
+    /// The skills whose deletion is not sent.
+    pub held: BTreeSet<Key>,
     pub arrivals: Vec<Arrival>,
     pub totals: Exchange,
     pub synced: Synced,
@@ -64,7 +66,9 @@ impl Planner<'_> {
             workspace.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
         skills.retain(|skill| !damaged.contains(&pairing.outward[&skill.key]));
         let mut unsent = self.unsent(&skills)?;
-        self.hold_mass_deletion(&mut skills, &unsent, &mut synced);
+        let held = self.mass_deletion(&skills, &unsent);
+        synced.failures.extend((!held.is_empty()).then(|| self.not_sent(&held, &unsent)));
+        skills.retain(|skill| !held.contains(&skill.key));
 
         let reconciler = Reconciler { workspace, history, pairing: &pairing, totals: &totals, tip: fetched };
         let (mut links, mut settled, mut arrivals, head) =
@@ -137,7 +141,7 @@ impl Planner<'_> {
             let (shared, record) = (remote[remote_key].clone(), pairing.import(&remote[remote_key].record));
             arrivals.push(Arrival { key: key.clone(), remote_key: remote_key.clone(), shared, record });
         }
-        Ok(Plan { tip, links, settled, arrivals, totals, synced })
+        Ok(Plan { tip, links, settled, held, arrivals, totals, synced })
     }
 
     /// Those that can be read, and the keys of those that cannot.
@@ -188,44 +192,33 @@ impl Planner<'_> {
         Ok(unsent)
     }
 
-    /// A folder that is suddenly empty is more likely a missing disk than a decision.
-    fn hold_mass_deletion(
-        &self,
-        skills: &mut Vec<&Skill>,
-        unsent: &HashMap<Key, Vec<Entry>>,
-        synced: &mut Synced,
-    ) {
-        let was_there = |skill: &Skill| {
-            self.replica.links.get(&skill.key).is_some_and(|it| it.local().record.state != State::Removed)
-        };
-        let last = |skill: &Skill| unsent.get(&skill.key).and_then(|entries| entries.last());
-        let has_vanished = |skill: &Skill| {
+    /// The deletions not to send. A suddenly empty folder is more likely a missing disk than a decision.
+    fn mass_deletion(&self, skills: &[&Skill], unsent: &HashMap<Key, Vec<Entry>>) -> BTreeSet<Key> {
+        let Replica { links, held, .. } = self.replica;
+        let was_there =
+            |it: &&&Skill| links.get(&it.key).is_some_and(|link| link.local().record.state != State::Removed);
+        let has_vanished = |skill: &&&Skill| {
             skill.state() == State::Removed
-                && was_there(skill)
-                && last(skill).is_none_or(|it| it.note.actor == Actor::Outside)
+                && unsent
+                    .get(&skill.key)
+                    .and_then(|it| it.last())
+                    .is_none_or(|it| it.note.actor == Actor::Outside)
         };
-        let (gone, live) = (
-            skills.iter().filter(|it| has_vanished(it)).count(),
-            skills.iter().filter(|it| it.is_live()).count(),
-        );
-        if self.force || gone == 0 || live > 0 && gone <= FEW.max((live + gone) / 4) {
-            return;
-        }
-        let operation = skills
-            .iter()
-            .filter(|it| has_vanished(it))
-            .find_map(|it| last(it))
-            .map_or("ID", |it| &it.note.operation);
+        let gone: Vec<_> = skills.iter().filter(was_there).filter(has_vanished).map(|it| &it.key).collect();
+        let live = skills.iter().filter(was_there).filter(|skill| skill.is_live()).count();
+        let is_mass = live == 0 || gone.len() > FEW.max((live + gone.len()) / 4);
+        // Once held they stay held, however many skills arrive afterwards.
+        gone.into_iter().filter(|key| !self.force && (is_mass || held.contains(*key))).cloned().collect()
+    }
+
+    fn not_sent(&self, held: &BTreeSet<Key>, unsent: &HashMap<Key, Vec<Entry>>) -> Error {
+        let operation =
+            held.iter().find_map(|key| unsent.get(key)?.last()).map_or("ID", |it| &it.note.operation);
         let [undo, force] =
             [["undo", operation], ["sync", "--force"]].map(|it| self.workspace.library.command(&it));
-        let error = Error::new(format!(
-            "{} vanished from this library at once, so the deletions were not sent",
-            count(gone, "skill")
-        ));
-        synced
-            .failures
-            .push(error.with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere")));
-        skills.retain(|skill| !has_vanished(skill));
+        let gone = count(held.len(), "skill");
+        Error::new(format!("{gone} vanished from this library at once, so the deletions were not sent"))
+            .with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere"))
     }
 
     /// Replays the skill's own commits, so that its versions travel, and ends on the merged one.
@@ -233,19 +226,17 @@ impl Planner<'_> {
         let (context, machine) = (self.workspace.context, Some(self.replica.machine.clone()));
         let (mut last, mut on_remote) = (sides.link.map(|link| link.base.clone()), sides.theirs.cloned());
         for entry in &sides.unsent {
-            let Some(local) = self
-                .history
-                .version(entry.id, &entry.note.key)?
-                .filter(|it| pairing.scope.admits(&it.record))
-            else {
+            let Some(local) = self.history.version(entry.id, &entry.note.key)? else { continue };
+            if !pairing.scope.lets_out(self.history, &local)? {
                 continue;
-            };
+            }
             let version = Some(sides.as_shared(pairing.export(&local)));
-            let is_known =
-                sides.link.is_none() && on_remote.as_ref().is_some_and(|it| it.content == local.content);
-            if let Some(version) =
-                version.as_ref().filter(|_| version != last && !is_known && entry.note.action != Action::Sync)
-            {
+            // What a sync brought is on the remote already, unless this machine is joining it anew.
+            let is_known = match sides.link {
+                Some(_) => entry.note.action == Action::Sync,
+                None => on_remote.as_ref().is_some_and(|it| it.content == local.content),
+            };
+            if let Some(version) = version.as_ref().filter(|_| version != last && !is_known) {
                 let (key, reason) = (sides.remote_key.clone(), pairing.scope.discreet(&entry.note.reason));
                 batch.commit(
                     &Note { key, reason, undoes: None, machine: machine.clone(), ..entry.note.clone() },

@@ -4,7 +4,7 @@ use super::pairing::Pairing;
 use super::records;
 use super::totals::Exchange;
 use crate::error::Result;
-use crate::history::{Action, Batch, Decision, Entry, Favour, History, Id, Key, Record, Version};
+use crate::history::{Action, Batch, Decision, Entry, Favour, History, Id, Key, Record, State, Version};
 use crate::words::some_of;
 use crate::workspace::{Link, Pin, Proposal, Proposed, Protection, Skill, Workspace};
 
@@ -85,6 +85,11 @@ impl Reconciler<'_> {
         };
         let last_wanted = skill.activity.last_wanted().max(self.totals.last_wanted(&skill.key));
         let mut record = records::merged(&base, &ours, theirs, last_wanted);
+        // Joining deletes nothing.
+        if sides.link.is_none() && record.state == State::Removed && ours.record.state != State::Removed {
+            record =
+                if skill.is_live() { record.revived() } else { Record { state: State::Archived, ..record } };
+        }
         if skill.is_live() && !record.state.is_live() && skill.protections.iter().any(is_needed_here) {
             record = record.restored(self.workspace.context.now);
         }
@@ -94,7 +99,9 @@ impl Reconciler<'_> {
     /// The content that both sides started from, if they have one.
     fn ancestor(&self, sides: &Sides, theirs: &Version) -> Result<Option<Id>> {
         // A sync that was killed may have written its changes, but not its links.
-        if let Some(arrived) = sides.unsent.iter().rfind(|entry| entry.note.action == Action::Sync) {
+        // Without a link that arrival may be years old, and more than the remote still has.
+        let arrived = sides.unsent.iter().rfind(|entry| entry.note.action == Action::Sync);
+        if let Some(arrived) = arrived.filter(|_| sides.link.is_some()) {
             return Ok(self.history.version(arrived.id, &sides.skill.key)?.map(|version| version.content));
         }
         if sides.link.is_some() || sides.skill.content == theirs.content {

@@ -1,6 +1,6 @@
 //! What this machine remembers of its last sync.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,7 @@ use crate::history::{Entry, Id, Key, Version};
 use crate::time::Time;
 
 const FILE: &str = "sync.json";
+const FLIGHT: &str = "push.json";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +25,8 @@ pub struct Replica {
     pub links: BTreeMap<Key, Link>,
     /// The skills whose changes on the remote could not be taken.
     pub behind: Vec<String>,
+    /// The skills that vanished all at once, and whose deletion is not sent.
+    pub held: BTreeSet<Key>,
 }
 
 /// The last point at which a skill here and its counterpart on the remote agreed.
@@ -37,14 +40,14 @@ pub struct Link {
     pub sent: Option<Id>,
 }
 
-/// A push that may or may not have arrived, and the links that hold if it did.
+/// The pushes of syncs that never finished. Each may or may not have arrived.
 #[derive(Serialize, Deserialize)]
 pub struct Flight {
     pub machine: String,
     /// The tip of the last sync that finished. Once that moves on, this is spent.
     pub after: Option<Id>,
-    pub tip: Id,
-    pub links: BTreeMap<Key, Link>,
+    /// Oldest first, each with the links that hold if it arrived.
+    pub pushes: Vec<(Id, BTreeMap<Key, Link>)>,
 }
 
 impl Link {
@@ -61,6 +64,23 @@ impl Store {
 
     pub fn save_replica(&self, replica: &Replica) -> Result<()> {
         self.save(FILE, replica)
+    }
+
+    pub fn has_replica(&self) -> bool {
+        self.dir.join(FILE).exists()
+    }
+
+    pub fn flight(&self) -> Result<Option<Flight>> {
+        self.load(FLIGHT)
+    }
+
+    pub fn save_flight(&self, flight: &Flight) -> Result<()> {
+        self.save(FLIGHT, flight)
+    }
+
+    /// It is spent whether or not this works.
+    pub fn forget_flight(&self) {
+        drop(std::fs::remove_file(self.dir.join(FLIGHT)));
     }
 }
 
