@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Patient;
+use crate::config;
 use crate::error::Result;
 use crate::files::quick_hash;
 use crate::route::{Options, Router};
-use crate::search::{fold, is_cjk, key_terms};
+use crate::search::{Doc, fold, is_cjk, key_terms};
 use crate::words::{rounded, shorten};
 use crate::workspace::Catalog;
 
@@ -17,6 +18,8 @@ use crate::workspace::Catalog;
 const NEIGHBOURS: usize = 12;
 /// A task is about as long as this much of a description.
 const TASK_LENGTH: usize = 160;
+/// A route costs more in a larger library, so only this many descriptions are routed.
+const MOST_ROUTED: usize = 500;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Conflict {
@@ -37,41 +40,53 @@ pub struct Rival {
 }
 
 /// For each patient, its nearest rivals, the closest first.
-pub fn rivals(catalog: &Catalog, patients: &[Patient]) -> Result<Vec<Vec<Rival>>> {
+pub fn rivals(catalog: &Catalog, patients: &[Patient], policy: &config::Audit) -> Result<Vec<Vec<Rival>>> {
     let positions: HashMap<_, _> = patients.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
+    let other = |own: usize, doc: Doc| positions.get(&doc).copied().filter(|at| *at != own);
     let grams: Vec<_> = patients.par_iter().map(|it| grams(&it.pitch.offer)).collect();
-    let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
-    let of_patient = |(own, patient): (usize, &Patient)| {
-        let triggers = &patient.listed.card.traits.triggers;
-        let keys = key_terms(&format!("{} {}", patient.pitch.offer, triggers.join(" ")), [].into_iter());
-        let other = |doc: &u32| positions.get(doc).copied().filter(|at| *at != own);
-        let taker = router
-            .route(&shorten(&patient.pitch.offer, TASK_LENGTH))?
-            .primary
-            .and_then(|it| other(&it.skill.doc));
-        let mut near: Vec<_> =
-            catalog.index.neighbours(&keys)?.iter().filter_map(other).take(NEIGHBOURS).collect();
-        near.extend(taker.filter(|taker| !near.contains(taker)));
-        let rival = |at: usize| {
-            let by_triggers = trigger_overlap(triggers, &patients[at].listed.card.traits.triggers);
-            Rival {
-                at,
-                overlap: jaccard(&grams[own], &grams[at]).max(by_triggers),
-                takes_tasks: taker == Some(at),
-            }
-        };
-        let mut rivals: Vec<_> = near.into_iter().map(rival).collect();
-        rivals.sort_by(|a, b| b.overlap.total_cmp(&a.overlap).then(a.at.cmp(&b.at)));
-        Ok(rivals)
+    let triggers = |at: usize| &patients[at].listed.card.traits.triggers;
+    let rival = |own: usize, at: usize| {
+        let overlap = jaccard(&grams[own], &grams[at]).max(trigger_overlap(triggers(own), triggers(at)));
+        Rival { at, overlap, takes_tasks: false }
     };
-    patients.par_iter().enumerate().map(of_patient).collect()
+    let look_alikes = |own: usize| {
+        let heading = format!("{} {}", patients[own].pitch.offer, triggers(own).join(" "));
+        let near = catalog.index.neighbours(&key_terms(&heading, [].into_iter()))?;
+        let near = near.into_iter().filter_map(|doc| other(own, doc)).take(NEIGHBOURS);
+        Ok(near.map(|at| rival(own, at)).collect())
+    };
+    let mut all = (0..patients.len()).into_par_iter().map(look_alikes).collect::<Result<Vec<Vec<_>>>>()?;
+
+    let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
+    let taker = |own: usize| {
+        let primary = router.route(&shorten(&patients[own].pitch.offer, TASK_LENGTH))?.primary;
+        Ok(primary.and_then(|it| other(own, it.skill.doc)).map(|at| (own, at)))
+    };
+    let takers = most_in_doubt(&all, policy).into_par_iter().map(taker).collect::<Result<Vec<_>>>()?;
+    for (own, at) in takers.into_iter().flatten() {
+        all[own].retain(|it| it.at != at);
+        all[own].push(Rival { takes_tasks: true, ..rival(own, at) });
+    }
+    all.iter_mut().for_each(|it| it.sort_by(|a, b| b.overlap.total_cmp(&a.overlap).then(a.at.cmp(&b.at))));
+    Ok(all)
+}
+
+/// The patients that the router has most to tell about: those that fall just short of a conflict.
+fn most_in_doubt(rivals: &[Vec<Rival>], policy: &config::Audit) -> Vec<usize> {
+    let nearest: Vec<_> =
+        rivals.iter().map(|all| all.iter().map(|it| it.overlap).fold(0.0, f32::max)).collect();
+    let doubt = |at: &usize| if nearest[*at] < policy.conflict { nearest[*at] } else { -nearest[*at] };
+    let mut order: Vec<_> = (0..rivals.len()).collect();
+    order.sort_by(|a, b| doubt(b).total_cmp(&doubt(a)));
+    order.truncate(MOST_ROUTED);
+    order
 }
 
 /// The strongest first, each with the positions of its two skills.
 pub fn conflicts(
     patients: &[Patient],
     rivals: &[Vec<Rival>],
-    policy: &crate::config::Audit,
+    policy: &config::Audit,
 ) -> Vec<([usize; 2], Conflict)> {
     let mut found = BTreeMap::new();
     for (own, rival) in rivals.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |it| (own, it))) {

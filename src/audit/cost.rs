@@ -1,10 +1,12 @@
 //! What skills cost in tokens. Counts are cached, since the tokenizer is slow to load and to run.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use fnv::FnvHashMap;
 use rayon::prelude::*;
 
 use crate::files;
@@ -37,12 +39,7 @@ impl Tokens {
     pub fn count(&self, text: &str) -> usize {
         let hash = files::stable_hash(text);
         self.known.get(&hash).copied().unwrap_or_else(|| {
-            let (mut rest, mut count) = (text, 0);
-            while !rest.is_empty() {
-                let piece;
-                (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE_BYTES));
-                count += tiktoken_rs::o200k_base_singleton().count_ordinary(piece);
-            }
+            let count = pieces(text).map(count_piece).sum();
             self.new.lock().into_iter().for_each(|mut new| new.push((hash, count)));
             count
         })
@@ -70,6 +67,30 @@ impl Drop for Tokens {
         drop(self.file.parent().map(files::create_private_dir));
         drop(serde_json::to_vec(&self.known).map(|bytes| fs::write(&self.file, bytes)));
     }
+}
+
+/// No token spans a space that follows a word, so the counts of the pieces add up to the whole's.
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let most = text.floor_char_boundary(PIECE_BYTES);
+        let is_seam = |pair: &[u8]| pair[0].is_ascii_graphic() && pair[1] == b' ';
+        let end = text.as_bytes()[..most].windows(2).position(is_seam).map_or(most, |at| at + 1);
+        let piece;
+        (piece, text) = text.split_at(end);
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// Most words have been seen before, and remembering is much quicker than tokenizing.
+fn count_piece(piece: &str) -> usize {
+    thread_local!(static COUNTS: RefCell<FnvHashMap<u64, usize>> = RefCell::default());
+    COUNTS.with_borrow_mut(|counts| {
+        if counts.len() > MOST_CACHED * 4 {
+            counts.clear();
+        }
+        let count = || tiktoken_rs::o200k_base_singleton().count_ordinary(piece);
+        *counts.entry(files::quick_hash(piece)).or_insert_with(count)
+    })
 }
 
 /// `None` if the host does not list the skill. One that is not live has the entry that it would have.

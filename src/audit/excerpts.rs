@@ -1,40 +1,30 @@
 //! The parts of a skill's body that a description can be made from, as plain text.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use regex::RegexSet;
+
+use super::wording::names_an_occasion;
 use crate::search::fold;
 
-const AGAINST_HEADINGS: [&str; 10] = [
-    "not to use",
-    "not use",
-    "don't use",
-    "not for",
-    "out of scope",
-    "not a good fit",
-    "不适用",
-    "不要使用",
-    "不使用",
-    "不触发",
+/// Narrow, since "Database triggers" and "Do not use globals" are not about the skill.
+const HEADINGS: [(&str, Section); 3] = [
+    (
+        r"(?x) when\ not\ to\ (use|apply|activate)(\ this|\ it|$) | ^not\ for$
+        | not\ a\ good\ fit
+        | (do\ not|don't)\ use(\ this\ skill|\ this|\ it)?(\ for|\ when|\ if)?$
+        | 不适用 | (何时|什么时候)不[要应该]*(使用|用|触发) | 不[要应]?(使用|触发)的?(场景|情况|条件)",
+        Section::Exclusions,
+    ),
+    (
+        r"(?x) when\ to\ (use|apply|activate|invoke) | ^use(\ this\ skill|\ this|\ it)?\ when$ | ^use\ cases$
+        | ^(activation\ )?triggers?(\ phrases|\ conditions|\ words)?$
+        | 触发(词|条件|场景|时机) | 适用场景 | 使用场景 | 何时使用 | 使用时机 | 什么时候用",
+        Section::Occasions,
+    ),
+    (r"^(overview|purpose|description|what it does|summary|概述|简介|目标|功能|功能概述)$", Section::Opening),
 ];
-const OCCASION_HEADINGS: [&str; 14] = [
-    "when to use",
-    "when to apply",
-    "when to activate",
-    "when to invoke",
-    "use when",
-    "use this skill when",
-    "use cases",
-    "trigger",
-    "触发",
-    "适用场景",
-    "使用场景",
-    "何时使用",
-    "使用时机",
-    "什么时候用",
-];
-/// Headings under which a body says what the skill does.
-const OPENING_HEADINGS: [&str; 9] =
-    ["overview", "purpose", "description", "what it does", "summary", "概述", "简介", "目标", "功能"];
 
 #[derive(Debug, Default)]
 pub struct Excerpts {
@@ -62,11 +52,8 @@ impl Excerpts {
                 Event::Text(piece) | Event::Code(piece) => text += &piece,
                 Event::SoftBreak => text.push(' '),
                 Event::End(TagEnd::Heading(_)) => {
-                    section = Section::under(&text).unwrap_or(if headings == 0 {
-                        Section::Opening
-                    } else {
-                        Section::Other
-                    });
+                    let untitled = if headings == 0 { Section::Opening } else { Section::Other };
+                    section = excerpts.opened_by(&text).unwrap_or(untitled);
                     headings += 1;
                     text.clear();
                 }
@@ -77,11 +64,13 @@ impl Excerpts {
                     // "Do not use it for:" heads a list as a heading would.
                     let is_lead_in = block.ends_with([':', '：']);
                     match section {
-                        _ if is_lead_in && depth == 0 => section = Section::under(&block).unwrap_or(section),
+                        _ if is_lead_in && depth == 0 => section = excerpts.section_after(&block, section),
                         _ if block.is_empty() || is_lead_in || block.contains('|') || depth > 1 => {}
                         Section::Opening if depth == 0 => excerpts.openings.push(block),
-                        Section::Occasions => excerpts.occasions.push(block),
-                        Section::Exclusions => excerpts.exclusions.push(block),
+                        Section::Occasions if depth == 1 || names_an_occasion(&block) => {
+                            excerpts.occasions.push(block)
+                        }
+                        Section::Exclusions if depth == 1 => excerpts.exclusions.push(block),
                         _ => {}
                     }
                     depth += i32::from(matches!(event, Event::Start(_)))
@@ -92,19 +81,37 @@ impl Excerpts {
         }
         excerpts
     }
+
+    /// Only the first section of a kind is about the whole skill.
+    fn opened_by(&self, heading: &str) -> Option<Section> {
+        Section::under(heading).map(|section| if self.has(section) { Section::Other } else { section })
+    }
+
+    /// A second list in a section, such as "Use these instead:", is about something else.
+    fn section_after(&self, lead_in: &str, section: Section) -> Section {
+        let turns_away = ["instead", "alternative", "替代"].iter().any(|it| fold(lead_in).contains(it));
+        self.opened_by(lead_in).unwrap_or(if self.has(section) || turns_away {
+            Section::Other
+        } else {
+            section
+        })
+    }
+
+    fn has(&self, section: Section) -> bool {
+        match section {
+            Section::Occasions => !self.occasions.is_empty(),
+            Section::Exclusions => !self.exclusions.is_empty(),
+            _ => false,
+        }
+    }
 }
 
 impl Section {
     fn under(heading: &str) -> Option<Self> {
+        static PATTERNS: LazyLock<Option<RegexSet>> =
+            LazyLock::new(|| RegexSet::new(HEADINGS.map(|(pattern, _)| pattern)).ok());
         let heading = fold(heading);
-        let kinds = [
-            (&AGAINST_HEADINGS[..], Self::Exclusions),
-            (&OCCASION_HEADINGS, Self::Occasions),
-            (&OPENING_HEADINGS, Self::Opening),
-        ];
-        kinds
-            .into_iter()
-            .find(|(phrases, _)| phrases.iter().any(|it| heading.contains(it)))
-            .map(|(_, kind)| kind)
+        let found = PATTERNS.as_ref()?.matches(heading.trim_matches(|c: char| !c.is_alphabetic()));
+        found.into_iter().next().map(|at| HEADINGS[at].1)
     }
 }

@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 /// Folders that people put skills in to be rid of them.
 const RETIREMENTS: [&str; 9] =
     ["archive", "archived", "backup", "backups", "deprecated", "disabled", "old", "trash", "retired"];
-const MOST_NAMED: usize = 30;
+const MOST_NAMED: usize = 3;
 
 pub struct Hosts {
     all: Vec<(Listing, Layout)>,
@@ -131,9 +131,10 @@ fn over_budget(listing: &Listing, patients: &[Patient]) -> Option<Finding> {
     let fitting = entries.iter().take(budget.skills).take_while(fits).count();
     let cut: Vec<_> = entries[fitting..].iter().map(|(skill, _)| skill.path()).collect();
     let message = format!(
-        "{} has room to list about {} in full, and cuts short or drops {}",
+        "{} has room to list about {} in full, and cuts short or drops {}: {}",
         listing.title,
         count(fitting, "skill"),
+        cut.len(),
         some_of(&cut, MOST_NAMED)
     );
     (!cut.is_empty()).then(|| Finding::new(Rule::HostBudget, message).about(cut))

@@ -5,8 +5,10 @@ mod cost;
 mod excerpts;
 mod finding;
 mod hosts;
+mod language;
 mod patient;
 mod prescribe;
+mod siblings;
 mod spec;
 pub mod tier;
 mod twice;
@@ -77,7 +79,7 @@ pub fn audit(workspace: &Workspace) -> Result<Audit> {
     let mut patients: Vec<Patient> = (0..own.len()).into_par_iter().map(admit).collect();
 
     let mut findings = twice::installed_twice(&live, &mut patients, listing.repeats_links);
-    let rivals = conflicts::rivals(&catalog, &patients)?;
+    let rivals = conflicts::rivals(&catalog, &patients, policy)?;
     let conflicts = if policy.is_on(Rule::Conflict) {
         conflicts::conflicts(&patients, &rivals, policy)
     } else {

@@ -68,11 +68,12 @@ impl<'a> Patient<'a> {
         policy: &config::Audit,
     ) -> Health {
         findings.retain(|finding| policy.is_on(finding.rule));
-        findings.iter_mut().for_each(|it| it.deduction = policy.deduction(it.rule) * it.halves / 2);
+        let whole_deduction = |rule| if rule == Rule::Unreadable { 100 } else { policy.deduction(rule) };
+        findings.iter_mut().for_each(|it| it.deduction = whole_deduction(it.rule) * it.halves / 2);
         findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
-        let lost = |it: &Finding| if it.rule == Rule::Unreadable { 100 } else { it.deduction };
-        let (skill, score) = (self.skill, 100_u32.saturating_sub(findings.iter().map(lost).sum()));
-        let rivals: Vec<_> = rivals.iter().take(3).map(|rival| rival.listed).collect();
+        let lost = findings.iter().map(|it| it.deduction).sum();
+        let (skill, score) = (self.skill, 100_u32.saturating_sub(lost));
+        let rivals: Vec<_> = rivals.iter().map(|rival| rival.listed).collect();
         let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
         let prescription =
             document.map(|it| prescribe(skill.name(), &it, &rivals, policy.shortest_description));

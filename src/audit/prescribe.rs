@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::excerpts::Excerpts;
+use super::language::Language;
+use super::siblings;
 use super::wording::{names_an_occasion, rules_out, vague_in};
-use crate::duplicate::{Level, Profile, is_topical, judge};
-use crate::search::{fold, is_cjk, terms};
+use crate::duplicate::is_topical;
+use crate::search::{fold, terms};
 use crate::skill::{Document, Pitch, Traits};
 use crate::workspace::Listed;
 
@@ -15,7 +17,37 @@ use crate::workspace::Listed;
 const LONGEST: usize = 1024;
 /// A description shorter than this has room for a sentence of the body.
 const TERSE: usize = 80;
-const MOST_ITEMS: usize = 3;
+/// Marks of a template's filler, or of a piece that means nothing away from the body.
+const HOLLOW: [&str; 25] = [
+    "above",
+    "below",
+    "the following",
+    "the overview",
+    "this description",
+    "this domain",
+    "this scope",
+    "this section",
+    "unrelated to",
+    "related topics",
+    "more specific tool",
+    "tasks or workflows",
+    "or checklists for",
+    "matches the user request",
+    "source:",
+    "@",
+    "://",
+    ".md",
+    "→",
+    "[",
+    "以下",
+    "如下",
+    "以上",
+    "上述",
+    "见下",
+];
+/// The label of a list says these already.
+const LEAD_INS: [&str; 6] =
+    ["user mentions or implies: ", "use this skill when ", "use this when ", "use when ", "when ", "if "];
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Prescription {
@@ -25,167 +57,171 @@ pub struct Prescription {
     pub author_must_add: Vec<String>,
 }
 
-/// The words that join a draft's parts.
-struct Language {
-    occasions: &'static str,
-    triggers: &'static str,
-    exclusions: &'static str,
-    instead: [&'static str; 2],
-    /// Ends no clause, so that all of an exclusion reads as one.
-    comma: &'static str,
-    stop: &'static str,
-    space: &'static str,
-}
-
-const ENGLISH: Language = Language {
-    occasions: "When to use: ",
-    triggers: "Triggers: ",
-    exclusions: "Not for: ",
-    instead: [" (use ", ")"],
-    comma: ", ",
-    stop: ".",
-    space: " ",
-};
-const CHINESE: Language = Language {
-    occasions: "适用场景：",
-    triggers: "触发词：",
-    exclusions: "不适用于：",
-    instead: ["（请用 ", "）"],
-    comma: "、",
-    stop: "。",
-    space: "",
-};
-
 pub fn prescribe(name: &str, document: &Document, rivals: &[Listed], shortest: usize) -> Prescription {
-    let (before, traits, excerpts) =
-        (document.description(), Traits::from(document), Excerpts::of(document.body()));
-    let is_chinese = is_chinese(if before.is_empty() { document.body() } else { &before });
-    let mut draft =
-        Draft { text: String::new(), language: if is_chinese { &CHINESE } else { &ENGLISH }, is_chinese };
-    draft.push(&before);
-    let (kept, pitch, mut missing) = (draft.text.clone(), Pitch::of(&before), Vec::new());
-
-    if before.chars().count() * if is_chinese { 2 } else { 1 } < TERSE {
-        let opening =
-            traits.purpose.iter().chain(excerpts.openings.iter().take(2)).map(|it| first_sentence(it));
-        opening
-            .filter(|it| is_statement(it))
-            .find(|it| draft.gains_from(it, 3))
-            .into_iter()
-            .for_each(|it| draft.push(it));
-    }
-    let says_what = draft.text.chars().count() >= shortest || !draft.text.is_empty() && is_chinese;
-    if !names_an_occasion(&draft.text) {
-        let occasions = traits.when_to_use.iter().chain(&excerpts.occasions).map(|it| first_sentence(it));
-        let occasions: Vec<_> =
-            occasions.filter(|it| draft.gains_from(it, 1) && Pitch::of(it).exclusions.is_empty()).collect();
-        match occasions.first() {
-            Some(sentence) if is_statement(sentence) && names_an_occasion(sentence) => draft.push(sentence),
-            _ => draft.list(
-                draft.language.occasions,
-                occasions,
-                MOST_ITEMS,
-                if is_chinese { "；" } else { "; " },
-            ),
+    let (before, traits) = (document.description(), Traits::from(document));
+    let language = Language::of(if before.is_empty() { document.body() } else { &before });
+    let description = language.and_then(|language| {
+        let mut draft = Draft { text: String::new(), language, body: document.body() };
+        let excerpts = Excerpts::of(document.body());
+        draft.push(&before);
+        let kept = draft.text.len();
+        draft.add_purpose(name, &traits, &excerpts);
+        draft.add_occasions(&traits, &excerpts);
+        if !draft.text.is_empty() {
+            draft.add_labels(&traits);
+            if !rules_out(&Pitch::of(&draft.text), &traits) {
+                draft.add_exclusions(&excerpts, || siblings::subjects(name, document, rivals));
+            }
         }
-    }
-    let labels = traits.triggers.iter().chain(&traits.keywords).chain(&traits.tags);
-    let labels: Vec<_> =
-        labels.filter(|it| draft.is_news(it, 1) && !draft.text.is_empty()).map(String::as_str).collect();
-    draft.list(draft.language.triggers, labels, 6, draft.language.comma);
-    if !rules_out(&pitch, &traits) && !draft.text.is_empty() {
-        let own = excerpts.exclusions.iter().map(|it| first_clause(it).to_owned());
-        let mut clauses: Vec<_> =
-            own.filter(|it| draft.gains_from(it, 1) && Pitch::of(it).exclusions.is_empty()).collect();
-        if clauses.is_empty() {
-            clauses.extend(rivals.iter().find_map(|rival| draft.left_to(*rival, name, document)));
-        }
-        draft.list(
-            draft.language.exclusions,
-            clauses.iter().map(String::as_str).collect(),
-            2,
-            draft.language.comma,
-        );
-    }
-
-    let (after, vague) = (Pitch::of(&draft.text), vague_in(&pitch.offer));
-    missing.extend((!says_what).then(|| "what it does, in a sentence".to_owned()));
-    missing.extend(
-        (!names_an_occasion(&after.offer)).then(|| "when to use it, in the words of a request".to_owned()),
-    );
-    missing.extend((!rules_out(&after, &traits)).then(|| "what it is not for".to_owned()));
-    missing
-        .extend((!vague.is_empty()).then(|| format!("something specific in place of: {}", vague.join(", "))));
-    Prescription { description: (draft.text != kept).then_some(draft.text), author_must_add: missing }
+        (draft.text.len() > kept).then_some(draft.text)
+    });
+    let shortest = shortest / language.map_or(1, |it| it.density);
+    let author_must_add = missing(description.as_ref().unwrap_or(&before), &traits, shortest);
+    Prescription { description, author_must_add }
 }
 
-struct Draft {
+fn missing(description: &str, traits: &Traits, shortest: usize) -> Vec<String> {
+    let pitch = Pitch::of(description);
+    let vague = vague_in(&pitch.offer);
+    let needs = [
+        (pitch.offer.chars().count() < shortest, "what it does, in a sentence".to_owned()),
+        (!names_an_occasion(&pitch.offer), "when to use it, in the words of a request".to_owned()),
+        (!rules_out(&pitch, traits), "what it is not for".to_owned()),
+        (!vague.is_empty(), format!("something specific in place of: {}", vague.join(", "))),
+    ];
+    needs.into_iter().filter_map(|(is_needed, what)| is_needed.then_some(what)).collect()
+}
+
+struct Draft<'d> {
+    body: &'d str,
     text: String,
     language: &'static Language,
-    is_chinese: bool,
 }
 
-impl Draft {
+impl Draft<'_> {
+    fn add_purpose(&mut self, name: &str, traits: &Traits, excerpts: &Excerpts) {
+        if self.text.chars().count() * self.language.density >= TERSE {
+            return;
+        }
+        let subject = terms(&format!("{name} {}", self.text));
+        let is_on_subject =
+            |it: &str| self.text.is_empty() || terms(it).iter().any(|it| subject.contains(it));
+        let mut openings =
+            traits.purpose.iter().chain(excerpts.openings.first()).map(|it| first_sentence(it));
+        if let Some(it) = openings.find(|it| is_statement(it) && is_on_subject(it) && self.gains_from(it, 3))
+        {
+            self.push(it);
+        }
+    }
+
+    fn add_occasions(&mut self, traits: &Traits, excerpts: &Excerpts) {
+        if names_an_occasion(&Pitch::of(&self.text).offer) {
+            return;
+        }
+        let occasions = traits.when_to_use.iter().chain(&excerpts.occasions).map(|it| first_sentence(it));
+        let occasions: Vec<_> = occasions.filter(|it| self.gains_from(without_lead_in(it), 1)).collect();
+        match occasions[..] {
+            [only] if only.ends_with(['.', '。']) && names_an_occasion(only) => self.push(only),
+            [first, ..] if first.starts_with("Use ") && names_an_occasion(first) && first.ends_with('.') => {
+                self.push(first)
+            }
+            _ => {
+                let items: Vec<_> =
+                    occasions.iter().map(|it| self.uncapitalised(without_lead_in(it))).collect();
+                self.list(self.language.occasions, &items, 3, self.language.semicolon);
+            }
+        }
+    }
+
+    /// A tag is often a mere category, so it counts only if the body keeps coming back to it.
+    fn add_labels(&mut self, traits: &Traits) {
+        let triggers: Vec<_> = traits.triggers.iter().filter(|it| self.is_news(it, 1)).collect();
+        if !triggers.is_empty() {
+            return self.list(self.language.triggers, &triggers, 6, self.language.comma);
+        }
+        let body = if traits.tags.is_empty() { String::new() } else { fold(self.body) };
+        let tags = traits.tags.iter().filter(|tag| body.matches(&fold(tag)).nth(2).is_some());
+        let keywords: Vec<_> = traits.keywords.iter().chain(tags).filter(|it| self.is_news(it, 1)).collect();
+        if keywords.len() > 1 {
+            self.list(self.language.keywords, &keywords, 6, self.language.comma);
+        }
+    }
+
+    fn add_exclusions<'r>(&mut self, excerpts: &Excerpts, siblings: impl FnOnce() -> Vec<(String, &'r str)>) {
+        let own = excerpts.exclusions.iter().filter_map(|it| first_clause(without_lead_in(it)));
+        let own: Vec<_> = own.filter(|it| self.gains_from(it, 1)).map(|it| self.uncapitalised(it)).collect();
+        if !own.is_empty() {
+            return self.list(self.language.exclusions, &own, 2, self.language.or);
+        }
+        let [open, close] = self.language.instead;
+        let theirs: Vec<_> =
+            siblings().iter().map(|(subject, name)| format!("{subject}{open}{name}{close}")).collect();
+        self.list(self.language.not_for, &theirs, 3, self.language.comma);
+    }
+
     fn push(&mut self, sentence: &str) {
         let sentence = sentence.trim();
         let space = if self.text.is_empty() { "" } else { self.language.space };
-        let stop =
-            if sentence.ends_with(['.', '!', '?', '。', '！', '？']) { "" } else { self.language.stop };
-        let longer = format!("{}{space}{sentence}{stop}", self.text);
+        let is_ended = sentence.trim_end_matches(['"', '”']).ends_with(['.', '!', '?', '。', '！', '？']);
+        let longer =
+            format!("{}{space}{sentence}{}", self.text, if is_ended { "" } else { self.language.stop });
         if !sentence.is_empty() && (self.text.is_empty() || longer.chars().count() <= LONGEST) {
             self.text = longer;
         }
     }
 
-    fn list(&mut self, label: &str, items: Vec<&str>, most: usize, separator: &str) {
+    fn list(&mut self, label: &str, items: &[impl AsRef<str>], most: usize, separator: &str) {
         let mut seen = HashSet::new();
-        let items = items.into_iter().filter(|item| seen.insert(fold(item))).take(most);
-        let items: Vec<_> = items
-            .map(|item| uncapitalised(item.trim_end_matches(['.', '。', ';', '；', ',', '，'])))
-            .collect();
+        let items = items.iter().map(|it| it.as_ref().trim_end_matches(['.', '。', ';', '；', ',', '，']));
+        let items: Vec<_> = items.filter(|item| seen.insert(fold(item))).take(most).collect();
         if !items.is_empty() {
             self.push(&format!("{label}{}", items.join(separator)));
         }
     }
 
-    /// Whether a piece is in the draft's language, short, and has this many words that the draft lacks.
-    fn gains_from(&self, piece: &str, words: usize) -> bool {
-        is_chinese(piece) == self.is_chinese && piece.len() <= 240 && self.is_news(piece, words)
+    /// Leaves names alone: `PDF`, and words that the body capitalises inside a sentence.
+    fn uncapitalised(&self, item: &str) -> String {
+        let (word, rest) = item.split_at(item.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(item.len()));
+        let is_plain = word == "A" || word.len() > 1 && word[1..].chars().all(char::is_lowercase);
+        let is_name = || {
+            let inside_sentence = |(at, _): (usize, &str)| self.body[..at].ends_with(char::is_lowercase);
+            self.body.match_indices(&format!(" {word} ")).any(inside_sentence)
+        };
+        if is_plain && !is_name() { word.to_lowercase() + rest } else { item.to_owned() }
     }
 
+    /// Whether a piece is in the draft's language, is short, stands by itself, and is news.
+    fn gains_from(&self, piece: &str, words: usize) -> bool {
+        let stands = || {
+            let folded = fold(piece);
+            !HOLLOW.iter().any(|mark| folded.contains(mark)) && Pitch::of(piece).exclusions.is_empty()
+        };
+        piece.len() <= 240
+            && Language::of(piece) == Some(self.language)
+            && stands()
+            && self.is_news(piece, words)
+    }
+
+    /// Whether it has this many words that the draft lacks, and no vague ones.
     fn is_news(&self, piece: &str, words: usize) -> bool {
         let known = terms(&self.text);
         let new = terms(piece).into_iter().filter(|term| is_topical(term) && !known.contains(term));
-        new.count() >= words && vague_in(piece).is_empty() && !piece.contains("://")
-    }
-
-    /// What a sibling is for, if its name has a subject that this skill never touches.
-    fn left_to(&self, rival: Listed, name: &str, document: &Document) -> Option<String> {
-        let offer = Pitch::of(&rival.card.description).offer;
-        let (clause, own) = (first_clause(&offer), terms(&format!("{name} {}", document.text())));
-        let is_foreign = |text: &str| terms(text).iter().any(|term| is_topical(term) && !own.contains(term));
-        let is_apt = is_foreign(rival.name())
-            && is_foreign(clause)
-            && clause.len() <= 90
-            && self.gains_from(clause, 1);
-        let level =
-            |other: Document| judge(&Profile::new(name, document), &Profile::new(rival.name(), &other)).level;
-        let [open, close] = self.language.instead;
-        (is_apt && !names_an_occasion(clause) && level(rival.document().ok()?) == Level::Related)
-            .then(|| format!("{clause}{open}{}{close}", rival.name()))
+        new.count() >= words && vague_in(piece).is_empty()
     }
 }
 
-fn is_chinese(text: &str) -> bool {
-    let letters = || text.char_indices().filter(|(_, c)| c.is_alphabetic()).take(2000);
-    letters().filter(|(at, _)| is_cjk(&text[*at..])).count() * 6 > letters().count()
-}
-
-/// A whole sentence about the skill, not a label or a role for the model to play.
+/// A whole sentence about the skill: not a label, and not spoken to or by the model.
 fn is_statement(text: &str) -> bool {
-    let is_role =
-        ["You are", "You're", "I am", "I'm", "Act as", "你是", "作为"].iter().any(|it| text.starts_with(it));
-    text.ends_with(['.', '。']) && text.starts_with(char::is_alphabetic) && !is_role
+    let is_personal = |word: &str| ["you", "your", "i", "act"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    text.ends_with(['.', '。'])
+        && text.starts_with(char::is_alphabetic)
+        && !text.contains([':', '：', '你', '我'])
+        && !text.split([' ', '\'', '’']).any(is_personal)
+}
+
+fn without_lead_in(text: &str) -> &str {
+    let opens = |lead: &&&str| text.get(..lead.len()).is_some_and(|it| it.eq_ignore_ascii_case(lead));
+    LEAD_INS.iter().find(opens).map_or(text, |lead| &text[lead.len()..])
 }
 
 fn first_sentence(text: &str) -> &str {
@@ -196,23 +232,17 @@ fn first_sentence(text: &str) -> &str {
     text.match_indices(['.', '。']).find(is_end).map_or(text, |(at, mark)| &text[..at + mark.len()])
 }
 
-fn first_clause(text: &str) -> &str {
+/// An exclusion without the advice after it. `None` if it is only advice, or would lose its sense.
+fn first_clause(text: &str) -> Option<&str> {
     let sentence = first_sentence(text.trim());
-    let marks = [";", "；", " - ", "—", " – ", "→", "->", ": ", "：", " (", "（", "，", "\n", "!", "?"];
+    let marks =
+        [";", "；", " - ", " -- ", "—", " – ", "→", "->", ": ", "：", " (use ", ", use ", "，请", "（请"];
     let end = marks.iter().filter_map(|mark| sentence.find(mark)).min().unwrap_or(sentence.len());
-    sentence[..end].trim_end_matches(['.', '。', ' ', ','])
-}
-
-/// Leaves names such as `PDF` and `GitHub` alone.
-fn uncapitalised(text: &str) -> String {
-    let is_plain = text
-        .split(' ')
-        .next()
-        .is_some_and(|word| word.len() > 1 && word.chars().skip(1).all(char::is_lowercase));
-    let is_title = text.split(' ').nth(1).is_some_and(|word| word.starts_with(char::is_uppercase));
-    let mut letters = text.chars();
-    match letters.next().filter(|_| is_plain && !is_title) {
-        Some(first) => first.to_lowercase().chain(letters).collect(),
-        None => text.to_owned(),
-    }
+    let clause = sentence[..end].trim_end_matches(['.', '。', ' ', ',']);
+    let folded = fold(clause);
+    let is_advice = ["use ", "do not ", "don't ", "never ", "not ", "this ", "it ", "不", "请"]
+        .iter()
+        .any(|it| folded.starts_with(it));
+    let is_balanced = clause.matches(['(', '（']).count() == clause.matches([')', '）']).count();
+    (!is_advice && is_balanced && !clause.contains(['?', '!']) && terms(clause).len() > 1).then_some(clause)
 }

@@ -1,12 +1,13 @@
 //! The cure for size: a few skills stay in the host's listing, and the rest load on demand.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use serde::Serialize;
 
 use super::Tokens;
 use crate::error::{Error, Result};
-use crate::history::{Action, Record};
+use crate::history::{Action, Id, Key, Record};
 use crate::words::{count, named_enum};
 use crate::workspace::{Applied, Protection, Skill, Step, Workspace, Writer, edit_file};
 
@@ -98,11 +99,14 @@ fn steps(writer: &Writer, wanted: Vec<(&Skill, bool)>) -> Result<Vec<Step>> {
         ))
         .with_hint("archive the idle skills instead; `route` offers one back when it fits a task")
     })?;
+    let originals = if switch.file().is_some() { originals(writer)? } else { HashMap::new() };
     let step = |(skill, on_demand): (&Skill, bool)| {
         let reason = if on_demand { "loads on demand" } else { "is listed again" };
         // Its clock stays as it is, since this is no sign of use.
         let mut step = writer.step(skill, Action::Tier, reason, Record { on_demand, ..skill.record.clone() });
-        if let Some(file) = switch.file() {
+        if let Some(original) = originals.get(&skill.key) {
+            step.after.content = *original;
+        } else if let Some(file) = switch.file() {
             let mut files = writer.files(skill)?;
             edit_file(&mut files, skill, file, |text| {
                 let refusal = || {
@@ -123,4 +127,24 @@ fn steps(writer: &Writer, wanted: Vec<(&Skill, bool)>) -> Result<Vec<Step>> {
     let moves =
         |(skill, on_demand): &(&Skill, bool)| skill.record.on_demand != *on_demand && !skill.is_external();
     wanted.into_iter().filter(moves).map(step).collect()
+}
+
+/// The files that each on-demand skill had before its switch was thrown, unless it has been edited since.
+/// Only taking the switch out would lose one that its author had set the other way.
+fn originals(workspace: &Workspace) -> Result<HashMap<Key, Id>> {
+    let mut originals = HashMap::new();
+    let Some(history) = workspace.history() else { return Ok(originals) };
+    for entry in history.entries() {
+        let entry = entry?;
+        let key = entry.note.key;
+        let skill =
+            workspace.skill(&key).filter(|it| it.record.on_demand && entry.note.action == Action::Tier);
+        let Some((skill, parent)) = skill.zip(entry.parent) else { continue };
+        if let Some((before, after)) = history.version(parent, &key)?.zip(history.version(entry.id, &key)?)
+            && after.content == skill.content
+        {
+            originals.entry(key).or_insert(before.content);
+        }
+    }
+    Ok(originals)
 }

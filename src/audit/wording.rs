@@ -40,7 +40,8 @@ const MOST_TRIGGERS: usize = 20;
 
 /// A description that says when to use the skill.
 const OCCASION: &str = r"(?ix) (?-u:\b) (?: when(?:ever)? | triggers? | triggered
-      | (?:use|used|useful|invoke|activate|apply) (?:\s+(?:this|it|skill|proactively|only))* \s+ (?:for|if|to|on|before|after|during) ) (?-u:\b)
+      | (?:use|used|useful|invoke|activate|apply) (?:\s+(?:this|it|skill|proactively|only))*
+        \s+ (?:for|if|to|on|before|after|during) ) (?-u:\b)
     | 触发 | 当.{2,}时 | 时[，,]?\s*(?:使用|调用|激活) | (?:^|[^不])适用 | 使用场景 | 用户(?:说|提到|要求|需要|想)";
 
 pub fn findings(document: &Document, traits: &Traits, dir: &Path, policy: &Audit) -> Vec<Finding> {
@@ -100,8 +101,7 @@ fn weak_triggers(offer: &str, traits: &Traits) -> Option<String> {
         0 if !has_occasion => Some("it has no triggers, and does not say when to use it".into()),
         1 if !has_occasion => Some("its one trigger is too narrow".into()),
         all if all > MOST_TRIGGERS => Some(format!("its {all} triggers are too broad a net")),
-        all => (all > 0 && broad.len() * 2 >= all)
-            .then(|| format!("its triggers fit any task: {}", some_of(&broad, 4))),
+        all => (broad.len() * 2 > all).then(|| format!("its triggers fit any task: {}", some_of(&broad, 4))),
     }
 }
 

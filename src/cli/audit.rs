@@ -112,67 +112,63 @@ fn listed_tokens(audit: &Audit) -> usize {
 impl Audited<'_> {
     fn describe(&self, text: &mut Text, most: usize) {
         let Self { library, audit, .. } = self;
-        let average =
-            audit.skills.iter().map(|it| it.score as usize).sum::<usize>() / audit.skills.len().max(1);
-        let section = |text: &mut Text, title: &str| {
-            text.gap();
-            text.line(title);
-        };
-        section(
-            text,
-            &format!(
-                "{}: {}, scoring {average} on average",
-                library.name,
-                count(audit.skills.len(), "live skill")
-            ),
-        );
+        if audit.skills.is_empty() && audit.findings.is_empty() {
+            return section(text, format!("{}: no live skills in {}", library.name, library.root.display()));
+        }
+        let mut worst: Vec<_> = audit.skills.iter().collect();
+        worst.sort_by_key(|skill| skill.score);
+        let average = worst.iter().map(|it| it.score as usize).sum::<usize>() / worst.len().max(1);
+        let skills = count(worst.len(), "live skill");
+        section(text, format!("{}: {skills}, scoring {average} on average", library.name));
         for (number, action) in self.actions().iter().enumerate() {
             text.line(format!("  {}. {action}", number + 1));
         }
-        let (twice, general): (Vec<_>, Vec<_>) =
-            audit.findings.iter().partition(|it| it.rule == Rule::InstalledTwice);
-        let row =
-            |it: &Finding| vec![it.severity.to_string(), it.rule.to_string(), shorten(&it.message, 400)];
+        self.describe_size(text, most);
+        self.describe_pairs(text, most);
 
-        section(text, "SIZE");
-        text.line(format!(
-            "{} listed; this library adds {} tokens to every prompt ({TOKENIZER})",
-            count(audit.listed, "skill"),
-            listed_tokens(audit)
-        ));
-        text.first_rows(&[], general.into_iter().map(row).collect(), most, REST);
-        section(text, &format!("INSTALLED TWICE: {}", twice.len()));
-        text.first_rows(&[], twice.iter().map(|it| vec![it.message.clone()]).collect(), most, REST);
-        section(
-            text,
-            &format!(
-                "CONFLICTING PAIRS: {} (an approximation of what a model would confuse)",
-                audit.conflicts.len()
-            ),
-        );
-        let conflict = |it: &audit::Conflict| {
-            vec![
-                if it.strong { "strong" } else { "look" }.into(),
-                format!("{} + {}", it.a, it.b),
-                it.reason.clone(),
-            ]
-        };
-        text.first_rows(&[], audit.conflicts.iter().map(conflict).collect(), most, REST);
-
-        let mut worst: Vec<_> = audit.skills.iter().collect();
-        worst.sort_by_key(|skill| skill.score);
         section(text, "HEALTH");
         let header = ["SKILL", "SCORE", "LISTED", "SHARE", "LOADED", "PER USE", "USE/VIEW/PATCH", "FINDINGS"];
         text.first_rows(&header, worst.iter().map(|it| health_row(it)).collect(), most, REST);
         text.gap();
-        text.first_rows(
-            &["ALSO, AT NO COST TO THE SCORE", "SKILLS", "FOR EXAMPLE"],
-            self.unscored(),
-            usize::MAX,
-            REST,
-        );
+        if most > MOST_SHOWN || worst.len() == 1 {
+            let rows = worst.iter().flat_map(|skill| {
+                skill.findings.iter().map(|it| [vec![skill.path.clone()], finding_row(it)].concat())
+            });
+            text.table(&["SKILL", "SEVERITY", "RULE", "FINDING"], rows);
+        } else {
+            text.table(&["ALSO, AT NO COST TO THE SCORE", "SKILLS", "FOR EXAMPLE"], self.unscored());
+        }
         section(text, "PRESCRIPTIONS");
         self.describe_drafts(text, &worst, if most == MOST_SHOWN { MOST_DRAFTS_SHOWN } else { most });
+    }
+
+    fn describe_size(&self, text: &mut Text, most: usize) {
+        let (listed, tokens) = (count(self.audit.listed, "skill"), listed_tokens(&self.audit));
+        section(text, "SIZE");
+        text.line(format!(
+            "{listed} listed; this library adds {tokens} tokens to every prompt ({TOKENIZER})"
+        ));
+        let general = || self.audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice);
+        let row = |it: &Finding| {
+            let mut row = finding_row(it);
+            row.extend((most > MOST_SHOWN && it.skills.len() > 1).then(|| it.skills.join(", ")));
+            row
+        };
+        text.first_rows(&[], general().map(row).collect(), most, REST);
+    }
+
+    fn describe_pairs(&self, text: &mut Text, most: usize) {
+        let twice = self.audit.findings.iter().filter(|it| it.rule == Rule::InstalledTwice);
+        let twice: Vec<_> = twice.map(|it| vec![it.message.clone()]).collect();
+        section(text, format!("INSTALLED TWICE: {}", twice.len()));
+        text.first_rows(&[], twice, most, REST);
+        let (conflicts, caveat) = (&self.audit.conflicts, "an approximation of what a model would confuse");
+        section(text, format!("CONFLICTING PAIRS: {} ({caveat})", conflicts.len()));
+        let row = |it: &audit::Conflict| {
+            let level = if it.strong { "strong" } else { "look" };
+            vec![level.into(), format!("{} + {}", it.a, it.b), it.reason.clone()]
+        };
+        text.first_rows(&[], conflicts.iter().map(row).collect(), most, REST);
     }
 
     /// The few things that matter most, duplicates first.
@@ -224,8 +220,9 @@ impl Audited<'_> {
     }
 
     fn describe_drafts(&self, text: &mut Text, worst: &[&Health], most: usize) {
-        let drafts: Vec<_> =
+        let mut drafts: Vec<_> =
             worst.iter().filter_map(|skill| Some((skill, skill.prescription.as_ref()?))).collect();
+        drafts.sort_by_key(|(_, prescription)| prescription.description.is_none());
         for (skill, prescription) in drafts.iter().take(most) {
             text.line(format!("{} (score {})", skill.path, skill.score));
             prescription.description.iter().for_each(|draft| text.line(format!("  Draft: {draft}")));
@@ -240,6 +237,15 @@ impl Audited<'_> {
             more => text.line(format!("and {more} more; {REST}")),
         }
     }
+}
+
+fn section(text: &mut Text, title: impl std::fmt::Display) {
+    text.gap();
+    text.line(title);
+}
+
+fn finding_row(finding: &Finding) -> Vec<String> {
+    vec![finding.severity.to_string(), finding.rule.to_string(), shorten(&finding.message, 400)]
 }
 
 fn health_row(skill: &Health) -> Vec<String> {

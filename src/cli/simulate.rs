@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::App;
+use super::output::Text;
 use crate::audit::Tokens;
 use crate::config::{Period, Periods};
 use crate::error::Result;
@@ -53,37 +54,13 @@ impl Args {
         let simulate =
             |workspace| Past::of(workspace).map(|past| (workspace, self.scenarios(workspace, &past), past));
         let results = workspaces.iter().map(simulate).collect::<Result<Vec<_>>>()?;
-        let library = |(workspace, scenarios, past): &(&Workspace, Vec<Scenario>, Past)| json!({"name": workspace.library.name, "since": past.start, "uses": past.uses(), "scenarios": scenarios});
+        let library = |(workspace, scenarios, past): &(&Workspace, Vec<Scenario>, Past)| {
+            let name = &workspace.library.name;
+            json!({"name": name, "since": past.start, "uses": past.uses(), "scenarios": scenarios})
+        };
         app.output.emit(
             || json!({"libraries": results.iter().map(library).collect::<Value>()}),
-            |text| {
-                for (workspace, scenarios, past) in &results {
-                    let days = count((past.end - past.start).num_days(), "day");
-                    text.gap();
-                    text.line(format!(
-                        "{}: {} in the {days} since {}",
-                        workspace.library.name,
-                        count(past.uses(), "use"),
-                        day(past.start)
-                    ));
-                    let row = |it: &Scenario| {
-                        let wanted = format!("{} {}", it.wanted_again.len(), some_of(&it.wanted_again, 3));
-                        let figures = match it.enough_history {
-                            true => [it.archived.len().to_string(), it.tokens_saved.to_string(), wanted],
-                            false => ["?".into(), "?".into(), "too little history to tell".into()],
-                        };
-                        [&it.runs, &it.stale_after, &it.archive_after, &it.new_skill_idle]
-                            .into_iter()
-                            .cloned()
-                            .chain(figures)
-                            .collect()
-                    };
-                    text.table(
-                        &["RUNS", "STALE", "ARCHIVE", "NEW", "ARCHIVED", "TOKENS SAVED", "WANTED AGAIN"],
-                        scenarios.iter().map(row),
-                    );
-                }
-            },
+            |text| results.iter().for_each(|(at, scenarios, past)| describe(text, at, scenarios, past)),
         );
         Ok(())
     }
@@ -127,7 +104,10 @@ impl Args {
             .collect();
         let names = |skills: &[&Skill]| skills.iter().map(|skill| skill.name().to_owned()).collect();
         let scenario = |periods| {
-            let policy = workspace.context.policy.lifecycle.with(periods);
+            let given = workspace.context.policy.lifecycle.with(periods);
+            // No policy archives a skill before it is stale.
+            let stale_after = Some(Period(given.stale_after().min(given.archive_after())));
+            let policy = given.with(Periods { stale_after, ..Periods::default() });
             let outcome = past.replay(&policy);
             Scenario {
                 runs: policy.cadence().to_string(),
@@ -145,5 +125,29 @@ impl Args {
             seen.insert([&it.runs, &it.stale_after, &it.archive_after, &it.new_skill_idle].map(String::clone))
         };
         self.variants().into_iter().map(scenario).filter(is_new).collect()
+    }
+}
+
+fn describe(text: &mut Text, workspace: &Workspace, scenarios: &[Scenario], past: &Past) {
+    let (uses, days) = (count(past.uses(), "use"), count((past.end - past.start).num_days(), "day"));
+    text.gap();
+    text.line(format!("{}: {uses} in the {days} since {}", workspace.library.name, day(past.start)));
+    let header = ["RUNS", "STALE", "ARCHIVE", "NEW", "ARCHIVED", "TOKENS SAVED", "WANTED AGAIN"];
+    text.table(&header, scenarios.iter().map(Scenario::row));
+    text.line("The first row is the policy as it is.");
+}
+
+impl Scenario {
+    fn row(&self) -> Vec<String> {
+        let wanted = match self.wanted_again.len() {
+            0 => "none".to_owned(),
+            number => format!("{number}: {}", some_of(&self.wanted_again, 3)),
+        };
+        let figures = match self.enough_history {
+            true => [self.archived.len().to_string(), self.tokens_saved.to_string(), wanted],
+            false => ["?".into(), "?".into(), "too little history to tell".into()],
+        };
+        let settings = [&self.runs, &self.stale_after, &self.archive_after, &self.new_skill_idle];
+        settings.into_iter().cloned().chain(figures).collect()
     }
 }

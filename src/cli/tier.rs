@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::App;
+use super::output::Text;
 use crate::audit::TOKENIZER;
 use crate::audit::tier::{self, Placing, Tier};
 use crate::error::Result;
@@ -42,31 +43,45 @@ impl Args {
             let [before, after] = totals(placings);
             json!({
                 "name": workspace.library.name, "skills": placings, "tokens": before, "tokens_after": after,
-                "tokens_saved": before.saturating_sub(after), "has_switch": workspace.host().listing().switch.is_some(),
+                "tokens_saved": before.saturating_sub(after),
+                "has_switch": workspace.host().listing().switch.is_some(),
             })
         };
         let json =
             || json!({"libraries": splits.iter().map(library).collect::<Value>(), "tokenizer": TOKENIZER});
-        app.output.emit(json, |text| {
-            for (workspace, placings) in &splits {
-                let (library, [before, after]) = (workspace.library, totals(placings));
-                let (resident, rest) = placings.split_at(placings.partition_point(|it| it.tier == Tier::Resident));
-                text.gap();
-                text.line(format!("{}: {} resident and {} on demand", library.name, count(resident.len(), "skill"), rest.len()));
-                text.table(&["RESIDENT", "WHY"], resident.iter().map(|it| vec![it.path.to_owned(), it.reason.clone()]));
-                if rest.is_empty() {
-                    continue;
-                }
-                text.line(format!("On demand: {}", some_of(&rest.iter().map(|it| it.path).collect::<Vec<_>>(), 12)));
-                let saved = before.saturating_sub(after);
-                text.line(format!("That saves {saved} of the {before} tokens in every prompt ({TOKENIZER}); `route` and MCP still reach them all."));
-                text.line(match workspace.host().listing().switch {
-                    Some(_) => format!("To apply: {}", library.command(&["tier", "--apply", "--resident", &self.resident.to_string()])),
-                    None => format!("{} has no switch that keeps a skill loadable but off its list.", library.host),
-                });
-            }
-        });
+        app.output.emit(json, |text| splits.iter().for_each(|(at, it)| self.describe(text, at, it)));
         Ok(())
+    }
+
+    fn describe(&self, text: &mut Text, workspace: &Workspace, placings: &[Placing]) {
+        let (library, [before, after]) = (workspace.library, totals(placings));
+        let (resident, rest) = placings.split_at(placings.partition_point(|it| it.tier == Tier::Resident));
+        let (name, residents) = (&library.name, count(resident.len(), "skill"));
+        text.gap();
+        text.line(format!("{name}: {residents} resident and {} on demand", rest.len()));
+        text.table(
+            &["RESIDENT", "WHY"],
+            resident.iter().map(|it| vec![it.path.to_owned(), it.reason.clone()]),
+        );
+        if rest.is_empty() {
+            return;
+        }
+        text.line(format!("On demand: {}", some_of(&rest.iter().map(|it| it.path).collect::<Vec<_>>(), 12)));
+        if placings.iter().all(|it| it.skill.activity.uses == 0) {
+            text.line("No use is on record, so the choice is arbitrary; first pin the skills that you need.");
+        }
+        if placings.iter().all(|it| it.skill.record.on_demand == (it.tier == Tier::OnDemand)) {
+            return text
+                .line(format!("That is in force. To revert: {}", library.command(&["tier", "--revert"])));
+        }
+        let saved = format!("{} of the {before} tokens", before.saturating_sub(after));
+        text.line(format!("That saves {saved} in every prompt ({TOKENIZER})."));
+        text.line("`route` and MCP still reach every skill.");
+        let apply = library.command(&["tier", "--apply", "--resident", &self.resident.to_string()]);
+        text.line(match workspace.host().listing().switch {
+            Some(_) => format!("To apply: {apply}"),
+            None => format!("{} has no switch that keeps a skill loadable but off its list.", library.host),
+        });
     }
 }
 

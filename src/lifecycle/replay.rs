@@ -52,19 +52,21 @@ impl Past {
                 && record.retired_at > Some(record.since);
             skill.is_live() || left_by_itself
         };
+        let first_events: HashMap<_, _> = events.iter().rev().map(|it| (&it.key, it.time)).collect();
         let at_first = |skill: &Skill| {
-            let since = if skill.record.origin == Origin::Found { start } else { skill.record.since };
+            // One that was found is older than its record, but only as much as something shows.
+            let (record, used) = (&skill.record, first_events.get(&skill.key).copied().unwrap_or(end));
+            let since = match record.origin {
+                Origin::Found => record.since.min(record.modified_at).min(used).max(start),
+                _ => record.since,
+            };
             Skill {
                 record: Record { since, edited_at: None, restored_at: None, ..skill.record.revived() },
                 ..skill.clone()
             }
         };
-        Ok(Self {
-            skills: workspace.skills.iter().filter(was_live).map(at_first).collect(),
-            events,
-            start,
-            end,
-        })
+        let skills = workspace.skills.iter().filter(was_live).map(at_first).collect();
+        Ok(Self { skills, events, start, end })
     }
 
     pub fn uses(&self) -> usize {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use askama::Template;
 
 use crate::audit::{Audit, Health, TOKENIZER, Tokens};
+use crate::config::Rule;
 use crate::duplicate;
 use crate::error::{Error, Result};
 use crate::lifecycle::{self, Hold};
@@ -60,11 +61,14 @@ struct Row {
     path: String,
     description: String,
     state: String,
+    is_live: bool,
     why: String,
     next: String,
     uses: u32,
     tokens: usize,
     score: Option<u32>,
+    /// What cost it points: the ids of the rules, and their messages.
+    rules: String,
     findings: String,
 }
 
@@ -88,11 +92,11 @@ impl Chapter {
             (lifecycle::plan(workspace, false), Tokens::open(workspace).listed(workspace));
         let health: HashMap<_, _> = audit.iter().flat_map(|it| &it.skills).map(|it| (&it.key, it)).collect();
         let all = workspace.skills.iter().zip(&verdicts).zip(tokens);
-        let rows: Vec<_> = all
+        let mut rows: Vec<_> = all
             .map(|((skill, verdict), tokens)| Row::of(skill, verdict, tokens, health.get(&skill.key)))
             .collect();
-        let live: Vec<_> =
-            rows.iter().zip(&workspace.skills).filter(|(_, it)| it.is_live()).map(|(row, _)| row).collect();
+        rows.sort_by_key(|row| !row.is_live);
+        let live: Vec<_> = rows.iter().filter(|row| row.is_live).collect();
         let offer = |(at, proposal): (usize, &Proposal)| Offer {
             summary: proposal.summary.clone(),
             evidence: proposal.evidence.clone(),
@@ -111,7 +115,7 @@ impl Chapter {
                 (live.len().to_string(), "live skills"),
                 (workspace.skills.iter().filter(|it| it.is_archived()).count().to_string(), "archived"),
                 (live.iter().map(|row| row.tokens).sum::<usize>().to_string(), "tokens in every prompt"),
-                (proposals.len().to_string(), "open proposals"),
+                (proposals.len().to_string(), "to accept or reject"),
             ],
             attention: attention(workspace, &verdicts, audit, proposals.len()),
             timeline: Timeline::of(&verdicts, context.now),
@@ -128,10 +132,13 @@ impl Chapter {
 impl Row {
     fn of(skill: &Skill, verdict: &lifecycle::Verdict, tokens: usize, health: Option<&&Health>) -> Self {
         let costly = health.iter().flat_map(|it| &it.findings).filter(|finding| finding.deduction > 0);
+        let mut rules: Vec<_> = costly.clone().map(|finding| finding.rule.to_string()).collect();
+        rules.dedup();
         Self {
             path: skill.path().to_owned(),
             description: shorten(&skill.summary.description, 160),
             state: skill.state().to_string(),
+            is_live: skill.is_live(),
             why: verdict.explanation(),
             next: match (verdict.change, verdict.next) {
                 (Some(change), _) => format!("{change} is due"),
@@ -142,6 +149,7 @@ impl Row {
             uses: skill.activity.uses,
             tokens: if skill.is_live() { tokens } else { 0 },
             score: health.map(|health| health.score),
+            rules: rules.join(", "),
             findings: costly.map(|finding| finding.message.as_str()).collect::<Vec<_>>().join("; "),
         }
     }
@@ -159,8 +167,7 @@ fn attention(
         add(true, fault.to_string(), fault.hint().unwrap_or_default().to_owned());
     }
     let findings = || audit.iter().flat_map(|audit| &audit.findings);
-    let (twice, general): (Vec<_>, Vec<_>) =
-        findings().partition(|it| it.rule == crate::config::Rule::InstalledTwice);
+    let (twice, general): (Vec<_>, Vec<_>) = findings().partition(|it| it.rule == Rule::InstalledTwice);
     if !twice.is_empty() {
         add(
             true,
@@ -169,7 +176,8 @@ fn attention(
         );
     }
     for finding in general.iter().take(MOST_LISTED) {
-        add(finding.is_serious(), shorten(&finding.message, 160), library.command(&["audit"]));
+        let cure = if matches!(finding.rule, Rule::Size | Rule::HostBudget) { "tier" } else { "audit" };
+        add(finding.is_serious(), shorten(&finding.message, 240), library.command(&[cure]));
     }
     let held: Vec<_> =
         verdicts.iter().filter_map(|verdict| verdict.hold).filter(|hold| *hold != Hold::Exempt).collect();
@@ -178,10 +186,12 @@ fn attention(
     }
     let due = verdicts.iter().filter(|verdict| verdict.change.is_some()).count();
     let low = audit.iter().flat_map(|it| &it.skills).filter(|skill| skill.prescription.is_some()).count();
+    let strong = audit.iter().flat_map(|it| &it.conflicts).filter(|conflict| conflict.strong).count();
     let waiting = [
         (due, "change", "due at the next run", &["run", "--dry-run"][..]),
         (proposals, "proposal", "to accept or reject", &["proposals"]),
-        (low, "description", "to improve", &["audit", "--propose"]),
+        (strong, "pair", "of skills competing for the same tasks", &["audit"]),
+        (low, "description", "to improve", &["audit"]),
     ];
     for (number, noun, what, command) in waiting.into_iter().filter(|(number, ..)| *number > 0) {
         add(false, format!("{} {what}", count(number, noun)), library.command(command));

@@ -7,8 +7,9 @@ use regex::Regex;
 /// From a phrase that rules something out to the end of its sentence, or a "For x, see y" sentence.
 const EXCLUSION: &str = r"(?ix)
     (?: (?-u:\b)
-        (?: (?:do\s+not|don['’]t|never|should\s+not|must\s+not|not\s+to)\s+(?:be\s+)?
-                (?:use|trigger|invoke|activate|apply)d?(?:\s+(?:this\s+skill|this|it))?(?:\s+(?:for|when|if|to|on))?
+        (?: (?:do\s+not|don['’]t|never|should\s+not|must\s+not|(?:when\s+)?not\s+to)\s+(?:be\s+)?
+                (?:use|trigger|invoke|activate|apply)d?(?:\s+(?:this\s+skill|this|it))?
+                (?:\s+(?:for|when|if|to|on))?
           | (?:does\s+not|doesn['’]t)\s+(?:cover|handle|apply\s+to)
           | not\s+(?:(?:intended|meant|suitable|suited|designed|used)\s+)?(?:for|when)
           | (?:skip|avoid)\s+(?:this\s+skill\s+|this\s+)?(?:for|when|if)
@@ -51,6 +52,7 @@ mod tests {
             ("Reads PDFs. Not for .docx files. Fast.", ".docx files"),
             ("Reads PDFs. DO NOT USE FOR: scans, forms", "scans, forms"),
             ("Reads PDFs. For slides, see deck-maker.", "slides, see deck-maker"),
+            ("Reads PDFs. When not to use: scans, or forms.", "scans, or forms"),
             ("读取 PDF。不适用于：扫描件。", "扫描件"),
         ] {
             let pitch = Pitch::of(description);
