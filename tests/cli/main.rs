@@ -1,6 +1,7 @@
 //! Tests that drive the real binary over real files and real git, each in a home of its own.
 
 mod archive_and_restore;
+mod audit;
 mod clocks;
 mod connect;
 mod crashes;
@@ -17,14 +18,17 @@ mod policy;
 mod proposals;
 mod reading;
 mod remote;
+mod report;
 mod route_feedback;
 mod routing;
 mod samples;
 mod schedule;
 mod seeing;
 mod sharing;
+mod simulate;
 mod sync;
 mod sync_converges;
 mod sync_faults;
+mod tiers;
 mod transcripts;
 mod world;

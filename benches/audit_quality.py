@@ -1,0 +1,58 @@
+"""Whether the `spec-` findings agree with skills-ref, and whether accepting every draft hurts routing."""
+
+import importlib
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from measure import Bench, verdict
+
+# By how skills-ref words each error. Any other is about the name.
+RULES = {
+    "SKILL.md": "spec-frontmatter",
+    "Invalid YAML": "spec-yaml",
+    "Unexpected fields": "spec-fields",
+    "Description": "spec-description",
+    "Field 'description'": "spec-description",
+    "Missing required field in frontmatter: description": "spec-description",
+    "Compatibility": "spec-compatibility",
+    "Field 'compatibility'": "spec-compatibility",
+}
+
+
+def rule_of(error: str) -> str:
+    return next((rule for opening, rule in RULES.items() if error.startswith(opening)), "spec-name")
+
+
+def agreement(root: Path, skills: list[Any]) -> None:
+    validate = importlib.import_module("skills_ref").validate
+    differences: Counter[str] = Counter()
+    for skill in skills:
+        ours = {it["rule"] for it in skill["findings"] if it["rule"].startswith("spec-")}
+        theirs = {rule_of(error) for error in validate(root / skill["path"])}
+        if ours != theirs:
+            differences[f"{sorted(ours)} where skills-ref has {sorted(theirs)}"] += 1
+    same = len(skills) - differences.total()
+    figure = f"{same:,} of {len(skills):,}"
+    verdict("same rules broken as by skills-ref", figure, "at least 99%", same >= 0.99 * len(skills))
+    for difference, count in differences.most_common():
+        print(f"      {count}: {difference}")
+
+
+def run(bench: Bench) -> None:
+    corpus, routing = bench.kit_module("corpus"), bench.kit_module("routing")
+    root, queries = bench.home() / "library", corpus.rows(corpus.DATA / "queries.jsonl")
+    ids = corpus.write(root, corpus.skills())
+
+    def hits() -> int:
+        answers = routing.route(bench.curator, root, [query["query"] for query in queries])
+        pairs = zip(queries, answers, strict=True)
+        return sum(bool(it["primary"]) and ids[it["primary"]["path"]] in q["relevant"] for q, it in pairs)
+
+    before = hits()
+    [audit] = corpus.ask(bench.curator, root, "audit", "--propose")
+    agreement(root, audit["skills"])
+    corpus.ask(bench.curator, root, "accept", "--kind", "describe")
+    after = hits()
+    figure = f"{after} of {len(queries)}, from {before}"
+    verdict(f"Hit@1 after accepting {len(audit['proposals']):,} drafts", figure, "no fewer", after >= before)
