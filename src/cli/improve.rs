@@ -88,8 +88,9 @@ impl Args {
                 improved.proposal.iter().map(|it| crate::answers::proposal(&library, it)).collect();
             json!({
                 "library": library.name, "name": skill.name(), "proposals": proposals, "diff": diff,
-                "held_out": training.before.of, "before": training.before.passed, "after": training.after.passed,
-                "log": training.log, "calls": calls, "tokens": tokens, "out_of_budget": improved.is_out_of_budget,
+                "held_out": training.before.of, "before": training.before.passed,
+                "after": training.after.passed, "log": training.log, "calls": calls, "tokens": tokens,
+                "out_of_budget": improved.is_out_of_budget,
             })
         };
         app.output.emit(json, |text| {
@@ -119,6 +120,9 @@ impl Args {
                     "The skill is unchanged until you accept: {}",
                     library.command(&["accept", &proposal.id])
                 ),
+                None if improved.is_out_of_budget || improved.failure.is_some() => {
+                    "Nothing is proposed yet.".to_owned()
+                }
                 None => "Nothing new scored higher, so nothing is proposed.".to_owned(),
             });
         });

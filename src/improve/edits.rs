@@ -18,6 +18,7 @@ pub enum Edit {
     },
     Replace {
         old: String,
+        #[serde(alias = "new")]
         text: String,
     },
 }

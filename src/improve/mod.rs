@@ -13,7 +13,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::Id;
 use crate::skill::{Document, FILE_NAME};
 use crate::workspace::{Catalog, Freshness, Proposal, Proposed, Skill, Workspace, Writer};
@@ -45,7 +45,7 @@ pub struct Improved {
     pub proposal: Option<Proposal>,
     pub is_out_of_budget: bool,
     /// What ended the training early.
-    pub failure: Option<crate::error::Error>,
+    pub failure: Option<Error>,
 }
 
 /// What earlier trainings of one skill have learnt.
@@ -61,15 +61,12 @@ struct Memory {
 /// Holds no lock while it trains, and never changes the skill.
 pub fn improve(workspace: &Workspace, skill: &Skill, job: &Job, model: Option<&Model>) -> Result<Improved> {
     let (context, document) = (workspace.context, workspace.document(skill)?);
-    let candidate = job
-        .candidate
-        .map(|file| Document::read(&if file.is_dir() { file.join(FILE_NAME) } else { file.into() }))
-        .transpose()?;
+    let candidate = job.candidate.map(|file| read_candidate(file, &document, job)).transpose()?;
     let tasks = job.tasks.map(|file| Tasks::read(file, job.seed)).transpose()?;
     let catalog = Catalog::open(context, std::slice::from_ref(workspace.library), Freshness::Check)?;
     crate::files::create_private_dir(&workspace.store.dir.join("improve"))?;
-    let session =
-        model.map(|model| Session::resume(model, workspace.store.dir.join(memory_file(skill, "replies"))));
+    let replies = workspace.store.dir.join(memory_file(skill, job.replies()));
+    let session = model.map(|model| Session::resume(context, model, replies));
     let text_of = |it: &Document| match (&tasks, &candidate) {
         (Some(_), _) => it.body().replace("\r\n", "\n"),
         (None, Some(_)) => it.text().to_owned(),
@@ -96,15 +93,18 @@ pub fn improve(workspace: &Workspace, skill: &Skill, job: &Job, model: Option<&M
         None => trainer.train(&text_of(&document), &mut training),
     };
     drop(pupil);
+    if candidate.as_ref().is_some_and(|it| tasks.is_some() && has_other_frontmatter(it, &document)) {
+        training.log.push("the candidate's frontmatter is left out, as tasks score only a body".to_owned());
+    }
     // An unfinished training resumes only if it is asked the same again, so it must not learn yet.
     if halt.is_ok() {
         *rejected = training.rejected[training.rejected.len().saturating_sub(MOST_REMEMBERED)..].to_vec();
         memory.save(workspace, skill)?;
         session.into_iter().for_each(Session::finish);
     }
-    let change = training.best.clone().map(|best| match (&candidate, &tasks) {
-        (Some(candidate), _) => Proposed::Improve { text: candidate.text().to_owned() },
-        (None, Some(_)) => Proposed::Improve { text: document.with_body(&best) },
+    let change = training.best.clone().map(|best| match (&tasks, &candidate) {
+        (Some(_), _) => Proposed::Improve { text: document.with_body(&best) },
+        (None, Some(_)) => Proposed::Improve { text: best },
         (None, None) => Proposed::Describe { description: best },
     });
     let proposal = change.map(|change| proposal(skill, change, &training)).filter(|it| workspace.is_open(it));
@@ -118,6 +118,21 @@ pub fn improve(workspace: &Workspace, skill: &Skill, job: &Job, model: Option<&M
     Ok(Improved { training, proposal, is_out_of_budget, failure })
 }
 
+/// A whole SKILL.md must keep its name, by which the cases and the hosts know it.
+fn read_candidate(file: &Path, original: &Document, job: &Job) -> Result<Document> {
+    let candidate = Document::read(&if file.is_dir() { file.join(FILE_NAME) } else { file.into() })?;
+    match original.name().filter(|name| job.tasks.is_none() && candidate.name().as_ref() != Some(name)) {
+        Some(name) => Err(Error::in_file(file, format!("is not a version of {name}"))
+            .with_hint(format!("pass a whole SKILL.md, with `name: {name}`"))),
+        None => Ok(candidate),
+    }
+}
+
+fn has_other_frontmatter(candidate: &Document, original: &Document) -> bool {
+    let [new, old] = [candidate, original].map(|it| it.with_body("").replace('\r', ""));
+    !new.trim().is_empty() && new != old
+}
+
 fn proposal(skill: &Skill, change: Proposed, training: &Training) -> Proposal {
     let (before, after) = (&training.before, &training.after);
     let scores =
@@ -129,6 +144,17 @@ fn proposal(skill: &Skill, change: Proposed, training: &Training) -> Proposal {
 
 fn memory_file(skill: &Skill, extension: &str) -> String {
     format!("improve/{}.{extension}", skill.key)
+}
+
+impl Job<'_> {
+    /// Each kind of job keeps its own, so that finishing one does not cost another its place.
+    fn replies(&self) -> &'static str {
+        match (self.candidate, self.tasks) {
+            (Some(_), _) => "candidate-replies",
+            (None, Some(_)) => "body-replies",
+            (None, None) => "description-replies",
+        }
+    }
 }
 
 impl Memory {

@@ -17,6 +17,7 @@ const BYTES_PER_TOKEN: u64 = 3;
 
 pub struct Model {
     settings: Improve,
+    refuses_temperature: Cell<bool>,
     pub calls: Cell<u64>,
     pub tokens: Cell<u64>,
 }
@@ -39,7 +40,12 @@ impl Model {
     /// `None` unless the user has named one.
     pub fn of(settings: &Improve) -> Option<Self> {
         let is_named = settings.endpoint.is_some() || !settings.command.is_empty();
-        is_named.then(|| Self { settings: settings.clone(), calls: Cell::new(0), tokens: Cell::new(0) })
+        is_named.then(|| Self {
+            settings: settings.clone(),
+            refuses_temperature: Cell::new(false),
+            calls: Cell::new(0),
+            tokens: Cell::new(0),
+        })
     }
 
     pub fn missing() -> Error {
@@ -50,6 +56,10 @@ impl Model {
     /// Tells one model's replies from another's.
     pub fn identity(&self) -> String {
         format!("{:?}", (&self.settings.endpoint, &self.settings.model, &self.settings.command))
+    }
+
+    pub fn most_calls(&self) -> u64 {
+        self.settings.max_calls
     }
 
     /// Every try counts against the budget.
@@ -101,12 +111,14 @@ impl Model {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
         let messages = json!([{"role": "system", "content": system}, {"role": "user", "content": prompt}]);
-        let mut response = request
-            .send_json(json!({"model": self.settings.model, "messages": messages, "temperature": 0}))
-            .map_err(|cause| match cause {
-                ureq::Error::BadUri(_) | ureq::Error::Http(_) => Failure::Lasting(cause.to_string()),
-                _ => Failure::Passing(cause.to_string(), None),
-            })?;
+        let mut question = json!({"model": self.settings.model, "messages": messages});
+        if !self.refuses_temperature.get() {
+            question["temperature"] = 0.into();
+        }
+        let mut response = request.send_json(question).map_err(|cause| match cause {
+            ureq::Error::BadUri(_) | ureq::Error::Http(_) => Failure::Lasting(cause.to_string()),
+            _ => Failure::Passing(cause.to_string(), None),
+        })?;
         let pause = response
             .headers()
             .get("retry-after")
@@ -117,6 +129,10 @@ impl Model {
         let reply: Value = serde_json::from_str(&body).unwrap_or_default();
         match (status, reply["choices"][0]["message"]["content"].as_str()) {
             (200, Some(text)) => Ok((text.to_owned(), reply["usage"]["total_tokens"].as_u64())),
+            // Some hosted reasoning models take no temperature but their own.
+            (400, _) if body.contains("temperature") && !self.refuses_temperature.replace(true) => {
+                Err(Failure::Passing(format!("status {status}: {body}"), Some(Duration::ZERO)))
+            }
             (200 | 408 | 429 | 500.., _) => Err(Failure::Passing(format!("status {status}: {body}"), pause)),
             _ => Err(Failure::Lasting(format!("status {status}: {body}"))),
         }

@@ -35,21 +35,26 @@ pub fn train(workspace: &Workspace) -> Result<(Vec<Proposal>, Vec<Error>)> {
     troubled.sort_by_key(|(_, troubles)| Reverse(*troubles));
 
     let (mut proposals, mut failures) = (Vec::new(), Vec::new());
-    for (skill, troubles) in troubled.into_iter().take(policy.overnight) {
-        let tasks = tasks(skill);
-        let job = Job { tasks: tasks.as_deref(), epochs: policy.epochs.into(), ..Job::default() };
-        let Ok(improved) =
-            improve(workspace, skill, &job, model.as_ref()).map_err(|error| failures.push(error))
-        else {
-            continue;
-        };
-        proposals.extend(improved.proposal);
-        if improved.is_out_of_budget || improved.failure.is_some() {
-            failures.extend(improved.failure);
-            break;
+    'night: for (skill, troubles) in troubled.into_iter().take(policy.overnight) {
+        let (file, failed_before) = (tasks(skill), failures.len());
+        let (description, body) = ((misroutes(skill) > 0).then_some(None), file.as_deref().map(Some));
+        for tasks in description.into_iter().chain(body) {
+            let job = Job { tasks, epochs: policy.epochs.into(), ..Job::default() };
+            let Ok(improved) =
+                improve(workspace, skill, &job, model.as_ref()).map_err(|error| failures.push(error))
+            else {
+                continue;
+            };
+            proposals.extend(improved.proposal);
+            if improved.is_out_of_budget || improved.failure.is_some() {
+                failures.extend(improved.failure);
+                break 'night;
+            }
         }
-        Memory { overnight: Some((skill.content, troubles)), ..Memory::load(workspace, skill)? }
-            .save(workspace, skill)?;
+        if failures.len() == failed_before {
+            Memory { overnight: Some((skill.content, troubles)), ..Memory::load(workspace, skill)? }
+                .save(workspace, skill)?;
+        }
     }
     Ok((proposals, failures))
 }

@@ -68,8 +68,9 @@ impl<'a> Routing<'a> {
         own.extend(Case::corrected_from(catalog, skill)?);
         let (practice, held_out) = split(own, |case| &case.query, seed);
         if held_out.is_empty() {
-            return Err(Error::new(format!("there are no routing cases for {}", skill.name()))
-                .with_hint("report tasks with `curator route TASK --chosen NAME`, or put trigger evals in its evals/ folder"));
+            return Err(Error::new(format!("there are no routing cases for {}", skill.name())).with_hint(
+                "report some with `curator route TASK --chosen NAME`, or put them in its evals/",
+            ));
         }
         Ok(Self { catalog, skill, document, is_whole, practice, held_out, foreign, rivals })
     }
@@ -107,11 +108,12 @@ impl<'a> Routing<'a> {
 
 impl Pupil for Routing<'_> {
     fn brief(&self) -> &'static str {
-        "The text is the skill's description. A router that matches words chooses a skill for each task by it."
+        "The text is the skill's description. A router matches its words with those of each task."
     }
 
-    fn separator(&self) -> &'static str {
-        " "
+    /// An open sentence is closed first, or its "not for" would take in the new words.
+    fn separator(&self, text: &str) -> &'static str {
+        if text.trim_end().ends_with(['.', '。']) { " " } else { ". " }
     }
 
     fn practise(&self, text: &str) -> Result<Vec<Attempt>, Halt> {

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::model::{Halt, Model};
+use crate::context::Context;
 use crate::error::Error;
 use crate::files::stable_hash;
 
@@ -15,6 +16,7 @@ use crate::files::stable_hash;
 const MOST_UNANSWERED: u32 = 3;
 
 pub struct Session<'m> {
+    context: &'m Context,
     model: &'m Model,
     file: PathBuf,
     replies: RefCell<HashMap<u64, String>>,
@@ -22,10 +24,10 @@ pub struct Session<'m> {
 }
 
 impl<'m> Session<'m> {
-    pub fn resume(model: &'m Model, file: PathBuf) -> Self {
+    pub fn resume(context: &'m Context, model: &'m Model, file: PathBuf) -> Self {
         let lines = fs::read_to_string(&file).unwrap_or_default();
         let replies = lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        Self { model, file, replies: RefCell::new(replies), unanswered: Cell::new(0) }
+        Self { context, model, file, replies: RefCell::new(replies), unanswered: Cell::new(0) }
     }
 
     pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Halt> {
@@ -33,6 +35,8 @@ impl<'m> Session<'m> {
         if let Some(reply) = self.replies.borrow().get(&hash) {
             return Ok(reply.clone());
         }
+        let (calls, most) = (self.model.calls.get(), self.model.most_calls());
+        (self.context.progress)("Calls to the model", calls as usize, most as usize);
         let reply = self.model.ask(system, prompt).map_err(|halt| self.worsened(halt))?;
         self.unanswered.set(0);
         // A reply that cannot be kept only has to be paid for again.

@@ -38,7 +38,7 @@ enum Check {
 
 impl Tasks {
     pub fn read(file: &Path, seed: u64) -> Result<Self> {
-        let hint = r#"write each like {"prompt": "2+2?", "exact": "4"}; the other checks are contains, regex and command"#;
+        let hint = r#"write each like {"prompt": "2+2?", "exact": "4"}, or with contains, regex or command"#;
         let task = |(number, row): (usize, &Value)| {
             Task::of(row).map_err(|fault| {
                 Error::in_file(file, format!("task {}: {fault}", number + 1)).with_hint(hint)
@@ -153,7 +153,7 @@ impl Pupil for Body<'_> {
         "The text is the skill's body. A model was given it as its instructions, and then each task."
     }
 
-    fn separator(&self) -> &'static str {
+    fn separator(&self, _text: &str) -> &'static str {
         "\n"
     }
 

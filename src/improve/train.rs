@@ -16,8 +16,8 @@ const REFLECTION: &str = include_str!("prompts/reflect.txt");
 pub trait Pupil {
     /// What the text is, for the reflecting model.
     fn brief(&self) -> &'static str;
-    /// What goes before an addition.
-    fn separator(&self) -> &'static str;
+    /// What goes between this text and an addition.
+    fn separator(&self, text: &str) -> &'static str;
     fn practise(&self, text: &str) -> Result<Vec<Attempt>, Halt>;
     fn examine(&self, text: &str) -> Result<Exam, Halt>;
     /// Candidates that need no model, each as its edits.
@@ -107,8 +107,9 @@ impl Trainer<'_> {
             let (mut candidate, mut applied) = (text.to_owned(), Vec::new());
             for edit in edits.into_iter().filter(|edit| !training.rejected.iter().any(|it| it.is_like(edit)))
             {
-                if let Some(next) =
-                    edit.applied(&candidate, self.pupil.separator()).filter(|_| applied.len() < most)
+                if let Some(next) = edit
+                    .applied(&candidate, self.pupil.separator(&candidate))
+                    .filter(|_| applied.len() < most)
                 {
                     candidate = next;
                     applied.push(edit);
@@ -144,7 +145,8 @@ impl Trainer<'_> {
             // The count keeps a malformed reply from being served again from the session.
             let round = training.log.len() + 1;
             let prompt = format!(
-                "Round {round}. {brief}\n\n<text>\n{text}\n</text>\n\n{shown}<rejected>\n{rejected}</rejected>"
+                "Round {round}. {brief}\n\n<text>\n{text}\n</text>\n\n{shown}\
+                 <rejected>\n{rejected}</rejected>"
             );
             let edits = Edit::all_in(&session.ask(REFLECTION, &prompt)?);
             training.log.extend(edits.is_empty().then(|| "a reply had no usable edit".to_owned()));

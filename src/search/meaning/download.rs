@@ -16,7 +16,7 @@ use crate::{files, http};
 const PATIENCE: Duration = Duration::from_secs(3600);
 const MOST_REDIRECTS: usize = 3;
 
-/// Returns the model's folder. Files that are there already are not fetched again.
+/// Returns the model's folder. Files that are there already, and sound, are not fetched again.
 pub fn download(context: &Context, model: &Path) -> Result<PathBuf> {
     require_feature()?;
     if !matches!(model.components().collect::<Vec<_>>()[..], [Component::Normal(_), Component::Normal(_)]) {
@@ -26,7 +26,7 @@ pub fn download(context: &Context, model: &Path) -> Result<PathBuf> {
     let (dir, hub) =
         (folder(context, model), std::env::var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into()));
     files::create_private_dir(&dir)?;
-    for name in FILES.iter().filter(|name| !dir.join(name).exists()) {
+    for name in FILES {
         let path = format!("/{}/resolve/main/{name}", model.display());
         fetch(context, hub.trim_end_matches('/'), path, &dir.join(name)).map_err(|cause| {
             Error::new(format!("cannot download {name} of {}: {cause}", model.display()))
@@ -38,28 +38,38 @@ pub fn download(context: &Context, model: &Path) -> Result<PathBuf> {
 
 fn fetch(context: &Context, hub: &str, path: String, file: &Path) -> Result<(), Box<dyn std::error::Error>> {
     let expected = published_hash(hub, path.clone())?;
+    if hash_like(&expected, file).is_ok_and(|found| found == expected) {
+        return Ok(());
+    }
     let mut response = http::agent(PATIENCE).get(format!("{hub}{path}")).call()?;
     let megabytes = response.body().content_length().unwrap_or_default() as usize >> 20;
     let draft = file.with_added_extension("part");
     let (mut source, mut target) = (response.body_mut().as_reader(), fs::File::create(&draft)?);
-    let (mut hasher, mut chunk, mut done) = (Sha256::new(), vec![0; 1 << 20], 0);
+    let (mut chunk, mut done) = (vec![0; 1 << 20], 0);
     while let length @ 1.. = source.read(&mut chunk)? {
-        hasher.update(&chunk[..length]);
         target.write_all(&chunk[..length])?;
         done += length;
         (context.progress)("Downloading, in MiB", done >> 20, megabytes);
     }
-    // Large files are known by their SHA-256, and small ones by their id in git.
-    let found = match expected.len() {
-        64 => hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect(),
-        _ => Blob::of(Mode::File, &fs::read(&draft)?)?.id.to_string(),
-    };
+    let found = hash_like(&expected, &draft)?;
     if found != expected {
         fs::remove_file(&draft)?;
         return Err(format!("its hash is {found}, not {expected}").into());
     }
     target.sync_all()?;
     Ok(fs::rename(&draft, file).at(file)?)
+}
+
+/// Large files are known by their SHA-256, and small ones by their id in git.
+fn hash_like(expected: &str, file: &Path) -> Result<String, Box<dyn std::error::Error>> {
+    if expected.len() != 64 {
+        return Ok(Blob::of(Mode::File, &fs::read(file)?)?.id.to_string());
+    }
+    let (mut source, mut hasher, mut chunk) = (fs::File::open(file)?, Sha256::new(), vec![0; 1 << 20]);
+    while let length @ 1.. = source.read(&mut chunk)? {
+        hasher.update(&chunk[..length]);
+    }
+    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// It is in the hub's own answer, not in that of the store which the hub redirects to.
