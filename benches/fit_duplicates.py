@@ -28,12 +28,16 @@ Row = dict[str, Any]
 Floats = NDArray[np.float64]
 
 AGAINST = ["family", "language", "own-both", "own-one", "mention"]
+BRIEF = ["text", "heading", "translated", "contained", "name", *AGAINST]
+FULL = [*BRIEF, "covered", "copied", "author"]
 MODELS = {
-    "FULL": ["text", "covered", "copied", "translated", "contained", *AGAINST],
-    "BRIEF": ["text", "heading", "translated", "contained", *AGAINST],
+    "FULL": FULL,
+    "FULL_WITH_MEANING": [*FULL, "meaning"],
+    "BRIEF": BRIEF,
+    "BRIEF_WITH_MEANING": [*BRIEF, "meaning"],
 }
 # Each cut-off is the lowest that blocks no more than this share of deliberate siblings.
-FALSE_BLOCKS = 0.062
+FALSE_BLOCKS = 0.055
 NOTICED = 0.97
 FOLDS = 5
 
@@ -88,7 +92,7 @@ def without_body(skill: Row) -> Row:
     return {**skill, "text": re.split(r"(?<=\n---)\s", skill["text"], maxsplit=1)[0] + "\n"}
 
 
-def signals(corpus: Any, curator: Path, pairs: list[Pair]) -> list[Row]:
+def signals(corpus: Any, curator: Path, policy: Path, pairs: list[Pair]) -> list[Row]:
     def of_batch(batch: list[Pair]) -> list[Row]:
         with tempfile.TemporaryDirectory() as home:
             root = Path(home) / "library"
@@ -97,7 +101,8 @@ def signals(corpus: Any, curator: Path, pairs: list[Pair]) -> list[Row]:
                 for skill, path in zip((pair.a, pair.b), places, strict=True):
                     (root / path).mkdir(parents=True)
                     (root / path / "SKILL.md").write_bytes(skill["text"].encode())
-            return [corpus.ask(curator, root, "duplicates", *two)[0]["pairs"][0]["signals"] for two in paths]
+            answers = (corpus.ask(curator, root, "--config", policy, "duplicates", *two) for two in paths)
+            return [answer["pairs"][0]["signals"] for [answer] in answers]
 
     with ThreadPoolExecutor(2) as pool:
         batches = pool.map(of_batch, [pairs[at : at + 40] for at in range(0, len(pairs), 40)])
@@ -156,6 +161,7 @@ def rust(name: str, values: Floats, pairs: list[Pair]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kit", type=Path, help="the evaluation kit: a folder with bench/ and corpus/")
+    parser.add_argument("policy", type=Path, help="a policy that names the embedding model and its cache")
     parser.add_argument("--curator", type=Path, default=Path("target/release/curator"))
     args = parser.parse_args()
     sys.path.append(str(args.kit / "bench"))
@@ -166,11 +172,14 @@ def main() -> None:
 
     target = Path(__file__).parents[1] / "src/duplicate/weights.rs"
     text = target.read_text().split("\npub const")[0]
-    for name, pairs in (("FULL", whole), ("BRIEF", brief)):
-        rows = signals(corpus, args.curator, pairs)
-        values = np.array([[row[signal] for signal in MODELS[name]] for row in rows])
-        print(name, json.dumps(figures(out_of_fold(values, pairs), pairs)), flush=True)
-        text += rust(name, values, pairs)
+    for kind, pairs in (("FULL", whole), ("BRIEF", brief)):
+        rows = signals(corpus, args.curator, args.policy.resolve(), pairs)
+        if not any(row["meaning"] for row in rows):
+            sys.exit("no pair has a meaning: build with --features semantic, and download the model")
+        for name in (kind, f"{kind}_WITH_MEANING"):
+            values = np.array([[row[signal] for signal in MODELS[name]] for row in rows])
+            print(name, json.dumps(figures(out_of_fold(values, pairs), pairs)), flush=True)
+            text += rust(name, values, pairs)
     target.write_text(text)
 
 

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::context::Context;
+use crate::duplicate::{self, Draft, Level};
 use crate::error::{Error, Result};
 use crate::history::State;
 use crate::job;
 use crate::lifecycle::{Change, Verdict};
-use crate::workspace::{Library, Selection, Writer};
+use crate::route::{self, Router};
+use crate::workspace::{Catalog, Freshness, Library, Listed, Selection, Writer};
 
 /// One library of skills. Every call looks at the disk and the policy afresh.
 #[derive(Debug, Clone)]
@@ -42,6 +44,56 @@ pub struct RunSummary {
     pub failures: Vec<Error>,
 }
 
+/// Whether a draft may be created, and what it is like.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct DraftCheck {
+    /// The answer.
+    pub verdict: duplicate::Verdict,
+    /// Those that block come first, then the most alike.
+    pub matches: Vec<Likeness>,
+}
+
+/// A skill that is like a draft, or has its name.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Likeness {
+    /// The skill.
+    pub skill: SkillRef,
+    /// How alike their contents are.
+    pub level: Level,
+    /// Whether the draft's name is taken by it.
+    pub same_name: bool,
+    /// The evidence, in words.
+    pub reasons: Vec<String>,
+}
+
+/// The skills for a task.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Routing {
+    /// `None` if no skill fits.
+    pub primary: Option<SkillRef>,
+    /// At most two.
+    pub support: Vec<SkillRef>,
+    /// Whether another skill was too close to the primary to tell.
+    pub uncertain: bool,
+    /// Those that are not live, and fit better than any that is.
+    pub archived: Vec<SkillRef>,
+}
+
+/// One skill of the library.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SkillRef {
+    /// Its name.
+    pub name: String,
+    /// Its folder, relative to the library.
+    pub path: String,
+    /// Its state.
+    pub state: State,
+}
+
 impl Curator {
     /// Opens the folder of skills at `root`, under the user's own policy.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
@@ -72,6 +124,30 @@ impl Curator {
         applied.failures.into_iter().next().map_or(Ok(()), Err)
     }
 
+    /// Checks the text of a SKILL.md, as `curator check-new` does.
+    pub fn check(&self, draft: &str) -> Result<DraftCheck> {
+        let (context, library) = self.enter()?;
+        let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
+        let check = duplicate::check(&catalog, &Draft::parse(draft.to_owned(), Path::new("the draft"))?)?;
+        let likeness = |it: duplicate::Match| Likeness {
+            skill: skill_ref(it.skill),
+            level: it.judgement.level,
+            same_name: it.same_name,
+            reasons: it.judgement.reasons,
+        };
+        Ok(DraftCheck { verdict: check.verdict, matches: check.matches.into_iter().map(likeness).collect() })
+    }
+
+    /// Chooses the skills for a task, as `curator route` does, but logs nothing.
+    pub fn route(&self, task: &str) -> Result<Routing> {
+        let (context, library) = self.enter()?;
+        let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
+        let route = Router::new(&catalog, route::Options::default()).route(task)?;
+        let all = |candidates: &[route::Candidate]| candidates.iter().map(|it| skill_ref(it.skill)).collect();
+        let (primary, uncertain) = (route.primary.map(|it| skill_ref(it.skill)), !route.rivals.is_empty());
+        Ok(Routing { primary, support: all(&route.support), uncertain, archived: all(&route.archived) })
+    }
+
     fn run(&self, dry_run: bool) -> Result<RunSummary> {
         let (context, library) = self.enter()?;
         let run = job::run(&context, &library, job::Options { dry_run, ..job::Options::default() })?;
@@ -91,4 +167,8 @@ impl Curator {
         let library = selection.libraries(&context)?.swap_remove(0);
         Ok((context, library))
     }
+}
+
+fn skill_ref(skill: Listed) -> SkillRef {
+    SkillRef { name: skill.name().to_owned(), path: skill.path().to_owned(), state: skill.card.record.state }
 }

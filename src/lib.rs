@@ -24,6 +24,8 @@ mod duplicate;
 mod error;
 mod facade;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod history;
 mod hook;
 mod host;
@@ -47,8 +49,9 @@ mod workspace;
 
 #[doc(hidden)]
 pub use cli::main as cli_main;
+pub use duplicate::{Level, Verdict};
 pub use error::{Error, Result};
-pub use facade::{Curator, Decision, RunSummary};
+pub use facade::{Curator, Decision, DraftCheck, Likeness, Routing, RunSummary, SkillRef};
 pub use history::State;
 pub use lifecycle::Change;
 

@@ -12,15 +12,17 @@ const MOST_TITLE_LINES: usize = 8;
 /// One object for each row, with keys in lower case. A sheet's header has one of the `headings`; a
 /// sheet without one has these `columns`.
 pub fn read(file: &Path, headings: &[&str], columns: &[&str]) -> Result<Vec<Value>> {
-    let text = files::read_text(file, MAX_SETTINGS_BYTES)?;
-    let text = text.trim_start();
-    let rows =
-        if text.starts_with(['{', '[']) { json_rows(text) } else { sheet_rows(text, headings, columns) };
+    let rows = parse(&files::read_text(file, MAX_SETTINGS_BYTES)?, headings, columns);
     let hint = format!("write JSON lines, or CSV with the columns {}", columns.join(", "));
     match rows {
         Ok(rows) if rows.is_empty() => Err(Error::in_file(file, "holds no cases").with_hint(hint)),
         rows => rows.map_err(|cause| Error::in_file(file, cause).with_hint(hint)),
     }
+}
+
+pub fn parse(text: &str, headings: &[&str], columns: &[&str]) -> Result<Vec<Value>, String> {
+    let text = text.trim_start();
+    if text.starts_with(['{', '[']) { json_rows(text) } else { sheet_rows(text, headings, columns) }
 }
 
 fn json_rows(text: &str) -> Result<Vec<Value>, String> {

@@ -59,7 +59,7 @@ pub fn rivals(catalog: &Catalog, patients: &[Patient], policy: &config::Audit) -
 
     let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
     let taker = |own: usize| {
-        let primary = router.route(&shorten(&patients[own].pitch.offer, TASK_LENGTH))?.primary;
+        let primary = router.by_words(&shorten(&patients[own].pitch.offer, TASK_LENGTH))?.primary;
         Ok(primary.and_then(|it| other(own, it.skill.doc)).map(|at| (own, at)))
     };
     let takers = most_in_doubt(&all, policy).into_par_iter().map(taker).collect::<Result<Vec<_>>>()?;

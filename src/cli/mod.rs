@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod duplicates;
 mod eval;
+mod help;
 mod hook;
 mod improve;
 mod init;
@@ -52,7 +53,12 @@ use output::Output;
 /// Looks after the skill libraries of AI agents. It never loses a byte, and can explain and undo
 /// all that it does.
 #[derive(Parser)]
-#[command(name = "curator", version, max_term_width = 100, after_help = "New here? Try `curator demo`.")]
+#[command(
+    name = "curator",
+    version,
+    max_term_width = 110,
+    after_help = "New here? Try `curator demo`. Each command's `--help` has an example."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -61,7 +67,7 @@ struct Cli {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Options for every command")]
+#[command(next_display_order = 100)]
 struct Globals {
     /// Work on this folder of skills; needs no configuration
     #[arg(long, global = true, value_name = "DIR", conflicts_with = "library")]
@@ -173,6 +179,10 @@ enum Command {
     Attach(attach::Args),
     /// Try the curator on a sample library in a fresh folder
     Demo(demo::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
 }
 
 /// Runs the `curator` command.
@@ -184,7 +194,7 @@ pub fn main() -> ExitCode {
             drop(error.print());
             return ExitCode::FAILURE;
         }
-        Err(error) => error.exit(),
+        Err(error) => help::command().try_get_matches().err().unwrap_or(error).exit(),
     };
     let output = Output::new(globals.json, globals.verbose);
     if let Err(error) = dispatch(command, &globals, &output) {
@@ -244,6 +254,14 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Resume => pause::run(&app()?, false),
         Command::Attach(args) => args.run(&app()?),
         Command::Demo(args) => args.run(globals, output),
+        Command::Completions { shell } => {
+            help::completions(shell, output);
+            Ok(())
+        }
+        Command::Man => {
+            help::man(output);
+            Ok(())
+        }
     }
 }
 

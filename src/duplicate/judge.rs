@@ -114,7 +114,8 @@ impl<'a> Weighing<'a> {
                 let (naming, named) = if a.names(b) { (a, b) } else { (b, a) };
                 format!("but {} refers to {} by name", naming.name, named.name)
             }
-            Signal::Covered | Signal::OwnBoth => return None,
+            Signal::Author => "but both name the same author".to_owned(),
+            Signal::Covered | Signal::Name | Signal::OwnBoth => return None,
         })
     }
 

@@ -19,6 +19,9 @@ const SHORTEST_BODY: usize = 12;
 /// How many skills the model adds to the look-alikes that words find.
 pub const NEAREST_IN_MEANING: usize = 8;
 
+const AGENTS: [&str; 9] =
+    ["agent", "ai", "assistant", "claude", "codebuddy", "codex", "hermes", "openclaw", "workbuddy"];
+
 type Terms = LazyLock<FnvHashSet<String>>;
 
 /// Words that every skill has, whatever it is about.
@@ -39,6 +42,8 @@ pub struct Profile {
     pub phrases: Vec<u32>,
     /// Whatever is written like the name of another skill.
     pub mentions: Vec<u32>,
+    /// Unless it is an agent, which does forget what it wrote.
+    pub author: Option<String>,
     pub is_cjk: bool,
     pub is_brief: bool,
     /// Of its name and description, if there is a model.
@@ -98,6 +103,7 @@ impl Profile {
             mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
             is_cjk: in_cjk > 0.3 * topical().map(|term| term.count).sum::<f32>(),
             commonest: topical().map(|term| term.count).fold(1.0, f32::max),
+            author: author(document),
             is_brief,
             vector: None,
             terms,
@@ -157,6 +163,12 @@ fn id_of<T: std::hash::Hash + ?Sized>(value: &T) -> u32 {
 
 pub fn is_topical(term: &str) -> bool {
     !GENERIC.contains(term) && !term.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn author(document: &Document) -> Option<String> {
+    let author = fold(&["author", "skill_author", "maintainer"].iter().find_map(|key| document.scalar(key))?);
+    let is_agent = author.split(|c: char| !c.is_alphanumeric()).any(|word| AGENTS.contains(&word));
+    (!is_agent).then_some(author)
 }
 
 /// The title only repeats the name, which a rebuilt skill changes.

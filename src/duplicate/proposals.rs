@@ -151,8 +151,8 @@ impl Merit {
 
     fn over(self, next: Self) -> String {
         match self.last_wanted {
-            _ if self.is_writable > next.is_writable => "the other is only a link".to_owned(),
-            _ if self.pinned > next.pinned => "it is pinned".to_owned(),
+            _ if self.is_writable && !next.is_writable => "the other is only a link".to_owned(),
+            _ if self.pinned && !next.pinned => "it is pinned".to_owned(),
             _ if self.health > next.health => "its health status is better".to_owned(),
             _ if self.successes > next.successes => {
                 format!("it has more successes ({} to {})", self.successes, next.successes)

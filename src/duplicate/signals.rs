@@ -39,7 +39,9 @@ named_enum! {
         Translated = "translated",
         /// The words of one name are all in the other.
         Contained = "contained",
-        /// The names begin alike and end differently.
+        /// The share of the names' words that both have.
+        Name = "name",
+        /// The names begin alike and end differently, and neither description covers the other.
         Family = "family",
         /// The names give different programming languages.
         Language = "language",
@@ -49,13 +51,15 @@ named_enum! {
         OwnOne = "own-one",
         /// One names the other, so its author knew of it.
         Mention = "mention",
+        /// Both name one author, who would have known of the other.
+        Author = "author",
         /// The cosine of the names and descriptions as a model reads them.
         Meaning = "meaning",
     }
 }
 
 pub struct Signals<'a> {
-    pub values: [(Signal, f32); 12],
+    pub values: [(Signal, f32); 14],
     pub cosine: f32,
     /// The part of the shorter skill's phrases that the other has.
     pub shared_phrases: f32,
@@ -76,18 +80,25 @@ impl<'a> Signals<'a> {
         let [own_a, own_b] = own.map(|own| own.map_or(0.0, |(_, strength)| strength));
         let contained = contains_name(a, b) || contains_name(b, a);
         let flag = |holds: bool| f32::from(u8::from(holds));
+        let covered = covered(a, b, comparable).max(covered(b, a, comparable));
+        let copied = (templated - 0.6).max(0.0) / 0.4 * (1.0 - own_a.min(own_b));
         let values = [
             (Signal::Text, (20.0 * cosine).ln_1p() / 21_f32.ln()),
             (Signal::Heading, heading_cosine(a, b).sqrt()),
-            (Signal::Covered, covered(a, b, comparable).max(covered(b, a, comparable))),
-            (Signal::Copied, (templated - 0.6).max(0.0) / 0.4 * (1.0 - own_a.min(own_b))),
+            (Signal::Covered, covered),
+            (Signal::Copied, copied),
             (Signal::Translated, flag(a.name == b.name && !same_script)),
             (Signal::Contained, flag(contained)),
-            (Signal::Family, flag(!contained && a.is_family_of(b))),
+            (Signal::Name, name_overlap(a, b)),
+            (Signal::Family, flag(!contained && a.is_family_of(b)) * (1.0 - covered)),
             (Signal::Language, flag(language(a).zip(language(b)).is_some_and(|(a, b)| a != b))),
             (Signal::OwnBoth, own_a.min(own_b)),
             (Signal::OwnOne, own_a.max(own_b)),
             (Signal::Mention, (flag(a.names(b)) + flag(b.names(a))) / 2.0),
+            (
+                Signal::Author,
+                flag(a.author.is_some() && a.author == b.author && a.name != b.name) * (1.0 - copied),
+            ),
             (
                 Signal::Meaning,
                 a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| meaning::cosine(a, b).max(0.0)),
@@ -158,6 +169,12 @@ fn own_word<'a>(skill: &'a Profile, other: &Profile, templated: f32) -> Option<(
 fn contains_name(outer: &Profile, inner: &Profile) -> bool {
     let is_in_outer = |word: &Word| outer.name_words.iter().any(|other| other.id == word.id);
     !inner.name_words.is_empty() && inner.name_words.iter().all(is_in_outer)
+}
+
+fn name_overlap(a: &Profile, b: &Profile) -> f32 {
+    let shared =
+        a.name_words.iter().filter(|word| b.name_words.iter().any(|other| other.id == word.id)).count();
+    ratio(shared as f32, (a.name_words.len() + b.name_words.len() - shared) as f32)
 }
 
 fn language(skill: &Profile) -> Option<usize> {

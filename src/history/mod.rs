@@ -71,12 +71,23 @@ impl History {
     pub fn versions_at(&self, commit: Option<Id>) -> Result<Vec<(Key, Result<Version>)>> {
         let (skills, mut versions) =
             (commit.map(|it| self.tree_at(it, SKILLS)).transpose()?.flatten(), Vec::new());
-        for outer in skills.iter().flatten() {
-            for inner in &self.repository.find_tree(outer.id())? {
-                for skill in &self.repository.find_tree(inner.id())? {
-                    let key = Key::from(String::from_utf8_lossy(skill.name_bytes()).into_owned());
-                    versions.push((key, self.version_in(&self.repository.find_tree(skill.id())?)));
-                }
+        // Someone may have committed a stray file to the remote.
+        let folders = |tree: &Tree| -> Result<Vec<(String, Tree)>> {
+            let entries = tree.iter().filter(|entry| entry.kind() == Some(git2::ObjectType::Tree));
+            entries
+                .map(|it| {
+                    Ok((
+                        String::from_utf8_lossy(it.name_bytes()).into_owned(),
+                        self.repository.find_tree(it.id())?,
+                    ))
+                })
+                .collect()
+        };
+        for (_, outer) in skills.as_ref().map_or(Ok(Vec::new()), folders)? {
+            for (_, inner) in folders(&outer)? {
+                versions.extend(
+                    folders(&inner)?.into_iter().map(|(key, skill)| (key.into(), self.version_in(&skill))),
+                );
             }
         }
         Ok(versions)

@@ -220,7 +220,7 @@ fn tail(file: &File, offset: u64) -> Option<u64> {
 
 impl Row<'_> {
     /// The blocks of a message, or the message itself if it is plain text.
-    pub fn blocks<'v>(message: &'v Value) -> &'v [Value] {
+    pub fn blocks(message: &Value) -> &[Value] {
         message["content"].as_array().map_or(std::slice::from_ref(&message["content"]), Vec::as_slice)
     }
 

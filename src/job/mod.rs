@@ -108,9 +108,8 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
 /// It is an operation of its own, so that undoing a run does not take back what other machines did.
 fn scheduled_sync(context: &Context, library: &Library) -> Option<Result<Synced>> {
     let store = Store::of(context, library);
-    let is_on = context.policy.sync.scheduled
-        && !matches!(store.replica(), Ok(None))
-        && !store.ledger().is_ok_and(|it| it.paused);
+    let is_on =
+        context.policy.sync.scheduled && store.has_replica() && !store.ledger().is_ok_and(|it| it.paused);
     is_on.then(|| sync::sync(&context.for_another_operation()?, library, &sync::Options::default()))
 }
 

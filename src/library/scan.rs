@@ -139,7 +139,7 @@ impl Walker<'_> {
             None if is_skill || here.inside.is_some() => Scan::default(),
             None => {
                 let path = here.child(&name.to_string_lossy(), false).path;
-                Scan::problem(path, &dir.join(name), "the folder's name is not UTF-8")
+                Scan::problem(path, &dir.join(name), "the folder's name is not UTF-8; rename it")
             }
         };
         found = found.join(subfolders.par_iter().map(descend).reduce(Scan::default, Scan::join));

@@ -12,6 +12,7 @@ use crate::workspace::Listed;
 const SHORTLIST: usize = 10;
 /// A score that is this share of the best is close to it.
 const CLOSE: f32 = 0.9;
+const TIED: f32 = 0.99;
 const MOST_ARCHIVED: usize = 3;
 
 impl<'c> Router<'c> {
@@ -119,6 +120,12 @@ impl<'c> Router<'c> {
         }
         let merited = close.into_iter().map(|it| Ok((self.merit(it, ranking)?, it.clone())));
         let mut close: Vec<_> = merited.collect::<Result<_>>()?;
+        // The score has counted a skill's name already, so that alone passes the leader only in a near tie.
+        let leaders = close[0].0.specificity;
+        close
+            .iter_mut()
+            .filter(|(_, it)| it.score < best * TIED)
+            .for_each(|(merit, _)| merit.specificity = merit.specificity.min(leaders));
         close.sort_by(|(a, _), (b, _)| b.cmp(a));
         let (merit, mut primary) = close.remove(0);
         let edge = close.first().and_then(|(next, _)| merit.edge_over(next)).unwrap_or("the best score");

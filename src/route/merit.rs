@@ -15,7 +15,7 @@ use crate::workspace::{Listed, Store};
 pub struct Merit {
     priority: i64,
     /// How many words of the task are in its name or triggers.
-    specificity: usize,
+    pub specificity: usize,
     health: Health,
     /// In weeks, so that a day's difference does not outweigh a record of failure.
     idle: Option<Reverse<i64>>,

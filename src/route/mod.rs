@@ -14,7 +14,8 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::search::Query;
+use crate::search::meaning::Meaning;
+use crate::search::{Doc, Query, is_cjk};
 use crate::usage::Tallies;
 use crate::words::shorten;
 use crate::workspace::{Catalog, Listed};
@@ -26,6 +27,8 @@ use rank::Ranking;
 pub use registry::Registry;
 
 pub const MAX_QUERY_BYTES: usize = 64 << 10;
+/// How many skills meaning has a say about.
+const NEAREST: usize = 21;
 const LINE_LENGTH: usize = 120;
 
 #[derive(Debug, Clone, Default)]
@@ -79,21 +82,45 @@ impl<'c> Router<'c> {
         Self { catalog, options, tallies: OnceLock::new() }
     }
 
-    pub fn route_all(&self, tasks: &[impl AsRef<str> + Sync]) -> Result<Vec<Route<'c>>> {
-        match tasks {
-            // Starting the threads would take longer than the route.
-            [only] => Ok(vec![self.route(only.as_ref())?]),
-            _ => tasks.par_iter().map(|task| self.route(task.as_ref())).collect(),
-        }
+    pub fn route(&self, task: &str) -> Result<Route<'c>> {
+        Ok(self.route_all(&[task])?.swap_remove(0))
     }
 
-    pub fn route(&self, task: &str) -> Result<Route<'c>> {
+    /// The model, if there is one, gets only the tasks that words are weak at: it makes the others worse.
+    pub fn route_all(&self, tasks: &[impl AsRef<str> + Sync]) -> Result<Vec<Route<'c>>> {
+        let mut routes = match tasks {
+            // Starting the threads would take longer than the route.
+            [only] => vec![self.by_words(only.as_ref())?],
+            _ => tasks.par_iter().map(|task| self.by_words(task.as_ref())).collect::<Result<_>>()?,
+        };
+        let is_hard = |route: &&mut Route| {
+            let has_chinese = route.query.char_indices().any(|(at, _)| is_cjk(&route.query[at..]));
+            (has_chinese || route.primary.is_none()) && !Query::new(&route.query).is_small_talk
+        };
+        let has_model = Meaning::of(self.catalog.context).is_some();
+        let hard: Vec<_> = routes.iter_mut().filter(|_| has_model).filter(is_hard).collect();
+        if !hard.is_empty() && self.catalog.vectors().is_some() {
+            let vectors =
+                self.catalog.embed(&hard.iter().map(|route| route.query.as_str()).collect::<Vec<_>>());
+            for (route, vector) in hard.into_iter().zip(vectors.unwrap_or_default()) {
+                *route = self.answer(&route.query, &self.catalog.nearest(&vector, NEAREST))?;
+            }
+        }
+        Ok(routes)
+    }
+
+    pub fn by_words(&self, task: &str) -> Result<Route<'c>> {
+        self.answer(task, &[])
+    }
+
+    fn answer(&self, task: &str, nearest: &[(Doc, f32)]) -> Result<Route<'c>> {
         if task.len() > MAX_QUERY_BYTES {
             return Err(Error::new("the task is longer than the limit of 64 KiB").with_hint("sum it up"));
         }
         let query = Query::new(task);
-        let ranking =
+        let mut ranking =
             Ranking::new(&self.catalog.index, &query, self.catalog.context.policy.routing.body_weight)?;
+        ranking.add_meaning(nearest);
         let mut route = self.choose(&query, &ranking)?;
         task.clone_into(&mut route.query);
         let listed = [&mut route.candidates, &mut route.dropped, &mut route.archived, &mut route.support];

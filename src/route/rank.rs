@@ -8,6 +8,14 @@ use crate::error::Result;
 use crate::search::{Doc, Field, Hits, Index, Query, Shape, Term, is_cjk};
 use crate::words::rounded;
 
+/// The share of the best score that the skill closest in meaning gains.
+const NUDGE: f32 = 0.1;
+/// Cosines: below the first a skill scores nothing by meaning, and from the second it needs no shared word.
+const UNRELATED: f32 = 0.35;
+const PARAPHRASE: f32 = 0.5;
+/// Puts a paraphrase on a par with a word or two of a name.
+const MEANING_SCALE: f32 = 30.0;
+
 /// What one term of the task added to a score, or took from it.
 #[derive(Debug, Clone, Serialize)]
 pub struct Contribution {
@@ -29,6 +37,8 @@ pub enum Place {
 pub struct Ranking<'q> {
     pub terms: Vec<Matches<'q>>,
     scores: Vec<f32>,
+    /// The skills closest in meaning, each with its cosine and what that added to its score.
+    meant: Vec<(Doc, f32, f32)>,
 }
 
 /// One term of the task, and the skills that have it.
@@ -45,11 +55,27 @@ pub struct Matches<'q> {
 impl<'q> Ranking<'q> {
     pub fn new(index: &Index, query: &'q Query, body_weight: f32) -> Result<Self> {
         let terms = query.terms.iter().map(|term| Matches::new(index, term, body_weight));
-        let mut ranking = Self { terms: terms.collect::<Result<_>>()?, scores: vec![0.0; index.capacity()] };
+        let mut ranking = Self {
+            terms: terms.collect::<Result<_>>()?,
+            scores: vec![0.0; index.capacity()],
+            meant: Vec::new(),
+        };
         for matches in &ranking.terms {
             matches.each_part(|doc, _, weight| ranking.scores[doc as usize] += weight);
         }
         Ok(ranking)
+    }
+
+    /// Where words match well, meaning only settles near ties. Where they do not, it is the score.
+    pub fn add_meaning(&mut self, nearest: &[(Doc, f32)]) {
+        let (Some((_, closest)), Some((_, farthest))) = (nearest.first(), nearest.last()) else { return };
+        let best = self.scores.iter().copied().fold(0.0, f32::max);
+        for (doc, cosine) in nearest {
+            let nudge = NUDGE * best * (cosine - farthest) / (closest - farthest).max(f32::EPSILON);
+            let added = nudge.max(MEANING_SCALE * (cosine - UNRELATED) - self.score(*doc));
+            self.scores[*doc as usize] += added;
+            self.meant.push((*doc, *cosine, added));
+        }
     }
 
     pub fn score(&self, doc: Doc) -> f32 {
@@ -77,6 +103,7 @@ impl<'q> Ranking<'q> {
             |it: &Matches| if it.term.shape == Shape::Character { Place::Description } else { Place::Head };
         let evidence: usize = self.words().map(|it| it.place(doc).min(most(it)) as usize).sum();
         evidence >= self.words().count().clamp(2, 3)
+            || self.meant.iter().any(|(it, cosine, _)| *it == doc && *cosine >= PARAPHRASE)
     }
 
     /// The weightiest first.
@@ -93,6 +120,12 @@ impl<'q> Ranking<'q> {
                 }
             });
         }
+        let meant = self.meant.iter().filter(|(doc, _, added)| *doc == of && *added > 0.0);
+        found.extend(meant.map(|(.., added)| Contribution {
+            term: "its meaning".into(),
+            field: Field::Core,
+            weight: rounded(*added),
+        }));
         found.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         found
     }

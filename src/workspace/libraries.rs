@@ -40,7 +40,7 @@ impl Selection {
         let mut known = known(context);
         let mut chosen = match (&self.root, &self.library) {
             (Some(root), _) => vec![at_root(root, known)?],
-            (None, Some(name)) => vec![by_name(name, &known)?],
+            (None, Some(name)) => vec![by_name(context, name, &known)?],
             (None, None) => {
                 known.retain(|library| self.host.is_none_or(|host| library.host == host));
                 let only = known.len() == 1;
@@ -143,12 +143,16 @@ fn at_root(given: &Path, known: Vec<Library>) -> Result<Library> {
     })
 }
 
-fn by_name(name: &str, known: &[Library]) -> Result<Library> {
+fn by_name(context: &Context, name: &str, known: &[Library]) -> Result<Library> {
     let found = known.iter().find(|library| library.name == name);
     found.map(|library| Library { named: true, ..library.clone() }).ok_or_else(|| {
-        let hint = match closest(name, known.iter().map(|library| library.name.as_str())) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => "`curator status` lists the libraries; `--root DIR` takes any folder".to_owned(),
+        let usual = name.parse().ok().and_then(|kind| host::usual_root(kind, &context.dirs));
+        let hint = match (usual, closest(name, known.iter().map(|library| library.name.as_str()))) {
+            (Some(root), None) => {
+                format!("that host has no skills yet; its folder is `--root {}`", root.display())
+            }
+            (_, Some(meant)) => format!("did you mean `{meant}`?"),
+            (None, None) => "`curator status` lists the libraries; `--root DIR` takes any folder".to_owned(),
         };
         Error::new(format!("no library is called `{name}`")).with_hint(hint)
     })

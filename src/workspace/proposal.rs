@@ -95,8 +95,14 @@ impl Workspace<'_> {
 
     /// Whether it is neither rejected nor overtaken by what has happened since.
     pub fn is_open(&self, proposal: &Proposal) -> bool {
-        let rejects =
-            |it: &Decision| matches!(it, Decision::Reject { proposal: id, .. } if *id == proposal.id);
+        let rejects = |decision: &Decision| {
+            let Decision::Reject { proposal: id, of, contents } = decision else { return false };
+            // On another machine the same merge has another id.
+            let is_same_merge = proposal.change == Proposed::Merge && of == proposal.change.kind();
+            *id == proposal.id
+                || is_same_merge
+                    && proposal.subjects.iter().all(|it| contents.get(&it.key) == Some(&it.content))
+        };
         let has_state = |skill: &Skill| match proposal.change {
             Proposed::Restore { .. } => !skill.is_live(),
             Proposed::Conflict { .. } => true,

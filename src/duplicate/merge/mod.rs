@@ -83,7 +83,7 @@ impl Merge {
         self.notes.extend(moving.notes().map(of_keeper));
         self.after.extend(moving.files());
 
-        let aside = package::free_path(&format!("references/merged-{}.md", moving.label), &self.after);
+        let aside = package::free_path(format!("references/merged-{}.md", moving.label), &self.after);
         let (file, mut overruled) = (Path::new(FILE_NAME), None);
         edit_file(&mut self.after, keeper, file, |text| {
             let joined =

@@ -53,11 +53,8 @@ impl Move {
                 return moving;
             }
             for (path, wanted) in clashing.iter().flat_map(|path| moving.ways_out(path)).collect::<Vec<_>>() {
-                if !moving.renamed.contains_key(&path) {
-                    let new = free_path(wanted, &taken);
-                    taken.insert(new.clone(), ());
-                    moving.renamed.insert(path, new);
-                }
+                let new = moving.renamed.entry(path).or_insert_with(|| free_path(wanted, &taken));
+                taken.insert(new.clone(), ());
             }
         }
     }

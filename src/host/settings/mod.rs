@@ -39,7 +39,7 @@ impl Edit {
         let after = match is_yaml {
             _ if new == old => text.to_owned(),
             true => patched(text, &old, &new).ok_or_else(|| refusal(&"cannot be edited safely"))?,
-            false => format!("{new:#}\n").replace('\n', if text.contains("\r\n") { "\r\n" } else { "\n" }),
+            false => json_like(text, &new),
         };
         Ok(Self { file: file.to_owned(), before, after })
     }
@@ -57,6 +57,18 @@ impl Edit {
         backup.iter().try_for_each(|backup| fs::copy(&self.file, backup).map(drop).at(backup))?;
         files::replace(&self.file, self.after.as_bytes()).map(|()| backup)
     }
+}
+
+/// With the indent and the line ends that `text` has.
+fn json_like(text: &str, value: &Value) -> String {
+    let indent =
+        text.lines().map(|line| &line[..line.len() - line.trim_start().len()]).find(|it| !it.is_empty());
+    let line = |line: &str| {
+        indent.unwrap_or("  ").repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start()
+    };
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let ending = if text.trim().is_empty() { line_end } else { &text[text.trim_end().len()..] };
+    format!("{value:#}").lines().map(line).collect::<Vec<_>>().join(line_end) + ending
 }
 
 /// `Null` if there is no such file.

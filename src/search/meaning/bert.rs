@@ -11,7 +11,6 @@ use std::sync::{Arc, Mutex};
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::bert::{BertModel, Config};
-use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
@@ -22,8 +21,7 @@ type Result<T> = tokenizers::Result<T>;
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
 const LONGEST_HEADER: u64 = 16 << 20;
-/// Matrices this small do not keep several cores busy, so each core takes a few texts.
-const TEXTS_PER_CORE: usize = 4;
+const BATCH: usize = 8;
 
 pub struct Bert {
     tokenizer: Tokenizer,
@@ -52,9 +50,9 @@ impl Bert {
         }
     }
 
+    /// Candle has threads of its own, which spin if others compete with them.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vector>> {
-        let batches = texts.par_chunks(TEXTS_PER_CORE).map(|batch| self.embed_batch(batch));
-        Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+        Ok(texts.chunks(BATCH).map(|batch| self.embed_batch(batch)).collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn load(dir: &Path) -> Result<Self> {

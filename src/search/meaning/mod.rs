@@ -17,7 +17,7 @@ pub use download::download;
 
 pub const RECOMMENDED: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const FILES: [&str; 4] = ["config.json", "sentence_bert_config.json", "tokenizer.json", "model.safetensors"];
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 /// A hook makes no more vectors than this; the next run makes the rest.
 const MOST_IN_A_HURRY: usize = 48;
 
