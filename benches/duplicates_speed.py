@@ -9,7 +9,9 @@ def family(folder: Path, size: int) -> Path:
     """Skills stamped from one template, which differ only in the product that they name."""
     for number in range(size):
         product = f"product{number}"
-        steps = "".join(f"{step}. Call endpoint {step} of {product} and check its reply.\n" for step in range(40))
+        steps = "".join(
+            f"{step}. Call endpoint {step} of {product} and check its reply.\n" for step in range(40)
+        )
         (folder / f"{product}-automation").mkdir(parents=True)
         (folder / f"{product}-automation/SKILL.md").write_text(
             f"---\nname: {product}-automation\ndescription: Automate {product} through its API.\n---\n{steps}"

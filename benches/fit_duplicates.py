@@ -119,7 +119,9 @@ def out_of_fold(values: Floats, pairs: list[Pair]) -> Floats:
     folds = np.array([zlib.crc32(pair.fold_by.encode()) % FOLDS for pair in pairs])
     odds = np.zeros(len(pairs))
     for fold in range(FOLDS):
-        weights, bias = fit(values[folds != fold], [p for p, f in zip(pairs, folds, strict=True) if f != fold])
+        weights, bias = fit(
+            values[folds != fold], [p for p, f in zip(pairs, folds, strict=True) if f != fold]
+        )
         odds[folds == fold] = values[folds == fold] @ weights + bias
     return odds
 

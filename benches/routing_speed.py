@@ -38,7 +38,10 @@ def ruled_out(bench: Bench, home: Path) -> None:
     peer = subprocess.check_output([*bench.peer, "route", home / "whole-index", queries, "1.0"])
     ours = corpus.ask(bench.curator, root, "route", "--batch", str(queries))
     counts = [
-        sum(bool(a["primary"]) and ids[a["primary"]["path"]] in c["not_relevant"] for a, c in zip(some, cases, strict=True))
+        sum(
+            bool(a["primary"]) and ids[a["primary"]["path"]] in c["not_relevant"]
+            for a, c in zip(some, cases, strict=True)
+        )
         for some in (ours, [json.loads(line) for line in peer.splitlines()])
     ]
     figure = f"{counts[0]} of {len(cases)} beside {counts[1]}"
@@ -49,7 +52,9 @@ def run(bench: Bench) -> None:
     home = bench.home()
     root, queries = bench.corpus(home / "library"), batch(home / "queries.txt", rows(bench, "queries.jsonl"))
     route = (bench.curator, "route", "--json", "--root")
-    faster("one query, 784 skills", typical(home, *route, root, TASK, runs=31), bench.peer_query(home, root), 20)
+    faster(
+        "one query, 784 skills", typical(home, *route, root, TASK, runs=31), bench.peer_query(home, root), 20
+    )
     peer = cold(home, home / "index", *bench.peer, "index", root, home / "index")
     faster("cold index", cold(home, home / ".cache", *route, root, TASK), peer, 2)
     peer = typical(home, *bench.peer, "route", home / "index", queries)

@@ -9,13 +9,24 @@ import audit_speed
 import duplicates_speed
 import hosts
 import improve_quality
-import lifecycle
 import routing_speed
 import scale
 import sync_speed
 from measure import Bench
 
-SUITES = {"lifecycle": lifecycle.run, "duplicates": duplicates_speed.run, "routing": routing_speed.run, "hosts": hosts.run, "audit": audit_speed.run, "audit-quality": audit_quality.run, "sync": sync_speed.run, "improve": improve_quality.run, "scale": scale.run,}
+import lifecycle
+
+SUITES = {
+    "lifecycle": lifecycle.run,
+    "duplicates": duplicates_speed.run,
+    "routing": routing_speed.run,
+    "hosts": hosts.run,
+    "audit": audit_speed.run,
+    "audit-quality": audit_quality.run,
+    "sync": sync_speed.run,
+    "improve": improve_quality.run,
+    "scale": scale.run,
+}
 
 
 def main() -> None:

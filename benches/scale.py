@@ -3,7 +3,7 @@
 import json
 import random
 import subprocess
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from measure import Bench, Cost, costs, once, typical, verdict, with_memory
@@ -38,7 +38,7 @@ def megabytes(folder: Path) -> float:
 
 
 def three_years(bench: Bench) -> None:
-    home, rng, today = bench.home(), random.Random(0), datetime.now(timezone.utc)
+    home, rng, today = bench.home(), random.Random(0), datetime.now(UTC)
     root = bench.corpus(home / ".hermes", "--hermes", "--size", "200") / "skills"
     popular = sorted(root.rglob("SKILL.md"))[:50]
 

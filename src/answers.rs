@@ -11,15 +11,16 @@ pub fn check(check: &Check) -> Value {
     let found = |it: &Match| {
         let (record, judgement) = (&it.skill.card.record, &it.judgement);
         json!({
-            "library": it.skill.library.name, "name": record.name, "path": it.skill.path(), "state": record.state,
-            "level": judgement.level, "same_name": it.same_name, "score": judgement.score,
-            "reasons": judgement.reasons, "blocks": it.blocks, "adds": it.adds,
+            "library": it.skill.library.name, "name": record.name, "path": it.skill.path(),
+            "state": record.state, "level": judgement.level, "same_name": it.same_name,
+            "score": judgement.score, "reasons": judgement.reasons, "blocks": it.blocks, "adds": it.adds,
             "retired_at": record.retired_at, "retired_because": record.retired_because,
             "absorbed_into": it.keeper.map(|keeper| keeper.name()),
             "restore": it.restore_command(), "advice": it.advice(),
         })
     };
-    json!({"verdict": check.verdict, "allowed": [], "matches": check.matches.iter().map(found).collect::<Value>()})
+    let matches: Value = check.matches.iter().map(found).collect();
+    json!({"verdict": check.verdict, "matches": matches, "allowed": []})
 }
 
 pub fn route(route: &Route, explain: bool) -> Value {
@@ -79,4 +80,12 @@ pub fn step(library: &Library, step: &Step) -> Value {
         "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
         "from": step.before.record.shown_path(), "action": note.action, "reason": note.reason,
     })
+}
+
+/// The fields that name a library, and then `more`.
+pub fn library(library: &Library, more: Value) -> Value {
+    let mut fields =
+        json!({"name": library.name, "root": library.root.to_string_lossy(), "host": library.host});
+    more.as_object().into_iter().flatten().for_each(|(key, value)| fields[key] = value.clone());
+    fields
 }

@@ -12,8 +12,10 @@ use crate::skill::{Document, Pitch, Traits, markdown};
 const SEEDS: [&str; 7] = [
     include_str!("../examples/demo/skills/documents/pdf-tables/SKILL.md"),
     include_str!("../examples/demo/skills/system/disk-cleanup/SKILL.md"),
-    "---\nname: a\ndescription: >-\n  Use when: x. Not for y.\ntriggers:\n  - a\nmetadata:\n  tags: [b, c] # d\n---\n## When to use\n- e\n\n[f]: g\n```\n",
-    "D=~/a; mkdir -p $D && cat > \"$D/SKILL.md\" <<'EOF' | tee b\nx\nEOF\napply_patch '\n*** Add File: c\n+d'",
+    "---\nname: a\ndescription: >-\n  Use when: x. Not for y.\ntriggers:\n  - a\n\
+     metadata:\n  tags: [b, c] # d\n---\n## When to use\n- e\n\n[f]: g\n```\n",
+    "D=~/a; mkdir -p $D && cat > \"$D/SKILL.md\" <<'EOF' | tee b\nx\nEOF\n\
+     apply_patch '\n*** Add File: c\n+d'",
     "Title\nquery;expect\n\"a;b\";c\n",
     "{\"edits\": [{\"op\": \"add\", \"text\": \"a\", \"after\": \"b\"}]}",
     "*/5 3 1,15 jan-mar mon-fri",

@@ -148,7 +148,8 @@ impl<'a> App<'a> {
             let changes: Vec<_> =
                 steps().map(|(library, step)| crate::answers::step(library, step)).collect();
             let notes: Vec<_> = notes().collect();
-            json!({"changes": changes, "notes": notes, "dry_run": dry_run, "operation": self.context.operation})
+            let operation = &self.context.operation;
+            json!({"changes": changes, "notes": notes, "dry_run": dry_run, "operation": operation})
         };
         self.output.emit(json, |text| {
             notes().for_each(|note| text.line(note));

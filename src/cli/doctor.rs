@@ -49,7 +49,8 @@ impl Args {
         if self.strict && examined.iter().flat_map(|(_, checks)| checks).any(|check| !check.ok) {
             app.output.answer_no();
         }
-        let library = |(it, checks): &(&Library, Vec<Check>)| json!({"name": it.name, "root": it.root.to_string_lossy(), "host": it.host, "checks": checks});
+        let library =
+            |(it, checks): &(&Library, Vec<Check>)| crate::answers::library(it, json!({"checks": checks}));
         app.output.emit(
             || json!({"libraries": examined.iter().map(library).collect::<Value>()}),
             |text| {

@@ -106,7 +106,8 @@ pub fn command() -> Command {
         }
         listing.push('\n');
     }
-    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{bold}Options:{bold:#}\n{{options}}{{after-help}}"))
+    let (opening, options) = ("{about}\n\n{usage-heading} {usage}\n\n", "{options}{after-help}");
+    command.help_template(format!("{opening}{listing}{bold}Options:{bold:#}\n{options}"))
 }
 
 pub fn completions(shell: Shell, output: &Output) {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::App;
 use super::output::Text;
+use crate::answers;
 use crate::config::PolicyEditor;
 use crate::error::Result;
 use crate::workspace::Library;
@@ -12,12 +13,14 @@ pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
     name_libraries(app, &libraries)?;
     let json = || {
-        let library = |it: &Library| json!({"name": it.name, "root": it.root.to_string_lossy(), "host": it.host, "added": !it.configured});
-        json!({"config": app.context.policy_file.to_string_lossy(), "libraries": libraries.iter().map(library).collect::<Value>()})
+        let listed: Value =
+            libraries.iter().map(|it| answers::library(it, json!({"added": !it.configured}))).collect();
+        json!({"config": app.context.policy_file.to_string_lossy(), "libraries": listed})
     };
     app.output.emit(json, |text| {
         describe(text, app, &libraries);
-        text.line("Next: `curator run --dry-run` previews a run, and `curator schedule --install` sets up the timer.");
+        text.line("To preview a run:    curator run --dry-run");
+        text.line("To set up the timer: curator schedule --install");
     });
     Ok(())
 }

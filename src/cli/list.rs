@@ -27,7 +27,8 @@ impl Args {
             let wanted = judged.filter(|(skill, _)| self.state.is_none_or(|state| skill.state() == state));
             rows.extend(wanted.map(|(skill, verdict)| (workspace, skill, verdict)));
         }
-        let json = || json!({"skills": rows.iter().map(|(it, skill, verdict)| to_json(it, skill, verdict)).collect::<Value>()});
+        let skills = rows.iter().map(|(workspace, skill, verdict)| to_json(workspace, skill, verdict));
+        let json = || Value::from_iter([("skills", skills.collect::<Value>())]);
         app.output.emit(json, |text| {
             let skipped = usize::from(libraries.len() == 1);
             let cells = rows.iter().map(|(workspace, skill, verdict)| {

@@ -37,14 +37,16 @@ impl Args {
         }
         let has_more = entries.len() > limit;
         entries.truncate(limit);
+        let listed = || entries.iter().map(|(library, entry)| to_json(library, entry)).collect::<Value>();
         app.output.emit(
-            || json!({"entries": entries.iter().map(|(library, entry)| to_json(library, entry)).collect::<Value>()}),
+            || json!({"entries": listed()}),
             |text| {
-                let row = |(library, entry): &(&Library, Entry)| {
-                    let (note, time) = (&entry.note, entry.time.format("%F %R").to_string());
-                    let name = if libraries.len() > 1 { format!("{}: {}", library.name, note.name) } else { note.name.clone() };
+                let row = |(library, Entry { id, time, note, .. }): &(&Library, Entry)| {
+                    let library =
+                        if libraries.len() > 1 { format!("{}: ", library.name) } else { String::new() };
                     let place = if note.machine.is_some() { "on another machine: " } else { "" };
-                    vec![entry.id.short(), time, note.action.to_string(), name, format!("{place}{}", note.reason)]
+                    let (name, why) = (format!("{library}{}", note.name), format!("{place}{}", note.reason));
+                    vec![id.short(), time.format("%F %R").to_string(), note.action.to_string(), name, why]
                 };
                 text.table(&["ID", "TIME (UTC)", "ACTION", "SKILL", "WHY"], entries.iter().map(row));
                 if entries.is_empty() {
@@ -71,8 +73,8 @@ impl Args {
 fn to_json(library: &Library, entry: &Entry) -> Value {
     let note = &entry.note;
     json!({
-        "id": entry.id.short(), "time": entry.time, "action": note.action, "name": note.name, "library": library.name,
-        "key": note.key, "reason": note.reason, "actor": note.actor, "operation": note.operation,
-        "machine": note.machine,
+        "id": entry.id.short(), "time": entry.time, "action": note.action, "name": note.name,
+        "library": library.name, "key": note.key, "reason": note.reason, "actor": note.actor,
+        "operation": note.operation, "machine": note.machine,
     })
 }

@@ -17,8 +17,9 @@ pub fn run(app: &App, paused: bool) -> Result<()> {
         Ok(&library.name)
     })?;
     let effect = if paused { "paused; scheduled runs only record use and edits" } else { "resumed" };
+    let listed: Value = names.iter().map(|name| json!({"name": name, "paused": paused})).collect();
     app.output.emit(
-        || json!({"libraries": names.iter().map(|name| json!({"name": name, "paused": paused})).collect::<Value>()}),
+        || json!({"libraries": listed}),
         |text| names.iter().for_each(|name| text.line(format!("{name}: {effect}"))),
     );
     Ok(())

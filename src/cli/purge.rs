@@ -11,7 +11,8 @@ pub struct Args {
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// How long a skill must have been archived
-    #[arg(long, value_name = "PERIOD", default_value = "90d", value_parser = parse_age, conflicts_with = "names")]
+    #[arg(long, value_name = "PERIOD", default_value = "90d", value_parser = parse_age)]
+    #[arg(conflicts_with = "names")]
     older_than: Period,
     /// Print what would be deleted, and do nothing
     #[arg(long)]

@@ -150,11 +150,13 @@ fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
         }
         Mode::Applied => text.line(format!("Commits: {git}")),
         Mode::Unnamed => text.line(format!(
-            "This library was only detected. To curate it, run `curator init`, or `curator run --library {}`.",
+            "This library was only detected. To curate it, run `curator init`, \
+             or `curator run --library {}`.",
             shell_word(&library.name)
         )),
         Mode::FirstScheduled => {
-            text.line(format!("The first scheduled run only previews. To act now: {}", library.command(&["run"])));
+            let command = library.command(&["run"]);
+            text.line(format!("The first scheduled run only previews. To act now: {command}"));
         }
         Mode::Paused => text.line(format!("To go on: {}", library.command(&["resume"]))),
         Mode::DryRun | Mode::NotDue => {}

@@ -43,7 +43,12 @@ impl Args {
 
         let (units, crontab) = (call.units(), call.crontab_line());
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
-        let json = || json!({"service": units[0].1, "timer": units[1].1, "crontab": crontab, "installed": self.install, "files": files});
+        let json = || {
+            json!({
+                "service": units[0].1, "timer": units[1].1, "crontab": crontab,
+                "installed": self.install, "files": files,
+            })
+        };
         app.output.emit(json, |text| match (self.install, self.cron) {
             (false, true) => text.line(&crontab),
             (false, false) => units.iter().for_each(|(name, unit)| {
@@ -57,7 +62,8 @@ impl Args {
                 }
                 files.iter().for_each(|file| text.line(format!("Wrote {file}")));
                 let cadence = context.policy.lifecycle.cadence();
-                text.line(format!("The curator is called each night at 03:00 and acts {cadence}; its first run only previews."));
+                text.line(format!("The curator is called each night at 03:00, and acts {cadence}."));
+                text.line("Its first run only previews.");
                 if !self.cron {
                     text.line("To keep it going while you are logged out: loginctl enable-linger");
                 }

@@ -63,14 +63,15 @@ impl<'a> Status<'a> {
 
     fn to_json(&self) -> Value {
         let Workspace { library, ledger, store, .. } = self.workspace;
+        let counts: Value = STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect();
+        let link = |(path, link): &(String, String)| json!({"path": path, "link": link});
         json!({
             "name": library.name, "root": library.root.to_string_lossy(), "host": library.host,
             "history": store.history().to_string_lossy(), "reports": store.reports().to_string_lossy(),
             "configured": library.configured, "paused": ledger.paused,
             "last_run": ledger.last_run, "next_run": self.next_run, "due": self.due(),
-            "counts": STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect::<Value>(),
-            "sync": self.sync,
-            "shared": self.workspace.linked_from_elsewhere.iter().map(|(path, link)| json!({"path": path, "link": link})).collect::<Value>(),
+            "counts": counts, "sync": self.sync,
+            "shared": self.workspace.linked_from_elsewhere.iter().map(link).collect::<Value>(),
             "warnings": self.warnings.iter().chain(self.workspace.faults()).collect::<Vec<_>>(),
         })
     }

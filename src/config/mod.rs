@@ -96,7 +96,7 @@ impl Policy {
         let file = std::path::absolute(file).at(file)?;
         let roots = policy.libraries.values_mut().map(|library| &mut library.root);
         let is_folder =
-            |model: &&mut PathBuf| model.starts_with("~") || file.with_file_name("").join(&model).is_dir();
+            |model: &&mut PathBuf| model.starts_with("~") || file.with_file_name("").join(model).is_dir();
         let others = [&mut policy.storage.data, &mut policy.storage.cache, &mut policy.improve.tasks]
             .into_iter()
             .flatten();

@@ -80,7 +80,8 @@ impl Note {
             self.machine.as_ref().map(|machine| format!("Machine: {machine}\n")).unwrap_or_default();
         format!(
             "{action} {name}\n\n{reason}\n\n\
-             Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\nOperation: {operation}\n{undoes}{machine}"
+             Action: {action}\nSkill: {name}\nKey: {key}\nActor: {actor}\n\
+             Operation: {operation}\n{undoes}{machine}"
         )
     }
 

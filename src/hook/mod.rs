@@ -155,7 +155,9 @@ impl Call<'_> {
         let context = format!("Skills that fit this task, according to curator:\n{}", lines.join("\n"));
         Ok((!lines.is_empty()).then(|| match self.host {
             HostKind::Hermes => json!({"context": context}),
-            _ => json!({"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": context}}),
+            _ => json!({"hookSpecificOutput": {
+                "hookEventName": "UserPromptSubmit", "additionalContext": context,
+            }}),
         }))
     }
 }

@@ -111,7 +111,8 @@ pub fn start_systemd_timer() -> Result<()> {
         .and_then(|()| succeed("systemctl", &enable, b""));
     start.map_err(|error| {
         error.with_hint(format!(
-            "the units are written: run `systemctl {}` in a login session, or use `curator schedule --cron --install`",
+            "the units are written: run `systemctl {}` in a login session, \
+             or use `curator schedule --cron --install`",
             enable.join(" ")
         ))
     })

@@ -17,7 +17,7 @@ use crate::time::Time;
 use crate::workspace::Selection;
 use tools::Tools;
 
-const INSTRUCTIONS: &str = "Call `route` with the user's task, then `load_skill` for the names that it gives. \
+const INSTRUCTIONS: &str = "Call `route` with the user's task, then `load_skill` for the names it gives. \
     Call `check_draft` before you create a skill, and `record_outcome` after you have used one.";
 
 /// Holds only the options: each call reads the policy, the clock and the libraries afresh.

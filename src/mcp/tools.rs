@@ -43,7 +43,7 @@ impl Tools {
         let paths: Vec<_> = Package::list(&dir)?.files.into_iter().map(|file| file.path).collect();
         let wanted = files::tidy(Path::new(file.unwrap_or(FILE_NAME)));
         let is_instructions = wanted == Path::new(FILE_NAME);
-        // By its real path, so that a link leads neither outside nor to what is not versioned, such as `.env`.
+        // By its real path, so that no link leads outside, or to an unversioned file such as `.env`.
         let real_dir = dir.canonicalize().at(&dir)?;
         if !is_instructions
             && !paths.iter().any(|path| real_dir.join(path) == files::real(&dir.join(&wanted)))
@@ -57,9 +57,10 @@ impl Tools {
             route::choose_for_last(&catalog, skill)?;
         }
         let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        Ok(
-            json!({"name": skill.name(), "path": skill.path(), "folder": dir.to_string_lossy(), "content": content, "files": files}),
-        )
+        Ok(json!({
+            "name": skill.name(), "path": skill.path(), "folder": dir.to_string_lossy(),
+            "content": content, "files": files,
+        }))
     }
 
     pub fn check_draft(&self, content: String) -> Result<Value> {

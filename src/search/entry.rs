@@ -63,7 +63,7 @@ impl Entry {
     }
 }
 
-/// The terms that a duplicate is likely to share: those of the name and description, and the body's commonest.
+/// What a duplicate is likely to share: the terms of the name and description, and the body's commonest.
 pub fn key_terms<'a>(heading: &str, body: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut counts: HashMap<&str, usize, fnv::FnvBuildHasher> = HashMap::default();
     body.for_each(|term| *counts.entry(term).or_default() += 1);

@@ -120,7 +120,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_terms_that_the_index_can_split_at_spaces(text in "(\\PC|[c+#・ー盘 \n]){0,40}") {
-            prop_assert!(terms(&text).iter().all(|term| !term.is_empty() && !term.contains(char::is_whitespace)));
+            prop_assert!(terms(&text).iter().all(|term| term.split_whitespace().eq([term])));
         }
     }
 }

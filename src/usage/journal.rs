@@ -16,11 +16,13 @@ use crate::time::Time;
 
 /// A skill counts once a day in each session, which is what lets a hook and a transcript agree.
 const SCHEMA: &str = "
-    CREATE TABLE loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL, day INTEGER NOT NULL,
-                        name TEXT NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL, time INTEGER NOT NULL,
-                        total INTEGER NOT NULL, UNIQUE (host, session, day, name, path, kind));
+    CREATE TABLE loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL,
+                        day INTEGER NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL,
+                        time INTEGER NOT NULL, total INTEGER NOT NULL,
+                        UNIQUE (host, session, day, name, path, kind));
     CREATE TABLE bookmarks (log TEXT NOT NULL, file TEXT NOT NULL, stamp INTEGER NOT NULL,
-                            offset INTEGER NOT NULL, tail INTEGER NOT NULL, PRIMARY KEY (log, file)) WITHOUT ROWID;";
+                            offset INTEGER NOT NULL, tail INTEGER NOT NULL,
+                            PRIMARY KEY (log, file)) WITHOUT ROWID;";
 
 const LONGEST_NAME: usize = 200;
 
@@ -94,11 +96,13 @@ impl Journal {
             // Numbers start at the real time, so that a journal that was begun anew is not taken as read.
             let mut insert = connection.prepare(
                 "INSERT OR IGNORE INTO loads VALUES (
-                     (SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads), ?, ?, ?, ?, ?, ?, ?, ?)",
+                     (SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads),
+                     ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
             for load @ Load { host, session, time, kind, name, path, total } in loads {
                 let (host, path, kind) = (host.to_string(), path.to_string_lossy(), kind.to_string());
-                insert.execute(params![host, session, load.day(), name, path, kind, time.timestamp(), total])?;
+                let time = time.timestamp();
+                insert.execute(params![host, session, load.day(), name, path, kind, time, total])?;
             }
             Ok(())
         })
@@ -106,8 +110,9 @@ impl Journal {
 
     /// The loads after number `read`, with the earlier ones of the same sessions and days. Oldest first.
     pub fn since(&self, read: i64) -> Result<Vec<(i64, Load)>> {
-        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads WHERE (host, session, day) IN (
-                         SELECT host, session, day FROM loads WHERE id > ?1) ORDER BY id";
+        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads
+                     WHERE (host, session, day) IN (SELECT host, session, day FROM loads WHERE id > ?1)
+                     ORDER BY id";
         let rows: Vec<_> =
             self.database.read(|it| it.prepare(query)?.query_map([read], numbered_load)?.collect())?;
         Ok(rows.into_iter().flatten().collect())

@@ -137,12 +137,12 @@ impl<'a> Writer<'a> {
     }
 
     fn take(&mut self, steps: Vec<Step>, manner: Manner) -> Result<Applied> {
-        self.store_content(|batch| {
-            for files in self.unstored.take() {
-                store_files(batch, &files)?;
-            }
-            Ok(())
-        })?;
+        let unstored = self.unstored.take();
+        if !unstored.is_empty() {
+            self.store_content(|batch| {
+                unstored.iter().try_for_each(|files| store_files(batch, files).map(drop))
+            })?;
+        }
         let mut plan =
             Plan { base: self.history.head()?, time: self.context.now, steps: self.with_passengers(steps) };
         if plan.steps.iter().any(Step::touches_disk) {
@@ -198,6 +198,9 @@ impl<'a> Writer<'a> {
         let operation = format!("{}-seen", context.operation);
         let mut skills: HashMap<_, _> =
             workspace.skills.iter_mut().map(|skill| (skill.key.clone(), skill)).collect();
+        if changes.is_empty() && history.head()?.is_some() {
+            return Ok(());
+        }
         history.append(|batch| {
             batch.begin_history(context.now)?;
             for (position, Outside { key, change: (action, reason), has_new_content }) in

@@ -46,7 +46,8 @@ proptest! {
             match event {
                 Event::Write { file, runs } => {
                     let (path, text) = (format!("{name}/{file}"), format!("step {step}"));
-                    if runs { world.skill(name).script(&path, &text) } else { world.skill(name).write(&path, text) };
+                    world.skill(name);
+                    if runs { world.script(&path, &text) } else { world.write(&path, text) };
                 }
                 Event::Delete if world.has(name) => drop(world.remove(name)),
                 Event::Delete | Event::Wait => today += 100,

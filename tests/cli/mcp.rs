@@ -9,14 +9,14 @@ use crate::routing::{TABLES, library};
 use crate::samples::{BLOB_PY, PDF, PDF_AGAIN};
 use crate::world::{World, rows, says};
 
-struct Client {
+pub struct Client {
     server: Child,
     replies: Lines<BufReader<ChildStdout>>,
     id: u32,
 }
 
 impl Client {
-    fn of(world: &World) -> Self {
+    pub fn of(world: &World) -> Self {
         let mut server = world.command("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap()).lines();
         let (mut client, info) = (Self { server, replies, id: 0 }, json!({"name": "test", "version": "1"}));
@@ -30,14 +30,14 @@ impl Client {
         writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.id += 1;
         self.send(&json!({"jsonrpc": "2.0", "id": self.id, "method": method, "params": params}));
         self.replies.next().unwrap().unwrap().parse().unwrap()
     }
 
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert_eq!(reply["result"]["isError"], false, "{reply}");
         reply["result"]["structuredContent"].clone()

@@ -120,7 +120,8 @@ mod tests {
         #[test]
         fn any_script_gives_absolute_paths(script in "(cat |tee |cd |<<|[-<>|&;'\"\\\\$#=~é \na]){0,24}") {
             let Effects { read, written, .. } = of(&script);
-            prop_assert!(read.iter().chain(written.iter().map(|(file, _)| file)).all(|file| file.is_absolute()));
+            prop_assert!(read.iter().all(|file| file.is_absolute()));
+            prop_assert!(written.iter().all(|(file, _)| file.is_absolute()));
         }
     }
 }

@@ -139,7 +139,8 @@ fn require_feature() -> Result<()> {
 }
 
 fn prepared(connection: rusqlite::Result<Connection>) -> rusqlite::Result<Connection> {
-    let schema = "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors (text INTEGER PRIMARY KEY, vector BLOB NOT NULL)";
+    let schema = "PRAGMA synchronous = OFF;
+                  CREATE TABLE IF NOT EXISTS vectors (text INTEGER PRIMARY KEY, vector BLOB NOT NULL)";
     connection.and_then(|connection| connection.execute_batch(schema).map(|()| connection))
 }
 
