@@ -28,7 +28,7 @@ Row = dict[str, Any]
 Floats = NDArray[np.float64]
 
 AGAINST = ["family", "language", "own-both", "own-one", "mention"]
-BRIEF = ["text", "heading", "translated", "contained", "name", *AGAINST]
+BRIEF = ["text", "heading", "translated", "contained", *AGAINST]
 FULL = [*BRIEF, "covered", "copied", "author"]
 MODELS = {
     "FULL": FULL,
@@ -37,7 +37,7 @@ MODELS = {
     "BRIEF_WITH_MEANING": [*BRIEF, "meaning"],
 }
 # Each cut-off is the lowest that blocks no more than this share of deliberate siblings.
-FALSE_BLOCKS = 0.055
+FALSE_BLOCKS = 0.066
 NOTICED = 0.97
 FOLDS = 5
 
@@ -68,6 +68,19 @@ def siblings(skills: list[Row], repos: list[str]) -> Iterator[Pair]:
             others = [shipped[at] for at in np.argsort(-likeness) if shipped[at]["name"] != skill["name"]]
             for rank, other in enumerate(others[:3]):
                 yield Pair(skill, other, False, "sibling", 0.1 if rank == 0 else 0, repo)
+
+
+def look_alikes(corpus: Any, curator: Path, skills: list[Row], repos: list[str]) -> Iterator[Pair]:
+    """The siblings that the binary itself finds close. They only help to place the cut-off."""
+    for repo in repos:
+        shipped = {s["id"]: s for s in skills if s["repo"] == repo}
+        with tempfile.TemporaryDirectory() as home:
+            ids = corpus.write(Path(home) / "library", list(shipped.values()))
+            [answer] = corpus.ask(curator, Path(home) / "library", "duplicates")
+        for pair in answer["pairs"]:
+            a, b = shipped[ids[pair["a"]]], shipped[ids[pair["b"]]]
+            if pair["score"] > 0.25 and a["name"] != b["name"]:
+                yield Pair(a, b, False, "sibling", 0, repo)
 
 
 def constructed(skills: list[Row]) -> Iterator[Pair]:
@@ -170,6 +183,7 @@ def main() -> None:
     corpus, repos = importlib.import_module("corpus"), importlib.import_module("duplicates").MAINTAINED
     skills = corpus.skills()
     whole = [*labelled(corpus, skills), *siblings(skills, repos), *constructed(skills)]
+    whole += look_alikes(corpus, args.curator, skills, repos)
     brief = [replace(pair, a=without_body(pair.a)) for pair in whole]
 
     target = Path(__file__).parents[1] / "src/duplicate/weights.rs"

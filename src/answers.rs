@@ -57,8 +57,14 @@ pub fn route_lines(route: &Route) -> Vec<String> {
         false => format!("primary; uncertain, could be {}", rivals.join(" or ")),
     };
     let roles = [role.as_str(), "support", "support"];
-    let chosen =
-        route.chosen().zip(roles).map(|(it, role)| format!("{} ({role}): {}", it.skill.name(), it.line()));
+    let chosen = route.chosen().zip(roles).map(|(it, role)| {
+        let is_namesake = |other: &Candidate| {
+            other.skill.name() == it.skill.name() && other.skill.library.name != it.skill.library.name
+        };
+        let place =
+            route.candidates.iter().any(is_namesake).then(|| format!(", in {}", it.skill.library.name));
+        format!("{} ({role}{}): {}", it.skill.name(), place.unwrap_or_default(), it.line())
+    });
     let archived = route.archived.first().map(|Candidate { skill, .. }| {
         let better = if route.primary.is_some() { "fits better" } else { "fits" };
         format!("{} {better}, but is {}: {}", skill.name(), skill.card.record.state, skill.restore_command())

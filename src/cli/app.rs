@@ -11,6 +11,8 @@ use crate::error::{Error, Result};
 use crate::history::Action;
 use crate::workspace::{Applied, Catalog, Freshness, Library, Selection, Step, Workspace, Writer};
 
+const MOST_LISTED: usize = 30;
+
 pub struct App<'a> {
     pub context: Context,
     pub selection: Selection,
@@ -116,8 +118,11 @@ impl<'a> App<'a> {
     pub fn only_library(&self) -> Result<Library> {
         match &self.libraries()?[..] {
             [only] => Ok(only.clone()),
-            _ => Err(Error::new("there are several libraries")
-                .with_hint("choose one with `--library` or `--root`")),
+            several => {
+                let names: Vec<_> = several.iter().map(|library| library.name.as_str()).collect();
+                Err(Error::new("there are several libraries")
+                    .with_hint(format!("choose one with `--library`: {}", names.join(", "))))
+            }
         }
     }
 
@@ -153,7 +158,12 @@ impl<'a> App<'a> {
         };
         self.output.emit(json, |text| {
             notes().for_each(|note| text.line(note));
-            steps().for_each(|(_, step)| text.line(describe(step)));
+            steps()
+                .take(if dry_run { usize::MAX } else { MOST_LISTED })
+                .for_each(|(library, step)| text.line(describe(library, step)));
+            if let Some(more @ 1..) = steps().count().checked_sub(MOST_LISTED).filter(|_| !dry_run) {
+                text.line(format!("and {more} more; `curator log` lists them"));
+            }
             epilogue(text, steps().next(), dry_run);
         });
     }
@@ -165,9 +175,11 @@ pub fn policy_file(globals: &Globals) -> Option<PathBuf> {
     globals.config.clone().or_else(from_environment)
 }
 
-fn describe(step: &Step) -> String {
+fn describe(library: &Library, step: &Step) -> String {
     let (before, after) = (&step.before.record, &step.after.record);
     let place = match after.location() {
+        _ if step.note.action == Action::Share => format!("{} now has a link to it", library.name),
+        _ if step.note.action == Action::Unshare => format!("{} no longer has a link to it", library.name),
         None => "kept in history only".to_owned(),
         Some(path) if before.location() == Some(path) => format!("{} at {path}", after.state),
         Some(path) => format!("now at {path}"),
@@ -179,9 +191,9 @@ fn epilogue(text: &mut Text, first: Option<(&Library, &Step)>, dry_run: bool) {
     match first {
         None => text.line("Nothing to change."),
         Some(_) if dry_run => text.line("This was a dry run; nothing was changed."),
-        Some((library, step)) if step.note.action == Action::Undo => {
-            text.line(format!("To redo: {}", library.command(&["undo", &step.note.operation])));
+        Some((library, Step { note, .. })) => {
+            let verb = if note.action == Action::Undo { "redo" } else { "undo" };
+            text.line(format!("To {verb}: {}", library.command(&["undo", &note.operation])));
         }
-        Some((library, _)) => text.line(format!("To undo: {}", library.command(&["undo"]))),
     }
 }

@@ -61,7 +61,22 @@ impl Args {
             app.output.answer_no();
         }
         let most = if self.all { usize::MAX } else { MOST_SHOWN };
-        app.output.emit(|| to_json(&audits), |text| audits.iter().for_each(|it| it.describe(text, most)));
+        let stored = |text: &mut Text, Audited { library, proposals, .. }: &Audited| {
+            text.gap();
+            text.line(format!(
+                "Stored {} for {}: {}",
+                count(proposals.len(), "proposal"),
+                library.name,
+                library.command(&["proposals"])
+            ));
+        };
+        app.output.emit(
+            || to_json(&audits),
+            |text| {
+                audits.iter().for_each(|it| it.describe(text, most));
+                audits.iter().filter(|_| self.propose).for_each(|it| stored(text, it));
+            },
+        );
         Ok(())
     }
 
@@ -179,10 +194,11 @@ impl Audited<'_> {
             .skills
             .iter()
             .filter(|it| it.prescription.as_ref().is_some_and(|it| it.description.is_some()));
-        let strong = audit.conflicts.iter().filter(|it| it.strong).count();
+        let strong = audit.conflicts.iter().filter(|it| it.strong).flat_map(|it| [&it.a, &it.b]);
+        let strong = std::collections::BTreeSet::from_iter(strong).len();
         let actions = [
             (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"][..]),
-            (strong, "Merge or tell apart", "strongly conflicting pair", &["duplicates"]),
+            (strong, "Tell apart, or merge, the descriptions of", "competing skill", &["audit", "--all"]),
             (of_rule(Rule::Size) * audit.listed, "Put on demand most of", "listed skill", &["tier"]),
             (
                 if self.proposals.is_empty() { drafts.count() } else { 0 },

@@ -79,7 +79,7 @@ impl Args {
         };
         output.emit(json, |text| {
             text.line(format!("A sample library, with its own history, is in {}", dir.display()));
-            run::describe(text, &library, &runs[0].1);
+            run::describe(text, &library, &runs[0].1, false);
             text.line("Then an agent drafts a skill, and `curator check-new` looks at it.");
             check_new::describe(text, &draft, &check);
             text.gap();

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::hook::trace;
 use crate::job::timer;
 use crate::time::day;
-use crate::usage::Kind;
+use crate::usage::{Kind, SYNCED};
 use crate::words::{count, named_enum, shell_word};
 use crate::workspace::{Library, Workspace};
 
@@ -98,7 +98,9 @@ fn usage(workspace: &Workspace) -> Result<String> {
     workspace.blind_spots().iter().chain(workspace.damage()).next().cloned().map_or(Ok(()), Err)?;
     let tallies = workspace.skills.iter().flat_map(|skill| workspace.tallies().of(&skill.key));
     let uses: Vec<_> = tallies
-        .filter(|(kind, _, tally)| matches!(kind, Kind::Use | Kind::View) && tally.count > 0)
+        .filter(|(kind, source, tally)| {
+            matches!(kind, Kind::Use | Kind::View) && tally.count > 0 && !source.starts_with(SYNCED)
+        })
         .collect();
     let times = || uses.iter().flat_map(|(.., tally)| &tally.times).copied();
     let library = workspace.library;
@@ -172,8 +174,9 @@ fn hooks(workspace: &Workspace) -> Result<String> {
 
 fn history(workspace: &Workspace) -> Result<String> {
     let Some(history) = workspace.history() else {
+        let begin = workspace.library.command(&["run", "--if-due"]);
         return Err(Error::new("there is none yet")
-            .with_hint(format!("run `{}`", workspace.library.command(&["run"]))));
+            .with_hint(format!("the timer begins it, or `{begin}`, which only previews")));
     };
     let dir = shell_word(&workspace.store.history().to_string_lossy());
     let commits = history

@@ -29,7 +29,7 @@ impl Args {
         let plan = |workspace: &Workspace| {
             workspace.purge_steps(&self.names, app.context.now - self.older_than.0, self.force)
         };
-        let results = app.each(&libraries, |library| {
+        let mut results = app.each(&libraries, |library| {
             if self.dry_run {
                 let (done, failures) = plan(&Workspace::read(&app.context, library)?)?;
                 return Ok((library, Applied { done, failures, ..Applied::default() }));
@@ -40,6 +40,13 @@ impl Args {
             applied.failures.extend(refusals);
             Ok((library, applied))
         })?;
+        if results.iter().all(|(_, it)| it.done.is_empty() && it.failures.is_empty())
+            && let Some((_, applied)) = results.first_mut()
+        {
+            applied
+                .notes
+                .push(format!("No archive is older than {}; `--older-than` sets the age.", self.older_than));
+        }
         app.report(&results, self.dry_run);
         Ok(())
     }

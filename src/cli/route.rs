@@ -85,8 +85,10 @@ impl Args {
             None => {
                 route::choose_for_last(&catalog, chosen)?;
                 let name = chosen.name();
-                app.output
-                    .emit(|| json!({"chosen": name}), |text| text.line(format!("Recorded a use of {name}.")));
+                app.output.emit(
+                    || json!({"chosen": name}),
+                    |text| text.line(format!("Recorded a use of {name}, as the choice for the last task.")),
+                );
             }
         }
         Ok(())

@@ -7,8 +7,9 @@ use super::output::Text;
 use crate::error::Result;
 use crate::history::Action;
 use crate::job::{self, Mode, Options, Run};
-use crate::lifecycle::{Hold, Verdict};
-use crate::words::{count, shell_word};
+use crate::lifecycle::{Change, Hold, Verdict};
+use crate::sync::Synced;
+use crate::words::{count, shell_word, some_of};
 use crate::workspace::Library;
 use crate::{answers, time};
 
@@ -47,8 +48,12 @@ impl Args {
         let json = || to_json(&runs, &app.context.operation);
         app.output.emit(json, |text| {
             for (library, run) in runs.iter().filter(|(_, run)| !is_quiet(run)) {
-                run.syncs.iter().for_each(|synced| super::sync::describe(text, library, synced, false));
-                describe(text, library, run);
+                describe(text, library, run, unattended);
+                let has_moved = |it: &&Synced| it.incoming.len() + it.outgoing.len() + it.conflicts.len() > 0;
+                run.syncs
+                    .iter()
+                    .filter(has_moved)
+                    .for_each(|it| super::sync::describe(text, library, it, false));
                 advise(text, library, run, &app.context.operation);
             }
         });
@@ -57,7 +62,7 @@ impl Args {
 }
 
 fn has_news(run: &Run) -> bool {
-    run.new_proposals > 0
+    !run.new_proposals.is_empty()
         || run.syncs.iter().any(|synced| !synced.incoming.is_empty() || !synced.conflicts.is_empty())
         || run.changes().next().is_some()
         || run.held().any(|(_, hold)| hold != Hold::Exempt)
@@ -90,11 +95,13 @@ pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
     json!({
         "changes": changes, "held": held, "proposals": proposals.collect::<Value>(),
         "libraries": libraries, "operation": operation,
+        "dry_run": runs.iter().all(|(_, run)| run.mode != Mode::Applied),
         "sync": super::sync::to_json(runs.iter().flat_map(|(at, run)| run.syncs.iter().map(|it| (*at, it)))),
     })
 }
 
-pub fn describe(text: &mut Text, library: &Library, run: &Run) {
+/// `brief` is for mail: it sums up what did not move, and leaves out what has been said before.
+pub fn describe(text: &mut Text, library: &Library, run: &Run, brief: bool) {
     let live = count(run.verdicts.iter().filter(|verdict| verdict.state.is_live()).count(), "live skill");
     let changes = count(run.changes().count(), "change");
     text.gap();
@@ -113,18 +120,30 @@ pub fn describe(text: &mut Text, library: &Library, run: &Run) {
     let row = |what: String, verdict: &Verdict, why: String| vec![what, verdict.name.clone(), why];
     let mut changes: Vec<_> = run.changes().collect();
     changes.sort_by_key(|(_, change)| change.to_string());
+    let in_place: Vec<_> =
+        changes.extract_if(.., |(_, change)| brief && *change != Change::Archive).collect();
+    for same in in_place.chunk_by(|(_, a), (_, b)| a == b) {
+        let names: Vec<_> = same.iter().map(|(verdict, _)| &verdict.name).collect();
+        text.line(format!("{}: {}", same[0].1, some_of(&names, 8)));
+    }
     let changes = changes.into_iter().map(|(it, change)| row(change.to_string(), it, it.reason.to_string()));
-    let held = run.held().take(MOST_HELD_LISTED).map(|(it, hold)| match hold {
-        Hold::Exempt => row("kept".to_owned(), it, it.reason.to_string()),
-        _ => row("held".to_owned(), it, it.explanation()),
-    });
+    let held = run.held().filter(|(_, hold)| !brief || *hold != Hold::Exempt).take(MOST_HELD_LISTED).map(
+        |(it, hold)| match hold {
+            Hold::Exempt => row("kept".to_owned(), it, it.reason.to_string()),
+            _ => row("held".to_owned(), it, it.explanation()),
+        },
+    );
     text.gap();
     text.table(&[], changes.chain(held));
-    if let Some(more @ 1..) = run.held().count().checked_sub(MOST_HELD_LISTED) {
+    if let Some(more @ 1..) = run.held().count().checked_sub(MOST_HELD_LISTED).filter(|_| !brief) {
         text.line(format!("and {more} more that stay; `{}` says why", library.command(&["list"])));
     }
     text.gap();
-    let proposals = run.proposals.iter().map(|it| vec![format!("proposal {}", it.id), it.summary.clone()]);
+    let proposals = run
+        .proposals
+        .iter()
+        .filter(|it| !brief || run.new_proposals.contains(&it.id))
+        .map(|it| vec![format!("proposal {}", it.id), it.summary.clone()]);
     let rest = format!("`{}` lists them", library.command(&["proposals"]));
     text.first_rows(&[], proposals.collect(), MOST_PROPOSALS_LISTED, &rest);
     text.gap();

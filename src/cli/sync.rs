@@ -35,7 +35,7 @@ impl Args {
         if libraries.iter().any(has_remote) {
             libraries.retain(has_remote);
         } else {
-            libraries.truncate(1);
+            libraries = vec![app.only_library()?];
         }
         let first = &libraries[0];
         if remote.is_some() && !self.dry_run && !Store::of(&app.context, first).history().exists() {

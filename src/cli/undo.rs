@@ -1,7 +1,8 @@
 //! `curator undo`
 
 use super::App;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::history::State;
 use crate::workspace::{Library, Workspace, Writer};
 
 #[derive(clap::Args)]
@@ -15,7 +16,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let libraries = self.concerned(app, app.libraries()?);
+        let libraries = app.libraries()?;
+        libraries.iter().filter(|_| self.id.is_none()).for_each(|library| point_out_deletions(app, library));
+        let libraries = self.concerned(app, libraries);
         let undo = |library| Writer::open(&app.context, library)?.undo(self.id.as_deref(), self.force);
         let results = app.each(&libraries, |library| Ok((library, undo(library)?)))?;
         app.report(&results, false);
@@ -38,5 +41,19 @@ impl Args {
         let concerned = libraries.into_iter().zip(operations).filter(|(_, operation)| *operation == latest);
         // If none has anything to undo, one of them says so.
         concerned.map(|(library, _)| library).take(if latest.is_some() { usize::MAX } else { 1 }).collect()
+    }
+}
+
+/// Someone who has just deleted a skill by hand may well expect `undo` to bring it back.
+fn point_out_deletions(app: &App, library: &Library) {
+    let Ok(workspace) = Workspace::glance(&app.context, library) else { return };
+    let just_gone = workspace
+        .skills
+        .iter()
+        .filter(|it| it.state() == State::Removed && it.record.retired_at == Some(app.context.now));
+    for skill in just_gone.filter(|skill| skill.record.link.is_none()).take(3) {
+        let warning =
+            Error::new(format!("{} was deleted outside the curator, which `undo` passes over", skill.name()));
+        app.output.warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));
     }
 }

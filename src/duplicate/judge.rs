@@ -115,7 +115,7 @@ impl<'a> Weighing<'a> {
                 format!("but {} refers to {} by name", naming.name, named.name)
             }
             Signal::Author => "but both name the same author".to_owned(),
-            Signal::Covered | Signal::Name | Signal::OwnBoth => return None,
+            Signal::Covered | Signal::OwnBoth => return None,
         })
     }
 

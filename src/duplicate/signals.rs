@@ -39,8 +39,6 @@ named_enum! {
         Translated = "translated",
         /// The words of one name are all in the other.
         Contained = "contained",
-        /// The share of the names' words that both have.
-        Name = "name",
         /// The names begin alike and end differently, and neither description covers the other.
         Family = "family",
         /// The names give different programming languages.
@@ -59,7 +57,7 @@ named_enum! {
 }
 
 pub struct Signals<'a> {
-    pub values: [(Signal, f32); 14],
+    pub values: [(Signal, f32); 13],
     pub cosine: f32,
     /// The part of the shorter skill's phrases that the other has.
     pub shared_phrases: f32,
@@ -89,7 +87,6 @@ impl<'a> Signals<'a> {
             (Signal::Copied, copied),
             (Signal::Translated, flag(a.name == b.name && !same_script)),
             (Signal::Contained, flag(contained)),
-            (Signal::Name, name_overlap(a, b)),
             (Signal::Family, flag(!contained && a.is_family_of(b)) * (1.0 - covered)),
             (Signal::Language, flag(language(a).zip(language(b)).is_some_and(|(a, b)| a != b))),
             (Signal::OwnBoth, own_a.min(own_b)),
@@ -169,12 +166,6 @@ fn own_word<'a>(skill: &'a Profile, other: &Profile, templated: f32) -> Option<(
 fn contains_name(outer: &Profile, inner: &Profile) -> bool {
     let is_in_outer = |word: &Word| outer.name_words.iter().any(|other| other.id == word.id);
     !inner.name_words.is_empty() && inner.name_words.iter().all(is_in_outer)
-}
-
-fn name_overlap(a: &Profile, b: &Profile) -> f32 {
-    let shared =
-        a.name_words.iter().filter(|word| b.name_words.iter().any(|other| other.id == word.id)).count();
-    ratio(shared as f32, (a.name_words.len() + b.name_words.len() - shared) as f32)
 }
 
 fn language(skill: &Profile) -> Option<usize> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{History, Id};
 use crate::error::Error;
-use crate::words::shorten;
+use crate::words::{shell_word, shorten};
 
 /// Not `main`, so that a remote with a README or anything else on it will do.
 const REMOTE_BRANCH: &str = "refs/heads/curator";
@@ -85,7 +85,10 @@ impl Remote {
             Err(cause) => (cause.to_string(), false),
         };
         let error = Error::new(format!("cannot {} {}: {}", arguments[0], self.shown(), shorten(&why, 300)))
-            .with_hint("nothing was changed here; check the remote with `git ls-remote URL`, and sync again");
+            .with_hint(format!(
+                "nothing was changed here; check it with `git ls-remote {}`",
+                shell_word(&self.shown())
+            ));
         Err(Failure { error, is_worth_retrying })
     }
 }

@@ -11,11 +11,12 @@ use crate::config::HostKind;
 use crate::context::Context;
 use crate::duplicate::{self, Draft, Verdict};
 use crate::error::{At, Error, Result};
+use crate::history::Key;
 use crate::route::{self, Router};
 use crate::skill::FILE_NAME;
 use crate::usage::{Journal, Load};
 use crate::words::one_line;
-use crate::workspace::{Catalog, Freshness, Library, Selection};
+use crate::workspace::{Catalog, Freshness, Library, Selection, Store};
 use crate::{answers, files, host};
 use event::{Event, Payload};
 
@@ -140,9 +141,24 @@ impl Call<'_> {
                 (!found.adds.is_empty()).then(|| format!("Your draft would add {}.", found.adds.join(", "))),
             );
         }
-        let allow = first.skill.library.command(&["check-new", "DRAFT", "--allow", "REASON"]);
+        let kept = self.keep(&draft, first.skill.library).unwrap_or("DRAFT".into());
+        let allow = first.skill.library.command(&[
+            "check-new",
+            &kept.to_string_lossy(),
+            "--name",
+            draft.name(),
+            "--allow",
+            "REASON",
+        ]);
         lines.push(format!("If it really is another skill, ask the user, who can allow it with: {allow}"));
         Ok(Some(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")))
+    }
+
+    /// The write that was blocked leaves no file, and the owner needs one in order to allow it.
+    fn keep(&self, draft: &Draft, library: &Library) -> Result<PathBuf> {
+        let store = Store::of(self.context, library);
+        let file = store.dir.join(format!("blocked/{}.md", Key::mint(draft.name(), |_| false)));
+        store.create().and_then(|()| files::replace(&file, draft.document.text().as_bytes())).map(|()| file)
     }
 
     fn suggest(&self, prompt: &str) -> Result<Option<Value>> {

@@ -49,9 +49,9 @@ pub struct Run {
     pub verdicts: Vec<Verdict>,
     /// Changes made outside the curator that this run committed.
     pub outside: Vec<Note>,
-    /// All that await the owner, and how many of them this run is the first to make.
+    /// All that await the owner, and the ids of those that this run is the first to make.
     pub proposals: Vec<Proposal>,
-    pub new_proposals: usize,
+    pub new_proposals: BTreeSet<String>,
     /// What could not be read or done.
     pub failures: Vec<Error>,
     pub warnings: Vec<Error>,
@@ -98,7 +98,7 @@ pub fn run(context: &Context, library: &Library, options: Options) -> Result<Run
     {
         let trained = Workspace::glance(context, library).and_then(|it| improve::overnight::train(&it));
         let (proposals, failures) = trained.unwrap_or_else(|error| (Vec::new(), vec![error]));
-        run.new_proposals += proposals.len();
+        run.new_proposals.extend(proposals.iter().map(|it| it.id.clone()));
         run.proposals.extend(proposals);
         run.failures.extend(failures);
     }
@@ -169,7 +169,7 @@ impl Run {
             verdicts: if mode.decides() { lifecycle::plan(workspace, options.force) } else { Vec::new() },
             outside: Vec::new(),
             proposals: Vec::new(),
-            new_proposals: 0,
+            new_proposals: BTreeSet::new(),
             failures: workspace.faults().cloned().collect(),
             warnings: if mode.decides() { workspace.warnings() } else { Vec::new() },
             report: None,
@@ -184,7 +184,7 @@ impl Run {
         let docket = duplicate::examine(workspace, &archiving.map(|(verdict, _)| &verdict.key).collect())?;
         self.proposals = review::pending(workspace, docket.clone())?;
         let announced: BTreeSet<_> = self.proposals.iter().map(|it| it.id.clone()).collect();
-        self.new_proposals = announced.difference(&docket.announced).count();
+        self.new_proposals = &announced - &docket.announced;
         Ok(Docket { announced, ..docket })
     }
 

@@ -66,15 +66,21 @@ pub fn unshare(writer: &mut Writer, name: &str, force: bool) -> Result<Applied> 
     })?;
     writer.require_movable(skill, &[], force)?;
     let reason = "no longer shared";
-    let step = writer.step(skill, Action::Unshare, reason, skill.record.removed(writer.context.now, reason));
+    let mut step =
+        writer.step(skill, Action::Unshare, reason, skill.record.removed(writer.context.now, reason));
+    // A link whose target is gone is on record as removed, though it is still there.
+    if skill.state() == State::Removed {
+        step.before.record = skill.record.revived();
+    }
     writer.apply(vec![step])
 }
 
 pub fn link_named<'w>(workspace: &'w Workspace, name: &str) -> Option<&'w Skill> {
-    workspace
-        .named(name)
-        .into_iter()
-        .find(|skill| skill.record.link.is_some() && skill.record.location().is_some())
+    let is_there = |skill: &Skill| {
+        let home = workspace.library.root.join(&skill.record.path);
+        skill.record.location().is_some() || home.is_symlink() && !home.exists()
+    };
+    workspace.named(name).into_iter().find(|skill| skill.record.link.is_some() && is_there(skill))
 }
 
 /// Fails if a host that reads the target library has a skill of this name from elsewhere.

@@ -6,11 +6,10 @@ use super::pairing::Pairing;
 use crate::error::{Error, Result};
 use crate::history::{History, Id, Key};
 use crate::time::Time;
-use crate::usage::{Kind, Tally};
+use crate::usage::{Kind, SYNCED, Tally};
 use crate::workspace::Workspace;
 
 const FOLDER: &str = "usage";
-const SOURCE: &str = "machine:";
 
 /// Counts and days: no task, error or session.
 type Totals = BTreeMap<Key, BTreeMap<Kind, Tally>>;
@@ -35,7 +34,7 @@ impl Exchange {
         let own = pairing
             .outward
             .iter()
-            .map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SOURCE))));
+            .map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SYNCED))));
         let own: Totals = own.filter(|(_, totals)| !totals.is_empty()).collect();
         let (name, mut sent) = (format!("{machine}.json"), Totals::new());
         let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
@@ -47,7 +46,7 @@ impl Exchange {
                 sent = totals;
                 continue;
             }
-            let source = format!("{SOURCE}{}", file.trim_end_matches(".json"));
+            let source = format!("{SYNCED}{}", file.trim_end_matches(".json"));
             for (key, totals) in
                 totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it)))
             {

@@ -20,6 +20,9 @@ pub use tally::{Activity, Event, Kind, Reading, Tallies, Tally};
 /// The source of what is reported with `curator record`.
 pub const REPORTED: &str = "record";
 
+/// How the source begins of what another machine counted.
+pub const SYNCED: &str = "machine:";
+
 /// `events` is the log. `tallies` sums it up, so that reading stays as fast after years of use.
 const SCHEMA: &str = "
     CREATE TABLE events (key TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL,

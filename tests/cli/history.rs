@@ -137,3 +137,10 @@ fn a_name_cannot_forge_a_trailer_or_drive_the_terminal() {
     assert_eq!(rows(&world.json("log")["entries"], &["action"]), ["adopt"]);
     assert!(!(world.text("list") + &world.text("log") + &world.text("show a")).contains('\x1b'));
 }
+
+#[test]
+fn undo_points_out_a_deletion_that_it_passes_over() {
+    let world = World::generic();
+    world.skill("a").skill("b").text("pin a");
+    says(Reply::of(&mut world.remove("b").on(1).command("undo")).expect(0).stderr, &["curator restore b"]);
+}

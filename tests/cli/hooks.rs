@@ -194,3 +194,16 @@ fn a_hook_with_nothing_to_do_says_nothing() {
         assert_eq!(hook(&world, "claude", payload), Value::Null);
     }
 }
+
+#[test]
+fn the_command_that_allows_a_blocked_draft_works_as_printed() {
+    let world = World::hermes();
+    world.add(&[PDF]).text("archive pdf-tables");
+    let content = world.add_at("~/draft", PDF_AGAIN).read("~/draft/SKILL.md");
+    let input = json!({"action": "create", "name": "again", "content": content});
+    let event = json!({"hook_event_name": "pre_tool_call", "tool_name": "skill_manage", "tool_input": input});
+    let call = || Reply::given(&mut world.unrooted("hook hermes"), &event.to_string());
+    let reason = call().json()["reason"].as_str().unwrap().to_owned();
+    Reply::of(&mut world.unrooted(reason.rsplit_once("with: curator").unwrap().1)).expect(0);
+    assert_eq!(call().stdout, "");
+}

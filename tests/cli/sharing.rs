@@ -94,3 +94,11 @@ fn sharing_and_unsharing_can_be_undone() {
     undo();
     assert!(!world.has("~/.claude/skills/a") && world.has("ops/a/SKILL.md"));
 }
+
+#[test]
+fn a_link_whose_skill_is_gone_can_still_be_taken_out() {
+    let world = World::generic();
+    world.skill("a").skill("~/other/b").text("share a --to ./other");
+    world.remove("a").text("unshare a --from ./other");
+    assert!(!world.has("~/other/a") && world.has("~/other/b"));
+}
