@@ -13,6 +13,7 @@ const EXCLUSION: &str = r"(?ix)
           | (?:does\s+not|doesn['’]t)\s+(?:cover|handle|apply\s+to)
           | not\s+(?:(?:intended|meant|suitable|suited|designed|used)\s+)?(?:for|when)
           | (?:skip|avoid)\s+(?:this\s+skill\s+|this\s+)?(?:for|when|if)
+          | (?:refuse\s+and\s+)?(?:route|go|look)\s+elsewhere\s+(?:for|when|if)
           | out\s+of\s+scope | excludes | exclusions )
         (?-u:\b)
       | 不适用于? | 不适合 | 不要?用[于在] | 请勿用于 | 不负责 | 不处理 | 不包[括含] | 不要?触发 | 不要使用 )
@@ -53,6 +54,7 @@ mod tests {
             ("Reads PDFs. DO NOT USE FOR: scans, forms", "scans, forms"),
             ("Reads PDFs. For slides, see deck-maker.", "slides, see deck-maker"),
             ("Reads PDFs. When not to use: scans, or forms.", "scans, or forms"),
+            ("Reads PDFs. Look elsewhere for scans.", "scans"),
             ("读取 PDF。不适用于：扫描件。", "扫描件"),
         ] {
             let pitch = Pitch::of(description);
