@@ -12,7 +12,7 @@ use crate::skill::{Document, plain_name};
 use crate::workspace::{Catalog, Listed};
 
 /// A word of the description counts as this many of the body.
-const DESCRIPTION_WEIGHT: f32 = 3.0;
+const DESCRIPTION_WEIGHT: u16 = 3;
 /// A skill with fewer terms in its body is judged as a name and a description.
 const SHORTEST_BODY: usize = 12;
 
@@ -60,13 +60,14 @@ pub struct Word {
     pub count: f32,
 }
 
+/// Small, since a survey holds every term of every skill.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Term {
     pub id: u32,
-    pub uses: u16,
+    pub uses: u8,
     pub is_cjk: bool,
     /// Its uses, with those in the description weighted.
-    count: f32,
+    count: u16,
     /// Its part in the skill's vector; zero unless it is topical.
     pub value: f32,
 }
@@ -76,33 +77,33 @@ impl Profile {
         let (description, body) = (document.description(), without_title(document.body()));
         let mut counted: FnvHashMap<u32, Term> = FnvHashMap::default();
         let mut sequence = Vec::new();
-        let mut count = |text: &str, weight: f32| {
+        let mut count = |text: &str, weight: u16| {
             let mut length = 0;
             each_term(text, |text, _| {
                 let id = id_of(text);
                 let term = counted.entry(id).or_insert_with(|| Term::new(id, text));
-                (term.uses, term.count) = (term.uses.saturating_add(1), term.count + weight);
+                (term.uses, term.count) = (term.uses.saturating_add(1), term.count.saturating_add(weight));
                 sequence.extend((term.value > 0.0).then_some(id));
                 length += 1;
             });
             length
         };
         count(&description, DESCRIPTION_WEIGHT);
-        let is_brief = count(body, 1.0) < SHORTEST_BODY;
+        let is_brief = count(body, 1) < SHORTEST_BODY;
 
         let mut terms: Vec<Term> = counted.into_values().collect();
         terms.sort_unstable_by_key(|term| term.id);
-        terms.iter_mut().for_each(|term| term.value *= term.count.powf(0.75));
+        terms.iter_mut().for_each(|term| term.value *= term.weight().powf(0.75));
         let topical = || terms.iter().filter(|term| term.value > 0.0);
-        let in_cjk: f32 = topical().filter(|term| term.is_cjk).map(|term| term.count).sum();
+        let in_cjk: f32 = topical().filter(|term| term.is_cjk).map(Term::weight).sum();
         Self {
             name: plain_name(name),
             name_words: name_words(name),
             heading: heading(name, &description),
             phrases: sorted(sequence.windows(3).map(id_of).collect()),
             mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
-            is_cjk: in_cjk > 0.3 * topical().map(|term| term.count).sum::<f32>(),
-            commonest: topical().map(|term| term.count).fold(1.0, f32::max),
+            is_cjk: in_cjk > 0.3 * topical().map(Term::weight).sum::<f32>(),
+            commonest: topical().map(Term::weight).fold(1.0, f32::max),
             author: author(document),
             is_brief,
             vector: None,
@@ -128,7 +129,7 @@ impl Profile {
 
     /// From 0 for a word that the skill lacks to 1 for its commonest.
     pub fn centrality(&self, id: u32) -> f32 {
-        (self.term(id).count / self.commonest).min(1.0).sqrt()
+        (self.term(id).weight() / self.commonest).min(1.0).sqrt()
     }
 
     pub fn names(&self, other: &Self) -> bool {
@@ -145,6 +146,10 @@ impl Profile {
 }
 
 impl Term {
+    fn weight(&self) -> f32 {
+        self.count.into()
+    }
+
     fn new(id: u32, text: &str) -> Self {
         Self { id, is_cjk: is_cjk(text), value: if is_topical(text) { 1.0 } else { 0.0 }, ..Self::default() }
     }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::time::Time;
 
 /// Bounds the memory of a first run over a large library.
-const MAX_PENDING_BYTES: usize = 32 << 20;
+const MAX_PENDING_BYTES: usize = 12 << 20;
 
 pub struct Batch<'a> {
     history: &'a History,

@@ -19,9 +19,11 @@ use crate::files;
 const RECIPE: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 const FINGERPRINT: &str = "fingerprint";
 const CARD: &str = "card";
-const WRITER_BYTES: usize = 64 << 20;
-/// Bounds how many entries wait in memory.
-const BATCH: usize = 256;
+const WRITER_BYTES: usize = 32 << 20;
+/// More entries than this get a second thread.
+const MANY: usize = 256;
+/// Bounds how many entries wait in memory, since the writer queues thousands.
+const BATCH: usize = 1500;
 /// How long to wait for another process's update before indexing in memory.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -161,19 +163,24 @@ fn update(
         return Ok(());
     }
     let (fingerprint, card) = (index.schema().get_field(FINGERPRINT)?, index.schema().get_field(CARD)?);
-    let threads = if missing.len() > BATCH { 2 } else { 1 };
+    let threads = if missing.len() > MANY { 2 } else { 1 };
     let mut writer: IndexWriter = index.writer_with_num_threads(threads, WRITER_BYTES)?;
     for old in outdated {
         writer.delete_term(Term::from_field_u64(fingerprint, old));
     }
-    let add = |at: &usize| {
+    let add = |writer: &IndexWriter, at: &usize| {
         let (entry, mut document) = (entry(*at), TantivyDocument::new());
         FIELDS.iter().zip(&entry.fields).for_each(|(field, terms)| document.add_text(field.id(), terms));
         document.add_u64(fingerprint, fingerprints[*at]);
         document.add_bytes(card, &entry.card);
         writer.add_document(document).map(drop)
     };
-    missing.chunks(BATCH).try_for_each(|batch| batch.par_iter().try_for_each(add))?;
+    for (number, batch) in missing.chunks(BATCH).enumerate() {
+        if number > 0 {
+            writer.commit()?;
+        }
+        batch.par_iter().try_for_each(|at| add(&writer, at))?;
+    }
     writer.commit()?;
     writer.wait_merging_threads()
 }
