@@ -9,12 +9,11 @@ import audit_speed
 import duplicates_speed
 import hosts
 import improve_quality
+import lifecycle
 import routing_speed
 import scale
 import sync_speed
 from measure import Bench
-
-import lifecycle
 
 SUITES = {
     "lifecycle": lifecycle.run,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import pytest
+
 from agents import Agent, Claude, Codex, Hermes
 from conftest import Home
 from model import Call, Model

@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import pytest
-from conftest import CURATOR, Home, Library
 from mcp import Client, StdioServerParameters
+
+from conftest import CURATOR, Home, Library
 from samples import ARCHIVED, COPY, LIVE, TASK, UNRELATED, stock, text, uses
 
 
