@@ -11,6 +11,9 @@ use crate::words::{named_enum, rounded};
 
 /// A weaker signal is not worth a sentence.
 const TELLING: f32 = 0.25;
+/// Descriptions this alike in meaning are related even if they share no word. Siblings come as close,
+/// so meaning alone never makes a duplicate.
+const SAME_SUBJECT: f32 = 0.7;
 
 named_enum! {
     /// How alike two skills are.
@@ -66,9 +69,10 @@ impl<'a> Weighing<'a> {
         };
         let parts = || model.weights.iter().map(|(signal, weight)| weight * signals.value(*signal));
         let odds = model.bias + parts().sum::<f32>();
+        let in_favour = model.bias + parts().filter(|part| *part > 0.0).sum::<f32>();
         let level = if odds >= model.duplicate_from {
             Level::Duplicate
-        } else if model.bias + parts().filter(|part| *part > 0.0).sum::<f32>() >= model.related_from {
+        } else if in_favour >= model.related_from || signals.value(Signal::Meaning) >= SAME_SUBJECT {
             Level::Related
         } else {
             Level::Distinct

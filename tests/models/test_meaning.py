@@ -47,13 +47,15 @@ def test_a_chinese_request_finds_an_english_skill_that_words_miss(library: Home,
     assert (library.curator("route", task)["primary"] or {}).get("name") == "disk-cleanup"
 
 
-def test_a_translated_draft_is_blocked(library: Home, model: Path) -> None:
+def test_a_translated_draft_under_another_name_is_noticed(library: Home, model: Path) -> None:
     draft = library.skill(
         "cipan-qingli",
         "找出磁盘已满的原因，删除缓存和临时文件以释放空间。",
         "扫描磁盘，按大小列出文件夹。删除任何内容之前先询问，然后报告释放的空间。",
         folder="drafts",
     )
-    library.curator("check-new", draft)
+    assert library.curator("check-new", draft)["verdict"] == "clear"
     library.embed_with(model)
-    assert "disk-cleanup" in json.dumps(library.curator("check-new", draft, status=1))
+    answer = library.curator("check-new", draft)
+    assert answer["verdict"] == "review"
+    assert [match["name"] for match in answer["matches"]] == ["disk-cleanup"]
