@@ -28,6 +28,7 @@ class Bench:
     curator: Path
     kit: Path
     scratch: Path
+    model_policy: Path | None
 
     def home(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
