@@ -82,5 +82,8 @@ fn create(dir: &Path) -> Result<()> {
     config.set_bool("core.fsyncObjectFiles", true)?;
     config.set_bool("core.logAllRefUpdates", false)?;
     config.set_bool("repack.writeBitmaps", false)?;
+    // Folders, which are small, are still stored as deltas. A wide search among unrelated skills
+    // finds few, and would be a third of a first run.
+    config.set_str("pack.windowMemory", "32k")?;
     fs::rename(&draft, dir).at(dir)
 }
