@@ -164,7 +164,9 @@ impl<'a> App<'a> {
             if let Some(more @ 1..) = steps().count().checked_sub(MOST_LISTED).filter(|_| !dry_run) {
                 text.line(format!("and {more} more; `curator log` lists them"));
             }
-            epilogue(text, steps().next(), dry_run);
+            if steps().next().is_some() || results.iter().all(|(_, applied)| applied.failures.is_empty()) {
+                epilogue(text, steps().next(), dry_run);
+            }
         });
     }
 }

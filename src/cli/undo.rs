@@ -2,7 +2,6 @@
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::history::State;
 use crate::workspace::{Library, Workspace, Writer};
 
 #[derive(clap::Args)]
@@ -47,11 +46,7 @@ impl Args {
 /// Someone who has just deleted a skill by hand may well expect `undo` to bring it back.
 fn point_out_deletions(app: &App, library: &Library) {
     let Ok(workspace) = Workspace::glance(&app.context, library) else { return };
-    let just_gone = workspace
-        .skills
-        .iter()
-        .filter(|it| it.state() == State::Removed && it.record.retired_at == Some(app.context.now));
-    for skill in just_gone.filter(|skill| skill.record.link.is_none()).take(3) {
+    for skill in workspace.just_deleted().into_iter().filter(|skill| skill.record.link.is_none()).take(3) {
         let warning =
             Error::new(format!("{} was deleted outside the curator, which `undo` passes over", skill.name()));
         app.output.warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));

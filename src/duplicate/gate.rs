@@ -142,7 +142,7 @@ impl Match<'_> {
             (_, true) => "has that name",
             _ => "is related",
         };
-        let fate = record.retired_because.as_ref().map(|because| {
+        let fate = record.fate().map(|because| {
             let day = record.retired_at.map(|time| format!(" on {}", time::day(time)));
             format!("; it was {}{}: {because}", record.state, day.unwrap_or_default())
         });

@@ -189,6 +189,13 @@ impl Record {
         record
     }
 
+    /// Why it is not live. The date that goes with it is `retired_at`.
+    pub fn fate(&self) -> Option<String> {
+        let is_purged = self.state == State::Removed && self.archive_path.is_some();
+        let sequel = if is_purged { ", and later deleted from the archive" } else { "" };
+        self.retired_because.as_ref().map(|because| format!("{because}{sequel}"))
+    }
+
     /// Live again, with its clock as it was.
     pub fn revived(&self) -> Self {
         Self {

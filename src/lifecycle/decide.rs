@@ -36,7 +36,7 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
     };
     let is_fresh = now < stale_at.min(archive_at);
     if !skill.is_live() {
-        let because = skill.record.retired_because.clone().unwrap_or_default();
+        let because = skill.record.fate().unwrap_or_default();
         verdict.reason = Reason::Retired { since: skill.record.retired_at, because };
     } else if is_fresh && skill.state() == State::Stale && !skill.unreadable {
         verdict.change = Some(Change::Reactivate);

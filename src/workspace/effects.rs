@@ -1,7 +1,7 @@
 //! What a step does on disk, and how to tell afterwards how far it got.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::sighting::manifest_of;
 use super::{Library, Step};
@@ -95,15 +95,18 @@ struct Rewrite<'a> {
     before: Manifest,
     after: Manifest,
     on_disk: Manifest,
+    unversioned: Vec<PathBuf>,
 }
 
 impl<'a> Rewrite<'a> {
     fn survey(step: &Step, dir: &'a Path, history: &History) -> Result<Self> {
+        let package = Package::list(dir)?;
         Ok(Self {
             dir,
             before: history.manifest(step.before.content)?,
             after: history.manifest(step.after.content)?,
-            on_disk: manifest_of(&Package::list(dir)?, Blob::of)?,
+            on_disk: manifest_of(&package, Blob::of)?,
+            unversioned: package.unversioned,
         })
     }
 
@@ -118,6 +121,7 @@ impl<'a> Rewrite<'a> {
         outstanding.iter().try_for_each(|path| self.check_replaceable(path))?;
         let (mut writes, deletions): (Vec<&Path>, Vec<&Path>) =
             outstanding.iter().partition(|path| self.after.0.contains_key(**path));
+        writes.iter().try_for_each(|path| self.check_room(path))?;
         // A full disk strikes here, before the skill is touched.
         let staging = library.staging();
         writes.iter().try_for_each(|path| stage(&staging, path, &self.after.0[*path], history))?;
@@ -127,26 +131,29 @@ impl<'a> Rewrite<'a> {
         let in_the_way = |old: &&Path| writes.iter().any(|new| new.starts_with(old) || old.starts_with(new));
         let (first, last): (Vec<&Path>, Vec<&Path>) = deletions.into_iter().partition(in_the_way);
         first.into_iter().try_for_each(|path| self.remove(path))?;
-        writes.iter().try_for_each(|path| staging.swap_in(path, &self.dir.join(path)))?;
+        for path in writes {
+            remove_empty_folders(&self.dir.join(path));
+            staging.swap_in(path, &self.dir.join(path))?;
+        }
         last.into_iter().try_for_each(|path| self.remove(path))
     }
 
     /// Only bytes that history holds may be overwritten.
     fn check_replaceable(&self, path: &Path) -> Result<()> {
-        let file = self.dir.join(path);
-        let found = self.on_disk.0.get(path);
-        let behind_old_link = path.ancestors().skip(1).any(|outer| self.on_disk.0.contains_key(outer));
-        if found != self.before.0.get(path) {
-            Err(changed_meanwhile(&file))
-        } else if found.is_none()
-            && !behind_old_link
-            && fs::symlink_metadata(&file).is_ok_and(|it| !it.is_dir())
-        {
-            Err(Error::in_file(&file, "is not versioned, and would be overwritten")
+        let is_as_committed = self.on_disk.0.get(path) == self.before.0.get(path);
+        if is_as_committed { Ok(()) } else { Err(changed_meanwhile(&self.dir.join(path))) }
+    }
+
+    /// A file can take the place of a folder, or a folder that of a file, if history holds all that goes.
+    fn check_room(&self, path: &Path) -> Result<()> {
+        let overlapping = self.unversioned.iter().find(|it| it.starts_with(path) || path.starts_with(it));
+        // Where letter case is ignored, it may be another file under another spelling.
+        let is_taken = !path.ancestors().any(|it| self.on_disk.0.contains_key(it))
+            && fs::symlink_metadata(self.dir.join(path)).is_ok_and(|it| !it.is_dir());
+        overlapping.map(PathBuf::as_path).or(is_taken.then_some(path)).map_or(Ok(()), |obstacle| {
+            Err(Error::in_file(&self.dir.join(obstacle), "is not versioned, and would be overwritten")
                 .with_hint("move it away first"))
-        } else {
-            Ok(())
-        }
+        })
     }
 
     fn remove(&self, path: &Path) -> Result<()> {
@@ -170,6 +177,13 @@ fn remove_empty_parents(path: &Path, limit: &Path) {
         if fs::remove_dir(parent).is_err() {
             break;
         }
+    }
+}
+
+fn remove_empty_folders(path: &Path) {
+    if fs::symlink_metadata(path).is_ok_and(|it| it.is_dir()) {
+        fs::read_dir(path).into_iter().flatten().flatten().for_each(|it| remove_empty_folders(&it.path()));
+        drop(fs::remove_dir(path));
     }
 }
 

@@ -1,9 +1,10 @@
-//! Telling which folder is which known skill: by path, then by content, then by a unique name.
+//! Telling which folder is which known skill: by path, then by content, then by a unique name or description.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 
 use super::sighting::Sighting;
+use super::stored_document;
 use crate::error::Result;
 use crate::history::{History, Key, Record, State, Version};
 use crate::library::{archive, folder_name};
@@ -29,9 +30,16 @@ pub fn identify(
         |seen| Some((seen.content?, &*seen.folder.path)),
     );
     matcher.pair(|known| Some(known.content), |seen| seen.content);
-    matcher.pair_unique_names();
+    // Moved and edited. One that is already on record as removed is not.
+    matcher.pair_unique(|known| on_disk(known).then_some(&*known.record.name), |seen| Some(name_of(seen)));
     if let Some(history) = history {
         matcher.pair_earlier_versions(history)?;
+        // Its folder and its `name` were changed together.
+        let document = |known: &Version| stored_document(Some(history), known.content, "").ok();
+        matcher.pair_unique(
+            |known| Some(on_disk(known).then(|| document(known))??.description()),
+            |seen| Some(seen.summary.as_ref()?.description.clone()).filter(|it| !it.is_empty()),
+        );
     }
     Ok(matcher.keys)
 }
@@ -72,16 +80,21 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// A skill that was both moved and edited. One that is already on record as removed is not.
-    fn pair_unique_names(&mut self) {
-        let waiting =
-            self.group_unclaimed(|known| known.record.location().map(|_| known.record.name.as_str()));
-        let mut arrivals: HashMap<&str, Vec<usize>> = HashMap::new();
+    /// Only where one skill with a feature has gone, and one has come.
+    fn pair_unique<T: Eq + Hash>(
+        &mut self,
+        of_known: impl Fn(&'a Version) -> Option<T>,
+        of_seen: impl Fn(&'a Sighting) -> Option<T>,
+    ) {
+        let mut arrivals: HashMap<T, Vec<usize>> = HashMap::new();
         for (position, seen) in self.unmatched() {
-            arrivals.entry(name_of(seen)).or_default().push(position);
+            if let Some(feature) = of_seen(seen) {
+                arrivals.entry(feature).or_default().push(position);
+            }
         }
-        for (name, positions) in arrivals {
-            if let (&[position], Some(&[key])) = (&positions[..], waiting.get(name).map(Vec::as_slice)) {
+        let waiting = self.group_unclaimed(of_known);
+        for (feature, positions) in arrivals {
+            if let (&[position], Some(&[key])) = (&positions[..], waiting.get(&feature).map(Vec::as_slice)) {
                 self.claim(position, key);
             }
         }

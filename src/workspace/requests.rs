@@ -44,8 +44,22 @@ impl Writer<'_> {
                 self.step(skill, Action::Restore, "restored on request", skill.record.restored(now))
             }
         };
+        self.require_whole(&step)?;
         self.require_room(&step)?;
         self.apply(vec![step])
+    }
+
+    /// A part that came back alone would stand in the way of the skill that it belongs to.
+    fn require_whole(&self, step: &Step) -> Result<()> {
+        let part = self.skill(&step.note.key).filter(|skill| skill.is_archived());
+        let outer = part.and_then(|part| part.place.inside.as_deref());
+        let Some(whole) =
+            outer.and_then(|it| self.skills.iter().find(|skill| skill.record.location() == Some(it)))
+        else {
+            return Ok(());
+        };
+        Err(Error::new(format!("{} is part of {}, and moves only with it", step.note.name, whole.name()))
+            .with_hint(format!("run `{}`", self.restore_command(whole))))
     }
 
     pub fn pin(&mut self, names: &[String]) -> Result<Applied> {
@@ -171,11 +185,17 @@ impl Workspace<'_> {
         };
         if let Some(other) = self.live().find(in_the_way).filter(|_| comes_alive) {
             let archive = self.library.command(&["archive", self.handle(other, Prefer::Live)]);
-            return Err(refuse(format!("{} is live at {}", other.name(), other.path()))
-                .with_hint(format!("rename that one, or run `{archive}` first")));
+            // Once that one is archived, the bare name would mean it.
+            let restore =
+                self.library.command(&["restore", before.location().unwrap_or(step.note.key.as_str())]);
+            return Err(refuse(format!("{} is live at {}", other.name(), other.path())).with_hint(format!(
+                "give that one another folder and `name`, or run `{archive}` first; then run `{restore}`"
+            )));
         }
         if crate::files::occupied(&self.library.root.join(place)) {
-            return Err(refuse(format!("something else is at {place}")).with_hint("move it away first"));
+            return Err(refuse(format!("something that is not a skill is at {place}")).with_hint(
+                "move it away and try again; if it is what was left of this one, copy back any newer files",
+            ));
         }
         Ok(())
     }

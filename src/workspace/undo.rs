@@ -30,6 +30,19 @@ impl Workspace<'_> {
         }
         Ok(None)
     }
+
+    /// The skills that were deleted by hand since the curator's last operation.
+    pub fn just_deleted(&self) -> Vec<&Skill> {
+        let Some(history) = self.history() else { return Vec::new() };
+        let outside = history.entries().flatten().take_while(|entry| entry.note.actor == Actor::Outside);
+        let noticed: HashSet<_> = outside.map(|entry| entry.note.key).collect();
+        let committed = history.latest().unwrap_or_default();
+        let is_recent = |skill: &&Skill| {
+            noticed.contains(&skill.key)
+                || committed.get(&skill.key).is_some_and(|it| it.record.state != State::Removed)
+        };
+        self.skills.iter().filter(|skill| skill.state() == State::Removed).filter(is_recent).collect()
+    }
 }
 
 /// The changes to reverse, if this operation is the one that is meant.

@@ -1,6 +1,6 @@
 //! Into the archive and back, whoever put the skill there.
 
-use crate::world::{NOTHING, World, rows, says};
+use crate::world::{NOTHING, Reply, World, rows, says};
 
 #[test]
 fn archives_with_a_time_suffix_go_by_their_own_names() {
@@ -157,4 +157,63 @@ fn purge_needs_force_for_files_that_history_lacks() {
     assert!(world.has(".archive/a/.env"));
     world.text("purge a --force");
     assert!(!world.has(".archive/a"));
+}
+
+#[test]
+fn a_part_is_not_restored_without_its_whole() {
+    let world = World::generic();
+    world.skill("outer").skill("outer/inner").text("archive outer");
+    says(world.fails("restore inner"), &["part of outer", "restore outer"]);
+    world.text("restore outer");
+    assert_eq!(world.listing(), ["outer active", "outer/inner active"]);
+}
+
+#[test]
+fn a_file_replaces_a_folder_only_if_history_holds_all_that_is_in_it() {
+    let world = World::generic();
+    world.skill("a").write("a/lib", "a file").run("");
+    let (old, version) = (world.snapshot("a"), world.version("a"));
+    std::fs::remove_file(world.path("a/lib")).unwrap();
+    let new = world.write("a/lib/z.py", "z").write("a/lib/__pycache__/z.pyc", "z").snapshot("a");
+    says(world.fails(&format!("restore a --version {version}")), &["__pycache__", "move it away"]);
+    assert_eq!(world.snapshot("a"), new);
+
+    world.remove("a/lib/__pycache__");
+    std::fs::create_dir_all(world.path("a/lib/empty/too")).unwrap();
+    world.text(&format!("restore a --version {version}"));
+    assert_eq!(world.snapshot("a"), old);
+}
+
+#[test]
+fn the_way_out_of_a_name_clash_brings_back_the_older_skill() {
+    let world = World::generic();
+    let older = world.skill("a").snapshot("a");
+    world.text("archive a");
+    world.on(1).skill("a").append("a/SKILL.md", "The newer one.");
+    says(world.fails("restore a"), &["archive a", "restore .archive/a"]);
+    world.text("archive a");
+    world.text("restore .archive/a");
+    assert_eq!(world.snapshot("a"), older);
+}
+
+#[test]
+fn a_pin_survives_a_change_of_both_folder_and_name() {
+    let world = World::generic();
+    world.skill("a").text("pin a");
+    world.rename("a", "b").write("b/SKILL.md", world.read("b/SKILL.md").replace("name: a", "name: b"));
+    world.run("");
+    world.on(200).run("");
+    assert_eq!(world.listing(), ["b active"]);
+}
+
+#[test]
+fn undo_points_out_a_deletion_by_hand_and_not_its_own_purge() {
+    let world = World::generic();
+    world.skill("a").skill("b").text("archive a");
+    world.text("purge a");
+    says(world.text("list"), &["later deleted from the archive"]);
+    world.remove("b");
+    let warnings = Reply::of(&mut world.command("undo")).expect(0).stderr;
+    says(&warnings, &["b was deleted outside"]);
+    assert!(!warnings.contains("a was deleted"), "{warnings}");
 }
