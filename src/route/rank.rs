@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::search::{Doc, Field, Hits, Index, Query, Shape, Term, is_cjk};
 use crate::words::rounded;
 
+/// With fewer words than this the body counts for less, or one word that a body repeats would decide.
+const FULL_TASK: f32 = 6.0;
 /// The share of the best score that the skill closest in meaning gains.
 const NUDGE: f32 = 0.1;
 /// Cosines: below the first a skill scores nothing by meaning, and from the second it needs no shared word.
@@ -54,6 +56,8 @@ pub struct Matches<'q> {
 
 impl<'q> Ranking<'q> {
     pub fn new(index: &Index, query: &'q Query, body_weight: f32) -> Result<Self> {
+        let words = query.terms.iter().filter(|term| term.shape != Shape::Pair).count();
+        let body_weight = body_weight * (words as f32 / FULL_TASK).min(1.0);
         let terms = query.terms.iter().map(|term| Matches::new(index, term, body_weight));
         let mut ranking = Self {
             terms: terms.collect::<Result<_>>()?,
@@ -96,13 +100,23 @@ impl<'q> Ranking<'q> {
     }
 
     /// Whether a skill matches by more than chance. Unlike a score, this does not depend on the
-    /// size of the library: it takes a word of the name, or a few from elsewhere.
+    /// size of the library: it takes a word of the name, two of the description or four of the body,
+    /// and half of that if the task is tiny or the skill has all of it.
     pub fn is_grounded(&self, doc: Doc) -> bool {
         // One letter or character is in too many names to be enough by itself.
         let most =
             |it: &Matches| if it.term.shape == Shape::Character { Place::Description } else { Place::Head };
-        let evidence: usize = self.words().map(|it| it.place(doc).min(most(it)) as usize).sum();
-        evidence >= self.words().count().clamp(2, 3)
+        let worth = |it: &Matches| match it.place(doc).min(most(it)) {
+            Place::Nowhere => 0,
+            // Bigrams overlap, so one chance word makes two or three.
+            Place::Body if it.term.shape != Shape::Word => 1,
+            Place::Body => 2,
+            Place::Description => 4,
+            Place::Head => 8,
+        };
+        let has_all = self.words().all(|it| it.place(doc) != Place::Nowhere);
+        let enough = if self.words().count() <= 2 || has_all { 4 } else { 8 };
+        self.words().map(worth).sum::<usize>() >= enough
             || self.meant.iter().any(|(it, cosine, _)| *it == doc && *cosine >= PARAPHRASE)
     }
 

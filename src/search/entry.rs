@@ -84,8 +84,7 @@ pub(super) fn name_term(name: &str) -> String {
 /// A phrase that is matched whole counts for more, and Chinese has words of one character.
 fn with_pairs_and_characters(text: &str) -> Vec<String> {
     let mut all = terms(text);
-    let words = all.windows(2).filter(|words| !words.iter().any(|word| is_cjk(word)));
-    let pairs: Vec<_> = words.map(|words| pair(&words[0], &words[1])).collect();
+    let pairs: Vec<_> = all.windows(2).filter_map(|words| pair(&words[0], &words[1])).collect();
     all.extend(pairs);
     all.extend(text.chars().map(String::from).filter(|character| is_cjk(character)));
     all

@@ -44,7 +44,8 @@ impl Query {
         let mut previous: Option<Term> = None;
         for run in runs(&fold(task)).filter(|run| !FILLER.contains(run)) {
             if is_cjk(run) {
-                previous = None;
+                let lettered = previous.take().and_then(|first| pair(&first.text, run));
+                query.terms.extend(lettered.map(|word| Term::new(&word, &word, Shape::Bigram)));
                 query.add_cjk(run);
                 continue;
             }
@@ -54,8 +55,8 @@ impl Query {
                 let term = Term::new(stem, run, Shape::Word);
                 query.is_small_talk &= CHAT.contains(run) || !run.contains(char::is_alphabetic);
                 query.terms.push(term.clone());
-                query.terms.extend(previous.replace(term).map(|first| {
-                    Term::new(&pair(&first.text, stem), &format!("{} {run}", first.word), Shape::Pair)
+                query.terms.extend(previous.replace(term).and_then(|first| {
+                    Some(Term::new(&pair(&first.text, stem)?, &format!("{} {run}", first.word), Shape::Pair))
                 }));
             });
         }
@@ -87,8 +88,15 @@ impl Term {
     }
 }
 
-pub(super) fn pair(first: &str, second: &str) -> String {
-    format!("{first}_{second}")
+/// Two words side by side, or a letter and the character after it, as in C盘 or B站.
+pub(super) fn pair(first: &str, second: &str) -> Option<String> {
+    match (is_cjk(first), is_cjk(second)) {
+        (false, false) => Some(format!("{first}_{second}")),
+        (false, true) if matches!(first.as_bytes(), [b'a'..=b'z']) => {
+            Some(first.chars().chain(second.chars().take(1)).collect())
+        }
+        _ => None,
+    }
 }
 
 /// What is left of a stretch of Chinese when the listed phrases are cut out, longest first.

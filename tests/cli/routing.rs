@@ -50,6 +50,31 @@ fn a_chinese_task_goes_to_the_disk_skill_alone() {
 }
 
 #[test]
+fn a_word_that_a_body_repeats_does_not_beat_a_description_of_the_whole_task() {
+    let world = library();
+    world
+        .skill_with("mesh-traffic", "mesh-traffic", "")
+        .append("mesh-traffic/SKILL.md", &"traffic ".repeat(30));
+    assert_eq!(chosen(&world, "why did traffic drop")[0], "search-console");
+}
+
+#[test]
+fn a_lettered_chinese_word_is_matched_whole() {
+    let world = World::generic();
+    world.skill_with("a", "a", "purpose: 清理 C 盘").skill_with("b", "b", "purpose: 复盘，再复盘 C 项目");
+    assert_eq!(chosen(&world, "C盘为什么满了"), ["a"]);
+}
+
+#[test]
+fn chance_words_do_not_make_a_match() {
+    let world = World::generic();
+    world.skills(20).skill_with("network", "network", "purpose: Check route tables");
+    world.append("network/SKILL.md", "Extract the log. 例如：今天天气很好");
+    assert_eq!(chosen(&world, TABLES), NOTHING);
+    assert_eq!(chosen(&world, "今天天气怎么样"), NOTHING);
+}
+
+#[test]
 fn filler_case_and_width_decide_nothing() {
     let world = library();
     world.add(&[Sample::new("helper", "Please help me, kaise karo, 帮我一下.", "Please help.\n")]);
