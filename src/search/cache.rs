@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{IndexSettings, IndexWriter, SegmentReader, TantivyDocument, Term};
 
@@ -19,11 +20,11 @@ use crate::files;
 const RECIPE: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
 const FINGERPRINT: &str = "fingerprint";
 const CARD: &str = "card";
-const WRITER_BYTES: usize = 32 << 20;
+const THREAD_BYTES: usize = 16 << 20;
 /// More entries than this get a second thread.
 const MANY: usize = 256;
 /// Bounds how many entries wait in memory, since the writer queues thousands.
-const BATCH: usize = 1500;
+const BATCH: usize = 1000;
 /// How long to wait for another process's update before indexing in memory.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -163,8 +164,11 @@ fn update(
         return Ok(());
     }
     let (fingerprint, card) = (index.schema().get_field(FINGERPRINT)?, index.schema().get_field(CARD)?);
-    let threads = if missing.len() > MANY { 2 } else { 1 };
-    let mut writer: IndexWriter = index.writer_with_num_threads(threads, WRITER_BYTES)?;
+    let options = IndexWriterOptions::builder()
+        .num_worker_threads(if missing.len() > MANY { 2 } else { 1 })
+        .memory_budget_per_thread(THREAD_BYTES)
+        .num_merge_threads(1);
+    let mut writer: IndexWriter = index.writer_with_options(options.build())?;
     for old in outdated {
         writer.delete_term(Term::from_field_u64(fingerprint, old));
     }
