@@ -30,6 +30,8 @@ pub use prescribe::{Prescription, prescribe};
 pub struct Audit {
     /// How many skills the host lists, from this library and those that it reads with it.
     pub listed: usize,
+    /// What this library's part of that listing costs.
+    pub listed_tokens: usize,
     /// About the library as a whole.
     pub findings: Vec<Finding>,
     pub conflicts: Vec<Conflict>,
@@ -108,7 +110,8 @@ pub fn audit(workspace: &Workspace) -> Result<Audit> {
         patient.health(findings.collect(), &rivals, (listed_tokens[at], whole), policy)
     };
     let skills = patients.par_iter().enumerate().map(diagnose).collect();
-    Ok(Audit { listed, findings, conflicts: conflicts.into_iter().map(|(_, it)| it).collect(), skills })
+    let conflicts = conflicts.into_iter().map(|(_, it)| it).collect();
+    Ok(Audit { listed, listed_tokens: whole, findings, conflicts, skills })
 }
 
 impl Audit {

@@ -21,7 +21,7 @@ const REST: &str = "`--all` lists them";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder of skills, or one skill's folder
+    /// A folder of skills, or one skill
     dir: Option<PathBuf>,
     /// Exit with 1 on a serious finding
     #[arg(long)]
@@ -83,7 +83,10 @@ impl Args {
     /// With the path of the one skill that is meant, if one is.
     fn libraries(&self, app: &App) -> Result<(Vec<Library>, Option<String>)> {
         let Some(dir) = &self.dir else { return Ok((app.libraries()?, None)) };
-        let dir = crate::files::tidy(&std::path::absolute(dir).at(dir)?);
+        let mut dir = crate::files::tidy(&std::path::absolute(dir).at(dir)?);
+        if dir.ends_with(FILE_NAME) {
+            dir.pop();
+        }
         let only = dir
             .file_name()
             .filter(|_| dir.join(FILE_NAME).exists())
@@ -104,7 +107,7 @@ fn to_json(audits: &[Audited]) -> Value {
         conflicts.extend(audit.conflicts.iter().map(|it| placed(json!(it))));
         proposals.extend(staged.iter().map(|it| crate::answers::proposal(library, it)));
         libraries.push(
-            json!({"name": library.name, "listed": audit.listed, "listed_tokens": listed_tokens(audit)}),
+            json!({"name": library.name, "listed": audit.listed, "listed_tokens": audit.listed_tokens}),
         );
     }
     let skills = audits.iter().flat_map(|it| &it.audit.skills).map(|it| json!(it)).collect();
@@ -118,10 +121,6 @@ fn to_json(audits: &[Audited]) -> Value {
     let mut fields = Value::from_iter(lists);
     fields["tokenizer"] = TOKENIZER.into();
     fields
-}
-
-fn listed_tokens(audit: &Audit) -> usize {
-    audit.skills.iter().map(|skill| skill.tokens.listed).sum()
 }
 
 impl Audited<'_> {
@@ -158,7 +157,7 @@ impl Audited<'_> {
     }
 
     fn describe_size(&self, text: &mut Text, most: usize) {
-        let (listed, tokens) = (count(self.audit.listed, "skill"), listed_tokens(&self.audit));
+        let (listed, tokens) = (count(self.audit.listed, "skill"), self.audit.listed_tokens);
         section(text, "SIZE");
         text.line(format!(
             "{listed} listed; this library adds {tokens} tokens to every prompt ({TOKENIZER})"

@@ -155,6 +155,7 @@ fn hooks(workspace: &Workspace) -> Result<String> {
     let Some(wiring) = workspace.host().wiring() else {
         return Ok("this host has none; `curator mcp` serves it".into());
     };
+    wiring.require_enabled()?;
     let (programs, connect) = (wiring.installed()?, format!("run `curator connect {host} --write`"));
     if let Some(gone) = programs.iter().find(|program| program.is_absolute() && !program.exists()) {
         return Err(Error::new(format!("they call {}, which is gone", gone.display())).with_hint(connect));

@@ -165,7 +165,10 @@ fn own_word<'a>(skill: &'a Profile, other: &Profile, templated: f32) -> Option<(
 
 fn contains_name(outer: &Profile, inner: &Profile) -> bool {
     let is_in_outer = |word: &Word| outer.name_words.iter().any(|other| other.id == word.id);
-    !inner.name_words.is_empty() && inner.name_words.iter().all(is_in_outer)
+    match inner.name_words[..] {
+        [] => !inner.name.is_empty() && inner.name == outer.name,
+        _ => inner.name_words.iter().all(is_in_outer),
+    }
 }
 
 fn language(skill: &Profile) -> Option<usize> {
@@ -173,7 +176,7 @@ fn language(skill: &Profile) -> Option<usize> {
 }
 
 fn ratio(part: f32, whole: f32) -> f32 {
-    if whole > 0.0 { part / whole } else { 0.0 }
+    if part > 0.0 && whole > 0.0 { part / whole } else { 0.0 }
 }
 
 /// The items that two sorted lists both have.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::settings::{self, Edit};
 use crate::config::HostKind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const TIMEOUT_SECONDS: u32 = 30;
 
@@ -57,6 +57,15 @@ impl Wiring {
             .iter()
             .filter_map(|it| self.program(it))
             .collect())
+    }
+
+    /// Claude Code has one key that silences every hook.
+    pub fn require_enabled(&self) -> Result<()> {
+        let is_off =
+            self.host == HostKind::Claude && settings::read_json(&self.file)?["disableAllHooks"] == true;
+        let refusal =
+            || Error::in_file(&self.file, "`disableAllHooks` is set").with_hint("take that key out");
+        if is_off { Err(refusal()) } else { Ok(()) }
     }
 
     fn entries(&self, command: &str, routes: bool) -> Vec<(&'static str, Value)> {

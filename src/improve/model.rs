@@ -149,7 +149,12 @@ impl Model {
                 Ok((String::from_utf8_lossy(&output.stdout).into_owned(), None))
             }
             Ok(output) => Err(Failure::Passing(
-                format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)),
+                format!(
+                    "{} ended with {} {}",
+                    words[0],
+                    output.status,
+                    String::from_utf8_lossy(&output.stderr)
+                ),
                 None,
             )),
             Err(cause) if cause.kind() == std::io::ErrorKind::TimedOut => {
@@ -173,9 +178,10 @@ impl Model {
     /// Servers like to quote a key that they refuse.
     fn error(&self, why: &str) -> Error {
         let why = self.key().map_or_else(|| why.to_owned(), |key| why.replace(&key, "[key]"));
+        let key = self.settings.endpoint.as_ref().map(|_| format!(" and ${}", self.settings.key_variable));
         Error::new(format!("the model failed: {}", shorten(&why, 300))).with_hint(format!(
-            "check [improve] in the policy and ${}; the same command resumes",
-            self.settings.key_variable
+            "check [improve] in the policy{}; the same command resumes",
+            key.unwrap_or_default()
         ))
     }
 }

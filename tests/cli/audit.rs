@@ -379,3 +379,12 @@ description: "<b>Photo</b> \e]0;title\a \u202e helper""#;
     }
     says(world.text("audit"), &["<b>Photo</b>"]);
 }
+
+#[test]
+fn the_audit_of_one_skill_gives_the_cost_of_its_whole_library() {
+    let world = World::generic();
+    let whole = world.skills(3).json("audit")["libraries"][0]["listed_tokens"].clone();
+    let one = world.json(&format!("audit {}", world.path("s00/SKILL.md").display()));
+    assert_eq!(one["skills"].as_array().unwrap().len(), 1);
+    assert_eq!(one["libraries"][0]["listed_tokens"], whole);
+}

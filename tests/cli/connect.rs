@@ -143,6 +143,13 @@ fn doctor_names_the_command_that_mends_each_fault_and_then_is_content() {
 }
 
 #[test]
+fn doctor_sees_that_all_hooks_are_switched_off() {
+    let world = World::claude();
+    connect(world.skill("a").write("../settings.json", r#"{"disableAllHooks": true}"#), "claude --write");
+    says(ailment(&world, "hooks"), &["disableAllHooks"]);
+}
+
+#[test]
 fn doctor_reports_a_broken_source_a_failed_hook_and_a_silent_timer() {
     let world = World::claude();
     connect(world.skill("a").write("~/.claude.json", "{"), "claude --write");

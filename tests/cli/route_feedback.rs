@@ -170,3 +170,10 @@ fn the_registry_reports_shared_domains_lost_dependencies_and_cycles() {
     );
     assert_eq!(registry["dependency_cycles"], json!([["a", "b"]]));
 }
+
+#[test]
+fn a_success_with_an_error_is_refused() {
+    let world = World::generic();
+    says(world.skill("a").fails("record a --outcome success --error boom"), &["for a failure"]);
+    assert_eq!(world.count("a", "uses"), 0);
+}
