@@ -35,9 +35,10 @@ pub fn identify(
     if let Some(history) = history {
         matcher.pair_earlier_versions(history)?;
         // Its folder and its `name` were changed together.
-        let document = |known: &Version| stored_document(Some(history), known.content, "").ok();
+        let description =
+            |known: &Version| Some(stored_document(Some(history), known.content, "").ok()?.description());
         matcher.pair_unique(
-            |known| Some(on_disk(known).then(|| document(known))??.description()),
+            |known| on_disk(known).then_some(known).and_then(description),
             |seen| Some(seen.summary.as_ref()?.description.clone()).filter(|it| !it.is_empty()),
         );
     }
@@ -91,6 +92,10 @@ impl<'a> Matcher<'a> {
             if let Some(feature) = of_seen(seen) {
                 arrivals.entry(feature).or_default().push(position);
             }
+        }
+        // A known skill's feature may have to be read from history.
+        if arrivals.is_empty() {
+            return;
         }
         let waiting = self.group_unclaimed(of_known);
         for (feature, positions) in arrivals {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Applied, Skill, Step, Workspace, Writer};
 use crate::error::{Error, Result};
-use crate::history::{Action, Actor, Entry, Favour, Id, Record, State, Version};
+use crate::history::{Action, Actor, Entry, Favour, Id, Key, Record, State, Version};
 
 impl Workspace<'_> {
     /// The changes that `undo` would reverse, newest first: those of the operation that `id` names,
@@ -36,10 +36,11 @@ impl Workspace<'_> {
         let Some(history) = self.history() else { return Vec::new() };
         let outside = history.entries().flatten().take_while(|entry| entry.note.actor == Actor::Outside);
         let noticed: HashSet<_> = outside.map(|entry| entry.note.key).collect();
-        let committed = history.latest().unwrap_or_default();
+        let head = history.head().ok().flatten();
+        let committed = |key: &Key| history.version(head?, key).ok()?;
         let is_recent = |skill: &&Skill| {
             noticed.contains(&skill.key)
-                || committed.get(&skill.key).is_some_and(|it| it.record.state != State::Removed)
+                || committed(&skill.key).is_some_and(|it| it.record.state != State::Removed)
         };
         self.skills.iter().filter(|skill| skill.state() == State::Removed).filter(is_recent).collect()
     }
