@@ -56,7 +56,7 @@ pub struct Matches<'q> {
 
 impl<'q> Ranking<'q> {
     pub fn new(index: &Index, query: &'q Query, body_weight: f32) -> Result<Self> {
-        let words = query.terms.iter().filter(|term| term.shape != Shape::Pair).count();
+        let words = query.terms.iter().filter(|term| term.is_word()).count();
         let body_weight = body_weight * (words as f32 / FULL_TASK).min(1.0);
         let terms = query.terms.iter().map(|term| Matches::new(index, term, body_weight));
         let mut ranking = Self {
@@ -94,9 +94,8 @@ impl<'q> Ranking<'q> {
         std::iter::from_fn(move || heap.pop().map(|(bits, doc)| (doc, f32::from_bits(bits))))
     }
 
-    /// The terms that stand for themselves, which pairs do not.
     pub fn words(&self) -> impl Iterator<Item = &Matches<'q>> {
-        self.terms.iter().filter(|matches| matches.term.shape != Shape::Pair)
+        self.terms.iter().filter(|matches| matches.term.is_word())
     }
 
     /// Whether a skill matches by more than chance. Unlike a score, this does not depend on the
@@ -157,7 +156,7 @@ impl<'q> Matches<'q> {
         };
         let hits =
             |field, wanted: bool| if wanted { index.hits(field, &term.text) } else { Ok(Hits::default()) };
-        let (core, is_word) = (hits(Field::Core, true)?, term.shape != Shape::Pair);
+        let (core, is_word) = (hits(Field::Core, true)?, term.is_word());
         Ok(Self {
             head: hits(Field::Head, is_word && !core.scores.is_empty())?,
             body: hits(Field::Body, is_word && body_weight > 0.0)?,

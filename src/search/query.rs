@@ -68,7 +68,7 @@ impl Query {
     /// Whether every term of a phrase is in the task.
     pub fn mentions(&self, phrase: &str) -> bool {
         let wanted = Self::new(phrase).terms;
-        let mut wanted = wanted.iter().filter(|term| term.shape != Shape::Pair).peekable();
+        let mut wanted = wanted.iter().filter(|term| term.is_word()).peekable();
         wanted.peek().is_some() && wanted.all(|wanted| self.terms.iter().any(|term| term.text == wanted.text))
     }
 
@@ -85,6 +85,11 @@ impl Term {
     fn new(text: &str, word: &str, shape: Shape) -> Self {
         let shape = if text.chars().count() == 1 { Shape::Character } else { shape };
         Self { text: text.to_owned(), word: word.to_owned(), shape }
+    }
+
+    /// Whether it stands for itself, which a pair does not.
+    pub fn is_word(&self) -> bool {
+        self.shape != Shape::Pair
     }
 }
 
