@@ -3,11 +3,10 @@
 import shlex
 from pathlib import Path
 
-from measure import Bench, once, typical
+from measure import TASK, Bench, once, typical
 from quality import at_least, score
 
 CHINESE = "把扫描版 PDF 里的表格提取到电子表格"
-ENGLISH = "extract the tables from a scanned pdf into a spreadsheet"
 BATCH = 100
 
 
@@ -26,7 +25,7 @@ def query_cost(bench: Bench, curator: Path) -> None:
     (home / "batch.txt").write_text("".join(f"{CHINESE} {number}\n" for number in range(BATCH + 1)))
     warm = (once(home, *route, "--batch", home / "batch.txt").seconds - cold.seconds) / BATCH
     print(f"      a query that loads the model: {cold}; each further one: {warm * 1000:.0f} ms")
-    print(f"      a query that words can answer: {typical(home, *route, ENGLISH)}")
+    print(f"      a query that words can answer: {typical(home, *route, TASK)}")
 
 
 def run(bench: Bench) -> None:

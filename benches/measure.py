@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 Word = str | Path
+TASK = "extract the tables from a scanned pdf into a spreadsheet"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Bench:
     def peer_query(self, home: Path, root: Path) -> Cost:
         """One query of the routing peer, whose index is built beforehand."""
         once(home, *self.peer, "index", root, home / "index")
-        (home / "query.txt").write_text("extract the tables from a scanned pdf into a spreadsheet\n")
+        (home / "query.txt").write_text(f"{TASK}\n")
         return typical(home, *self.peer, "route", home / "index", home / "query.txt")
 
 

@@ -7,9 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from measure import Bench, Cost, Word, costs, faster, once, typical, verdict
-
-TASK = "extract the tables from a scanned pdf into a spreadsheet"
+from measure import TASK, Bench, Cost, Word, costs, faster, once, typical, verdict
 
 
 def rows(bench: Bench, name: str) -> list[Any]:

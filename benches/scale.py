@@ -6,9 +6,8 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from measure import Bench, Cost, costs, once, typical, verdict, with_memory
+from measure import TASK, Bench, Cost, costs, once, typical, verdict, with_memory
 
-TASK = "extract the tables from a scanned pdf into a spreadsheet"
 READERS = (("status",), ("log",), ("route", TASK), ("check-new", "--description", TASK))
 NIGHTS = 3 * 365
 
