@@ -7,7 +7,7 @@ use super::sighting::manifest_of;
 use super::{Library, Step};
 use crate::error::{At, Error, Result};
 use crate::files::occupied;
-use crate::history::{Blob, History, Manifest, Mode, Version};
+use crate::history::{Action, Blob, History, Manifest, Mode, Version};
 use crate::library::{Package, Staging, archive, relocate};
 use crate::skill::FILE_NAME;
 
@@ -18,7 +18,10 @@ pub fn perform(step: &Step, library: &Library, history: &History) -> Result<()> 
     match (from, to) {
         _ if step.carried => {}
         (None, None) => {}
-        (None, Some(to)) => create(&step.after, library, &root.join(to), history)?,
+        (None, Some(to)) => match Rewrite::of_remains(step, &root.join(to), history) {
+            Some(rewrite) => rewrite.run(library, history)?,
+            None => create(&step.after, library, &root.join(to), history)?,
+        },
         (Some(from), None) => delete(&step.before, library, &root.join(from))?,
         (Some(from), Some(to)) => {
             if from != to && occupied(&root.join(from)) {
@@ -48,7 +51,10 @@ pub fn has_landed(step: &Step, root: &Path, history: &History) -> bool {
             Rewrite::survey(step, &root.join(to), history)
                 .is_ok_and(|rewrite| rewrite.outstanding().is_empty())
         }
-        (_, Some(to)) => occupied(&root.join(to)),
+        (_, Some(to)) => match Rewrite::of_remains(step, &root.join(to), history) {
+            Some(rewrite) => rewrite.outstanding().is_empty(),
+            None => occupied(&root.join(to)),
+        },
         (from, None) => from.is_none_or(|from| !occupied(&root.join(from))),
     }
 }
@@ -62,6 +68,11 @@ pub fn is_half_done(step: &Step, root: &Path, history: &History) -> bool {
         let (left, all) = (rewrite.outstanding().len(), rewrite.before.differences(&rewrite.after).len());
         left > 0 && (left < all || from != to)
     })
+}
+
+/// Whether `dir` is what a deletion left of the skill that a step restores, and only needs filling in.
+pub fn is_remains(step: &Step, dir: &Path, history: &History) -> bool {
+    Rewrite::of_remains(step, dir, history).is_some()
 }
 
 fn create(version: &Version, library: &Library, destination: &Path, history: &History) -> Result<()> {
@@ -108,6 +119,17 @@ impl<'a> Rewrite<'a> {
             on_disk: manifest_of(&package, Blob::of)?,
             unversioned: package.unversioned,
         })
+    }
+
+    /// `None` if a versioned file differs from those to come, since the folder may then be something else.
+    fn of_remains(step: &Step, dir: &'a Path, history: &History) -> Option<Self> {
+        let revives = step.note.action == Action::Restore && step.before.record.location().is_none();
+        if !revives || step.after.record.link.is_some() || !fs::symlink_metadata(dir).ok()?.is_dir() {
+            return None;
+        }
+        let rewrite = Self::survey(step, dir, history).ok()?;
+        let is_part = rewrite.on_disk.0.iter().all(|(path, blob)| rewrite.after.0.get(path) == Some(blob));
+        is_part.then(|| Self { before: rewrite.on_disk.clone(), ..rewrite })
     }
 
     fn outstanding(&self) -> Vec<&Path> {

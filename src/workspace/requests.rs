@@ -1,7 +1,7 @@
 //! What an owner can ask for by name: archive, restore, pin, unpin and purge.
 
 use super::protection::Pin;
-use super::{Applied, Prefer, Protection, Skill, Step, Workspace, Writer};
+use super::{Applied, Prefer, Protection, Skill, Step, Workspace, Writer, effects};
 use crate::error::{Error, Result};
 use crate::history::{Action, Record};
 use crate::library::Package;
@@ -192,7 +192,9 @@ impl Workspace<'_> {
                 "give that one another folder and `name`, or run `{archive}` first; then run `{restore}`"
             )));
         }
-        if crate::files::occupied(&self.library.root.join(place)) {
+        let dir = self.library.root.join(place);
+        let is_remains = || self.history().is_some_and(|history| effects::is_remains(step, &dir, history));
+        if crate::files::occupied(&dir) && !is_remains() {
             return Err(refuse(format!("something that is not a skill is at {place}")).with_hint(
                 "move it away and try again; if it is what was left of this one, copy back any newer files",
             ));

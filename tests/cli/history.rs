@@ -30,6 +30,34 @@ fn a_skill_deleted_by_hand_comes_back_with_the_same_bytes() {
 }
 
 #[test]
+fn a_folder_that_lost_some_files_is_filled_in_where_it_is() {
+    let world = World::generic();
+    world.skill("a").script("a/bin/go.sh", "true").write("a/notes.md", "kept").write("a/.env", "KEY=1");
+    let before = world.snapshot("");
+    world.run("");
+    world.rename("a/SKILL.md", "~/gone").remove("a/bin").text("restore a");
+    assert_eq!(world.snapshot(""), before);
+    world.run("");
+    assert_eq!(world.life("a"), ["adopt", "delete", "restore"]);
+}
+
+#[test]
+fn a_folder_with_other_files_than_the_deleted_skills_is_left_alone() {
+    let changes: [fn(&World) -> &World; 3] = [
+        |world| world.write("a/bin/go.sh", "newer"),
+        |world| world.write("a/stranger.md", "new"),
+        |world| world.remove("a/bin").link("a/bin", "../../elsewhere"),
+    ];
+    for change in changes {
+        let world = World::generic();
+        world.skill("a").write("a/bin/go.sh", "true").write("~/elsewhere/go.sh", "other").run("");
+        let before = change(world.rename("a/SKILL.md", "~/gone")).snapshot("");
+        says(world.fails("restore a"), &["not a skill is at a", "move it away"]);
+        assert_eq!((world.snapshot(""), world.read("~/elsewhere/go.sh")), (before, "other".into()));
+    }
+}
+
+#[test]
 fn an_older_version_of_a_live_skill_can_be_seen_restored_and_left_again() {
     let world = World::generic();
     world.skill("a").write("a/notes.md", "first\n").run("");
