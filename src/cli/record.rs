@@ -20,11 +20,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        if self.outcome == Some(Outcome::Success) && self.error.is_some() {
-            return Err(
-                Error::new("`--error` is for a failure").with_hint("drop either it or `--outcome success`")
-            );
-        }
         let library = app.library_of(std::slice::from_ref(&self.name))?;
         let workspace = Workspace::glance(&app.context, &library)?;
         let skill = workspace.resolve(&self.name, Prefer::Live)?;

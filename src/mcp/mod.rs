@@ -59,7 +59,7 @@ struct Report {
     name: String,
     #[schemars(extend("enum" = ["success", "failure"]))]
     outcome: String,
-    /// What went wrong, in a sentence.
+    /// For a failure: what went wrong, in a sentence.
     error: Option<String>,
 }
 

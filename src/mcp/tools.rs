@@ -10,7 +10,7 @@ use crate::error::{At, Error, Result};
 use crate::library::Package;
 use crate::route::{self, Router};
 use crate::skill::{self, FILE_NAME};
-use crate::workspace::{Catalog, Freshness, Library, Outcome, Store, Writer};
+use crate::workspace::{Catalog, Freshness, Library, Outcome, Prefer, Store, Writer};
 use crate::{answers, files};
 
 pub struct Tools {
@@ -85,7 +85,11 @@ impl Tools {
 
     pub fn restore(&self, name: &str) -> Result<Value> {
         let library = self.catalog()?.resolve(name)?.library.clone();
-        let applied = Writer::open(&self.context, &library)?.restore(name, None)?;
+        let mut writer = Writer::open(&self.context, &library)?;
+        if writer.resolve(name, Prefer::Retired)?.is_live() {
+            return Err(Error::new(format!("{name} is live already")).with_hint("`load_skill` reads it"));
+        }
+        let applied = writer.restore(name, None)?;
         applied.failures.into_iter().next().map_or(Ok(()), Err)?;
         let changes: Value = applied.done.iter().map(|step| answers::step(&library, step)).collect();
         Ok(json!({"changes": changes, "operation": self.context.operation}))

@@ -1,7 +1,7 @@
 //! Uses and outcomes that someone reports. They need no lock, so they never wait for a running pass.
 
 use super::Store;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::Key;
 use crate::time::Time;
 use crate::usage::{Event, Kind, REPORTED, Usage};
@@ -27,13 +27,13 @@ impl Store {
         outcome: Option<Outcome>,
         error: Option<&str>,
     ) -> Result<()> {
-        let outcome = outcome.map(|outcome| outcome_event(key, now, outcome, error));
+        let outcome = outcome.map(|outcome| outcome_event(key, now, outcome, error)).transpose()?;
         self.record([Event::once(key, REPORTED, Kind::Use, now)].into_iter().chain(outcome).collect())
     }
 
     /// For a use that is counted already.
     pub fn record_outcome(&self, key: &Key, now: Time, outcome: Outcome, error: Option<&str>) -> Result<()> {
-        self.record(vec![outcome_event(key, now, outcome, error)])
+        self.record(vec![outcome_event(key, now, outcome, error)?])
     }
 
     pub fn record_miss(&self, key: &Key, now: Time) -> Result<()> {
@@ -46,12 +46,14 @@ impl Store {
     }
 }
 
-fn outcome_event(key: &Key, now: Time, outcome: Outcome, error: Option<&str>) -> Event {
+fn outcome_event(key: &Key, now: Time, outcome: Outcome, error: Option<&str>) -> Result<Event> {
+    // Models fill an optional field with an empty string.
+    let detail = error.filter(|error| !error.trim().is_empty()).map(|error| shorten(error, LONGEST_ERROR));
     match outcome {
-        Outcome::Success => Event::once(key, REPORTED, Kind::Success, now),
-        Outcome::Failure => {
-            let detail = error.map(|error| shorten(error, LONGEST_ERROR));
-            Event { detail, ..Event::once(key, REPORTED, Kind::Failure, now) }
+        Outcome::Success if detail.is_some() => {
+            Err(Error::new("a success has no error").with_hint("leave out the error, or report a failure"))
         }
+        Outcome::Success => Ok(Event::once(key, REPORTED, Kind::Success, now)),
+        Outcome::Failure => Ok(Event { detail, ..Event::once(key, REPORTED, Kind::Failure, now) }),
     }
 }

@@ -79,6 +79,16 @@ fn routing_loading_and_reporting_make_one_use() {
 }
 
 #[test]
+fn a_success_with_an_error_is_refused_as_on_the_command_line() {
+    let world = library();
+    let mut client = Client::of(&world);
+    let success = |error: &str| json!({"name": PDF.name, "outcome": "success", "error": error});
+    says(client.refused("record_outcome", success("torn")), &["report a failure"]);
+    client.call("record_outcome", success(""));
+    assert_eq!([world.count(PDF.name, "uses"), world.count(PDF.name, "successes")], [0, 1]);
+}
+
+#[test]
 fn only_files_inside_the_skill_are_served() {
     let world = library();
     world
@@ -124,6 +134,7 @@ fn a_bad_call_is_answered_and_the_server_goes_on_with_the_library_as_it_is_now()
     says(client.refused("check_draft", json!({"content": ""})), &["empty"]);
     says(client.refused("record_outcome", json!({"name": PDF.name, "outcome": "meh"})), &["success"]);
     says(client.refused("route", json!({})), &["task"]);
+    says(client.refused("restore", json!({"name": PDF.name})), &["live already", "`load_skill`"]);
     world.add(&[BLOB_PY]);
     assert_eq!(client.call("route", json!({"task": "upload Azure blobs"}))["primary"]["name"], BLOB_PY.name);
 }

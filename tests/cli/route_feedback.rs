@@ -174,6 +174,6 @@ fn the_registry_reports_shared_domains_lost_dependencies_and_cycles() {
 #[test]
 fn a_success_with_an_error_is_refused() {
     let world = World::generic();
-    says(world.skill("a").fails("record a --outcome success --error boom"), &["for a failure"]);
+    says(world.skill("a").fails("record a --outcome success --error boom"), &["a success has no error"]);
     assert_eq!(world.count("a", "uses"), 0);
 }
