@@ -13,8 +13,7 @@ pub fn restore_proposals(workspace: &Workspace) -> Vec<Proposal> {
         let wanted = used.max(skill.activity.last_missed.filter(|missed| Some(*missed) >= retired_at))?;
         let mut evidence =
             vec![format!("an agent asked for it on {}, while it was {}", time::day(wanted), skill.state())];
-        evidence
-            .extend(skill.record.retired_because.iter().map(|because| format!("it left because: {because}")));
+        evidence.extend(skill.record.fate().map(|because| format!("it left because: {because}")));
         Some(Proposal::new(
             Proposed::Restore { retired_at },
             &[skill],
