@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{At, Error, Result};
+use crate::failpoint;
 
 pub const MIB: u64 = 1 << 20;
 
@@ -48,20 +49,25 @@ pub fn decode(bytes: &[u8], name: &Path) -> Result<String> {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).at(folder)?;
-    // A fixed name, so that the next write reuses what a killed one left behind.
-    let name = target.file_name().unwrap_or_default().to_string_lossy();
-    let draft = folder.join(format!(".{name}.curator-new"));
+    let prefix = format!(".{}.curator-new", target.file_name().unwrap_or_default().display());
     let write = || {
-        let mut file = File::create(&draft)?;
+        fs::create_dir_all(folder)?;
+        // Left by a process that was killed.
+        let is_draft = |it: &fs::DirEntry| it.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
+        fs::read_dir(folder)?.flatten().filter(is_draft).for_each(|it| drop(fs::remove_file(it.path())));
+        let mut draft =
+            tempfile::Builder::new().prefix(&prefix).make_in(folder, |it| File::create_new(it))?;
         if let Ok(old) = fs::metadata(&target) {
-            file.set_permissions(old.permissions())?;
+            draft.as_file().set_permissions(old.permissions())?;
         }
-        file.write_all(bytes)?;
-        file.sync_data()?;
-        fs::rename(&draft, &target)
+        failpoint::check("write")?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_data()?;
+        failpoint::check("rename")?;
+        draft.persist(&target)?;
+        File::open(folder)?.sync_all()
     };
-    write().inspect_err(|_| drop(fs::remove_file(&draft))).at(path)
+    write().at(path)
 }
 
 /// Whether anything is at `path`, a dangling link included.

@@ -23,6 +23,7 @@ mod diff;
 mod duplicate;
 mod error;
 mod facade;
+mod failpoint;
 mod files;
 #[cfg(test)]
 mod fuzz;

@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Seek, Write};
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
 
 const LONGEST_OUTPUT: u64 = 16 << 20;
 
@@ -11,19 +13,16 @@ pub fn run(command: &mut Command, input: &[u8], limit: Option<Duration>) -> io::
     let [mut stdin, stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
     stdin.write_all(input).and_then(|()| stdin.rewind())?;
     let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    let started = Instant::now();
-    let status = loop {
-        match (child.try_wait()?, limit.filter(|limit| started.elapsed() > *limit)) {
-            (Some(status), _) => break status,
-            (None, None) => std::thread::sleep((started.elapsed() / 50).min(Duration::from_millis(50))),
-            (None, Some(limit)) => {
+    let status = match limit {
+        None => child.wait()?,
+        Some(limit) => match child.wait_timeout(limit)? {
+            Some(status) => status,
+            None => {
                 child.kill().and_then(|()| child.wait())?;
-                return Err(io::Error::new(
-                    io::ErrorKind::TimedOut,
-                    format!("no answer in {}", humantime::format_duration(limit)),
-                ));
+                let late = format!("no answer in {}", humantime::format_duration(limit));
+                return Err(io::Error::new(io::ErrorKind::TimedOut, late));
             }
-        }
+        },
     };
     let [stdout, stderr] = [stdout, stderr].map(|mut file| {
         let mut bytes = Vec::new();

@@ -1,5 +1,7 @@
 //! Small helpers for wording messages, and for keeping users' text mere text.
 
+use strum::VariantNames;
+
 /// "1 skill", "2 skills".
 pub fn count<N: TryInto<i64> + std::fmt::Display + Copy>(number: N, noun: &str) -> String {
     let ending = if matches!(number.try_into(), Ok(1)) { "" } else { "s" };
@@ -62,34 +64,7 @@ pub fn shorten(text: &str, most: usize) -> String {
     line.chars().take(most.saturating_sub(1)).chain(['…']).collect()
 }
 
-/// Gives an enum the names by which it is stored, printed and parsed.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* $visibility:vis enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+
-    }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        $visibility enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(match self { $(Self::$variant => $text,)+ })
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> std::result::Result<Self, String> {
-                match text.to_lowercase().as_str() {
-                    $($text => Ok(Self::$variant),)+
-                    _ => Err(format!("expected one of {}", [$($text),+].join(", "))),
-                }
-            }
-        }
-    };
+/// The error for a word that names no variant of `T`.
+pub fn expected<T: VariantNames>(_word: &str) -> String {
+    format!("expected one of {}", T::VARIANTS.join(", "))
 }
-pub(crate) use named_enum;

@@ -3,17 +3,17 @@
 use serde::Serialize;
 
 use crate::config::Rule;
-use crate::words::named_enum;
 
-named_enum! {
-    /// The first two fail `--strict`. `Serious` and `Warning` are for a library as a whole.
-    pub enum Severity {
-        Fatal = "fatal",
-        Serious = "serious",
-        Warning = "warning",
-        Review = "review",
-        Hint = "hint",
-    }
+/// The first two fail `--strict`. `Serious` and `Warning` are for a library as a whole.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Severity {
+    Fatal,
+    Serious,
+    Warning,
+    Review,
+    Hint,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Finding;
 use crate::config::Rule;
+use crate::error::Result;
 use crate::skill::{leaves, parse_yaml};
 
 const FIELDS: [&str; 6] = ["name", "description", "license", "allowed-tools", "metadata", "compatibility"];

@@ -8,17 +8,17 @@ use serde::Serialize;
 use super::Tokens;
 use crate::error::{Error, Result};
 use crate::history::{Action, Id, Key, Record};
-use crate::words::{count, named_enum};
+use crate::words::count;
 use crate::workspace::{Applied, Protection, Skill, Step, Workspace, Writer, edit_file};
 
 /// So many stay even if fewer have been used.
 const FEWEST_RESIDENT: usize = 5;
 
-named_enum! {
-    pub enum Tier {
-        Resident = "resident",
-        OnDemand = "on-demand",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tier {
+    Resident,
+    OnDemand,
 }
 
 #[derive(Serialize)]

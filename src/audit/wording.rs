@@ -89,8 +89,9 @@ pub fn rules_out(pitch: &Pitch, traits: &Traits) -> bool {
 }
 
 pub fn names_an_occasion(offer: &str) -> bool {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(OCCASION).ok());
-    PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(offer))
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(OCCASION).expect("clippy checks the pattern"));
+    PATTERN.is_match(offer)
 }
 
 fn weak_triggers(offer: &str, traits: &Traits) -> Option<String> {

@@ -10,7 +10,7 @@ use crate::hook::trace;
 use crate::job::timer;
 use crate::time::day;
 use crate::usage::{Kind, SYNCED};
-use crate::words::{count, named_enum, shell_word};
+use crate::words::{count, shell_word};
 use crate::workspace::{Library, Workspace};
 
 /// A nightly timer that has been silent for longer has stopped.
@@ -23,14 +23,15 @@ pub struct Args {
     strict: bool,
 }
 
-named_enum! {
-    enum Topic {
-        Usage = "usage",
-        Timer = "timer",
-        Hooks = "hooks",
-        Rival = "rival",
-        History = "history",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+enum Topic {
+    Usage,
+    Timer,
+    Hooks,
+    Rival,
+    History,
 }
 
 #[derive(Serialize)]

@@ -2,36 +2,52 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::values;
-use crate::words::named_enum;
+use crate::words::expected;
 
-named_enum! {
-    pub enum Rule {
-        NoDescription = "no-description",
-        ShortDescription = "short-description",
-        NoExclusions = "no-exclusions",
-        InstalledTwice = "installed-twice",
-        NoName = "no-name",
-        Conflict = "conflict",
-        WeakTriggers = "weak-triggers",
-        VagueWords = "vague-words",
-        Size = "size",
-        Unreadable = "unreadable",
-        BrokenLink = "broken-link",
-        RouterMetadata = "router-metadata",
-        HostCuts = "host-cuts",
-        HostBudget = "host-budget",
-        HostSkips = "host-skips",
-        HostLoads = "host-loads",
-        SpecFrontmatter = "spec-frontmatter",
-        SpecYaml = "spec-yaml",
-        SpecFields = "spec-fields",
-        SpecName = "spec-name",
-        SpecDescription = "spec-description",
-        SpecCompatibility = "spec-compatibility",
-    }
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Rule {
+    NoDescription,
+    ShortDescription,
+    NoExclusions,
+    InstalledTwice,
+    NoName,
+    Conflict,
+    WeakTriggers,
+    VagueWords,
+    Size,
+    Unreadable,
+    BrokenLink,
+    RouterMetadata,
+    HostCuts,
+    HostBudget,
+    HostSkips,
+    HostLoads,
+    SpecFrontmatter,
+    SpecYaml,
+    SpecFields,
+    SpecName,
+    SpecDescription,
+    SpecCompatibility,
 }
 
 #[derive(Debug, Deserialize)]

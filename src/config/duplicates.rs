@@ -1,18 +1,19 @@
 //! The `[duplicates]` table.
 
 use serde::Deserialize;
+use strum::{EnumString, VariantNames};
 
 use super::values;
-use crate::words::named_enum;
+use crate::words::expected;
 
-named_enum! {
-    /// What a live duplicate does to a draft.
-    #[derive(Default)]
-    pub enum LiveDuplicate {
-        #[default]
-        Block = "block",
-        Warn = "warn",
-    }
+/// What a live duplicate does to a draft.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum LiveDuplicate {
+    #[default]
+    Block,
+    Warn,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -4,28 +4,32 @@ use std::fmt;
 
 use chrono::TimeDelta;
 use serde::Deserialize;
+use strum::{EnumString, VariantNames};
 use toml::Spanned;
 
 use super::Fault;
 use super::crontab::Crontab;
 use super::values::{self, Pattern, Period};
-use crate::words::named_enum;
+use crate::error::Result;
+use crate::words::expected;
 
-named_enum! {
-    /// Whose skills a run may move.
-    pub enum Scope {
-        AgentCreated = "agent-created",
-        Unowned = "unowned",
-        WithBundled = "with-bundled",
-    }
+/// Whose skills a run may move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Scope {
+    AgentCreated,
+    Unowned,
+    WithBundled,
 }
 
-named_enum! {
-    /// Where the clock starts for a skill that the first run finds with no record of use.
-    pub enum AgeBy {
-        FirstRun = "first-run",
-        Modification = "modification",
-    }
+/// Where the clock starts for a skill that the first run finds with no record of use.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum AgeBy {
+    FirstRun,
+    Modification,
 }
 
 /// Keys that are checked against each other keep their place in the file.

@@ -15,11 +15,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::words::{self, named_enum};
+use crate::words::{self, expected};
 pub use audit::{Audit, Rule};
 pub use dirs::Dirs;
 pub use duplicates::LiveDuplicate;
@@ -31,16 +32,36 @@ pub use values::{Pattern, Period};
 /// The commented policy that `curator init` starts from.
 const DEFAULT_TEXT: &str = include_str!("../../config/curator.toml");
 
-named_enum! {
-    /// The agent whose conventions a library follows.
-    pub enum HostKind {
-        Hermes = "hermes",
-        Claude = "claude",
-        Codex = "codex",
-        OpenClaw = "openclaw",
-        WorkBuddy = "workbuddy",
-        Generic = "generic",
-    }
+/// The agent whose conventions a library follows.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum HostKind {
+    Hermes,
+    Claude,
+    Codex,
+    #[serde(rename = "openclaw")]
+    #[strum(serialize = "openclaw")]
+    OpenClaw,
+    #[serde(rename = "workbuddy")]
+    #[strum(serialize = "workbuddy")]
+    WorkBuddy,
+    Generic,
 }
 
 #[derive(Debug, Default, Deserialize)]

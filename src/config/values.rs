@@ -8,6 +8,8 @@ use globset::{GlobBuilder, GlobMatcher};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use crate::error::Result;
+
 const LONGEST_DAYS: i64 = 36_525;
 
 /// A length of time, such as "30d".

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::judge::{Judgement, Level, Weighing};
 use super::profile::{self, NEAREST_IN_MEANING, Profile};
@@ -14,24 +16,40 @@ use crate::library::folder_name;
 use crate::search::meaning::gist;
 use crate::skill::{FILE_NAME, plain_name};
 use crate::time;
-use crate::words::named_enum;
+use crate::words::expected;
 use crate::workspace::{Applied, Catalog, Listed, Writer};
 
 /// Look-alikes are judged this many at a time, until a round finds no duplicate.
 const ROUND: usize = 30;
 const MOST_RELATED: usize = 10;
 
-named_enum! {
-    /// Whether a draft may be created.
-    #[non_exhaustive]
-    pub enum Verdict {
-        /// Nothing like it exists.
-        Clear = "clear",
-        /// It may, but something related is worth a look.
-        Review = "review",
-        /// It exists already, or its name is taken.
-        Blocked = "blocked",
-    }
+/// Whether a draft may be created.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Nothing like it exists.
+    Clear,
+    /// It may, but something related is worth a look.
+    Review,
+    /// It exists already, or its name is taken.
+    Blocked,
 }
 
 pub struct Check<'c> {

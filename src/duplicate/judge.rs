@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::profile::Profile;
 use super::signals::{Signal, Signals};
 use super::weights;
-use crate::words::{named_enum, rounded};
+use crate::words::{expected, rounded};
 
 /// A weaker signal is not worth a sentence.
 const TELLING: f32 = 0.25;
@@ -15,17 +16,33 @@ const TELLING: f32 = 0.25;
 /// so meaning alone never makes a duplicate.
 const SAME_SUBJECT: f32 = 0.7;
 
-named_enum! {
-    /// How alike two skills are.
-    #[non_exhaustive]
-    pub enum Level {
-        /// They do the same job.
-        Duplicate = "duplicate",
-        /// They overlap, or are siblings.
-        Related = "related",
-        /// Neither.
-        Distinct = "distinct",
-    }
+/// How alike two skills are.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+#[non_exhaustive]
+pub enum Level {
+    /// They do the same job.
+    Duplicate,
+    /// They overlap, or are siblings.
+    Related,
+    /// Neither.
+    Distinct,
 }
 
 /// A logistic model. Both cut-offs are log-odds.

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
+use serde::Serialize;
+
 use super::profile::{Profile, Term, Word};
 use crate::search::{is_cjk, meaning};
-use crate::words::named_enum;
 
 /// Each entry is one language, in its spellings.
 const LANGUAGES: [&[&str]; 15] = [
@@ -25,35 +26,36 @@ const LANGUAGES: [&[&str]; 15] = [
     &["elixir"],
 ];
 
-named_enum! {
-    pub enum Signal {
-        /// The cosine of the whole texts.
-        Text = "text",
-        /// The cosine of the names and descriptions.
-        Heading = "heading",
-        /// How much of what one's description is about matters in the other.
-        Covered = "covered",
-        /// Most phrases of one are in the other, and not because both came from one template.
-        Copied = "copied",
-        /// The same name, in another script.
-        Translated = "translated",
-        /// The words of one name are all in the other.
-        Contained = "contained",
-        /// The names begin alike and end differently, and neither description covers the other.
-        Family = "family",
-        /// The names give different programming languages.
-        Language = "language",
-        /// Each name has a word that is central to its skill and rare in the other.
-        OwnBoth = "own-both",
-        /// One name has.
-        OwnOne = "own-one",
-        /// One names the other, so its author knew of it.
-        Mention = "mention",
-        /// Both name one author, who would have known of the other.
-        Author = "author",
-        /// The cosine of the names and descriptions as a model reads them.
-        Meaning = "meaning",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Signal {
+    /// The cosine of the whole texts.
+    Text,
+    /// The cosine of the names and descriptions.
+    Heading,
+    /// How much of what one's description is about matters in the other.
+    Covered,
+    /// Most phrases of one are in the other, and not because both came from one template.
+    Copied,
+    /// The same name, in another script.
+    Translated,
+    /// The words of one name are all in the other.
+    Contained,
+    /// The names begin alike and end differently, and neither description covers the other.
+    Family,
+    /// The names give different programming languages.
+    Language,
+    /// Each name has a word that is central to its skill and rare in the other.
+    OwnBoth,
+    /// One name has.
+    OwnOne,
+    /// One names the other, so its author knew of it.
+    Mention,
+    /// Both name one author, who would have known of the other.
+    Author,
+    /// The cosine of the names and descriptions as a model reads them.
+    Meaning,
 }
 
 pub struct Signals<'a> {

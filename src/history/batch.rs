@@ -7,7 +7,8 @@ use git2::{Mempack, ObjectType, Odb, OdbLookupFlags, Repository};
 
 use super::manifest::{FOLDER_MODE, Listing};
 use super::{BRANCH, Blob, FILES, FORMAT, FORMAT_FILE, History, Id, Manifest, Mode, Note, RECORD, Version};
-use crate::error::{Error, Result};
+use crate::error::{At, Error, Result};
+use crate::failpoint;
 use crate::time::Time;
 
 /// Bounds the memory of a first run over a large library.
@@ -35,6 +36,7 @@ impl History {
         let base = self.head()?;
         let (result, tip) = self.build_on(base, write)?;
         if let Some(tip) = tip.filter(|tip| Some(*tip) != base) {
+            failpoint::check("commit").at(&self.dir)?;
             self.repository.reference(BRANCH, tip.0, true, "curator")?;
         }
         Ok(result)
@@ -165,6 +167,7 @@ impl Batch<'_> {
         for id in self.pending.drain(..) {
             pack.insert_object(id.0, None)?;
         }
+        failpoint::check("write").at(&self.history.dir)?;
         pack.write(&self.history.dir.join("objects/pack"), 0)?;
         self.stored.refresh()?;
         self.mempack.reset()?;

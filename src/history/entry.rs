@@ -2,48 +2,57 @@
 
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::{Id, Key};
 use crate::time::Time;
-use crate::words::{named_enum, one_line};
+use crate::words::{expected, one_line};
 
-named_enum! {
-    /// What happened to a skill.
-    pub enum Action {
-        Adopt = "adopt",
-        Create = "create",
-        Edit = "edit",
-        Move = "move",
-        Delete = "delete",
-        Return = "return",
-        MarkStale = "mark-stale",
-        Reactivate = "reactivate",
-        Archive = "archive",
-        Restore = "restore",
-        Pin = "pin",
-        Unpin = "unpin",
-        Purge = "purge",
-        Merge = "merge",
-        Absorb = "absorb",
-        Allow = "allow",
-        Reject = "reject",
-        Disambiguate = "disambiguate",
-        Describe = "describe",
-        Improve = "improve",
-        Tier = "tier",
-        Sync = "sync",
-        Share = "share",
-        Unshare = "unshare",
-        Undo = "undo",
-    }
+/// What happened to a skill.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Action {
+    Adopt,
+    Create,
+    Edit,
+    Move,
+    Delete,
+    Return,
+    MarkStale,
+    Reactivate,
+    Archive,
+    Restore,
+    Pin,
+    Unpin,
+    Purge,
+    Merge,
+    Absorb,
+    Allow,
+    Reject,
+    Disambiguate,
+    Describe,
+    Improve,
+    Tier,
+    Sync,
+    Share,
+    Unshare,
+    Undo,
 }
 
-named_enum! {
-    pub enum Actor {
-        Curator = "curator",
-        /// A person, an agent or another tool.
-        Outside = "outside",
-    }
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Actor {
+    Curator,
+    /// A person, an agent or another tool.
+    Outside,
 }
 
 /// All that a commit says about its change.

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::{Id, SKILLS};
 use crate::files;
 use crate::time::Time;
-use crate::words::named_enum;
+use crate::words::expected;
 
 /// A skill's identity, which outlasts its name and its path: `deploy-3fa9c2d1`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,21 +64,37 @@ impl fmt::Display for Key {
     }
 }
 
-named_enum! {
-    /// Where a skill is in its life.
-    #[derive(Default)]
-    #[non_exhaustive]
-    pub enum State {
-        /// In use, or not idle for long.
-        #[default]
-        Active = "active",
-        /// Idle, but still in place.
-        Stale = "stale",
-        /// Moved to `.archive/`.
-        Archived = "archived",
-        /// Gone from disk and kept in history.
-        Removed = "removed",
-    }
+/// Where a skill is in its life.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+#[non_exhaustive]
+pub enum State {
+    /// In use, or not idle for long.
+    #[default]
+    Active,
+    /// Idle, but still in place.
+    Stale,
+    /// Moved to `.archive/`.
+    Archived,
+    /// Gone from disk and kept in history.
+    Removed,
 }
 
 impl State {
@@ -87,18 +104,17 @@ impl State {
     }
 }
 
-named_enum! {
-    /// What `Record::since` is the time of.
-    #[derive(Default)]
-    pub enum Origin {
-        /// The first run, which found the skill with no record of use.
-        #[default]
-        Found = "found",
-        /// The earliest record of a skill that is older than that record.
-        Recorded = "recorded",
-        /// The skill's birth.
-        Born = "born",
-    }
+/// What `Record::since` is the time of.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// The first run, which found the skill with no record of use.
+    #[default]
+    Found,
+    /// The earliest record of a skill that is older than that record.
+    Recorded,
+    /// The skill's birth.
+    Born,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

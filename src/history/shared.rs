@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::{BRANCH, Entry, History, Id, absent_as_none};
 use crate::error::{At, Result};
+use crate::failpoint;
 
 pub(super) const SHARED: &str = "refs/sync/shared";
 
@@ -48,6 +49,7 @@ impl History {
             )?;
         }
         if old != Some(tip) {
+            failpoint::check("commit").at(&self.dir)?;
             self.repository.reference(SHARED, tip.0, true, "curator")?;
         }
         Ok(())

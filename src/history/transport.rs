@@ -5,8 +5,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{History, Id};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::words::{shell_word, shorten};
+use crate::{failpoint, process};
 
 /// Not `main`, so that a remote with a README or anything else on it will do.
 const REMOTE_BRANCH: &str = "refs/heads/curator";
@@ -72,7 +73,9 @@ impl Remote {
         git.arg("--git-dir").arg(&history.dir);
         git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "fetch.unpackLimit=1"]);
         git.args(arguments).args(["--quiet", "--", &self.url, refspec]);
-        let (why, is_worth_retrying) = match crate::process::run(&mut git, b"", self.patience) {
+        let (why, is_worth_retrying) = match failpoint::check(arguments[0])
+            .and_then(|()| process::run(&mut git, b"", self.patience))
+        {
             Ok(output) if output.status.success() => return Ok(()),
             Ok(output) => {
                 let said = String::from_utf8_lossy(&output.stderr).replace(&self.url, &self.shown());

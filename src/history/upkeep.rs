@@ -8,6 +8,7 @@ use git2::{Repository, RepositoryInitOptions};
 
 use super::{BRANCH, History};
 use crate::error::{At, Error, Result};
+use crate::failpoint;
 
 /// Every batch adds a pack, and every pack slows each lookup a little.
 const MAX_PACKS: usize = 32;
@@ -85,5 +86,5 @@ fn create(dir: &Path) -> Result<()> {
     // Folders, which are small, are still stored as deltas. A wide search among unrelated skills
     // finds few, and would be a third of a first run.
     config.set_str("pack.windowMemory", "32k")?;
-    fs::rename(&draft, dir).at(dir)
+    failpoint::check("rename").and_then(|()| fs::rename(&draft, dir)).at(dir)
 }

@@ -17,12 +17,13 @@ mod workbuddy;
 use std::collections::HashMap;
 use std::fs::File;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, Result};
 use crate::history::State;
 use crate::library::Layout;
 use crate::time::Time;
 use crate::usage::{Kind, Reading};
-use crate::words::named_enum;
 pub use known::{
     all_logs, detect, environment, may_load_archive, open, open_all, reads_both, recognise, usual_root,
 };
@@ -106,16 +107,16 @@ impl HostRecord {
     }
 }
 
-named_enum! {
-    /// Who installed a skill, and expects to find it in place.
-    pub enum Owner {
-        Bundled = "bundled",
-        Hub = "hub",
-        Installer = "installer",
-        /// Bundled, and part of the host's own commands.
-        Essential = "essential",
-        External = "external",
-    }
+/// Who installed a skill, and expects to find it in place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Owner {
+    Bundled,
+    Hub,
+    Installer,
+    /// Bundled, and part of the host's own commands.
+    Essential,
+    External,
 }
 
 /// A job, or anything else of the host's that would break without a skill.

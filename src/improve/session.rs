@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::model::{Halt, Model};
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::files::stable_hash;
 
 /// After this many calls in a row with no answer, the model is taken to be down.

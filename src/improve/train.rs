@@ -5,6 +5,7 @@ use super::edits::Edit;
 use super::model::Halt;
 use super::session::Session;
 use crate::context::Context;
+use crate::error::Result;
 use crate::words::shorten;
 
 /// The most edits in one candidate, in the first epoch and in the last.

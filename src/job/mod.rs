@@ -8,12 +8,13 @@ pub mod timer;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::history::Note;
 use crate::lifecycle::{self, Verdict};
 use crate::sync::{self, Synced};
-use crate::words::named_enum;
 use crate::workspace::{Docket, Library, Proposal, Store, Workspace, Writer};
 use crate::{duplicate, improve, route};
 pub use due::next_due;
@@ -28,18 +29,18 @@ pub struct Options {
     pub force: bool,
 }
 
-named_enum! {
-    /// What kind of run it turned out to be.
-    pub enum Mode {
-        Applied = "applied",
-        DryRun = "dry-run",
-        /// A preview, since nobody has asked for this library to be curated.
-        Unnamed = "unnamed",
-        /// The preview that the first scheduled run is.
-        FirstScheduled = "first-scheduled",
-        NotDue = "not-due",
-        Paused = "paused",
-    }
+/// What kind of run it turned out to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Applied,
+    DryRun,
+    /// A preview, since nobody has asked for this library to be curated.
+    Unnamed,
+    /// The preview that the first scheduled run is.
+    FirstScheduled,
+    NotDue,
+    Paused,
 }
 
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result};
-use crate::files;
+use crate::{failpoint, files};
 
 /// Inside the archive, because it has to be on the library's file system and hidden from hosts.
 pub(super) const STAGING: &str = ".curator-staging";
@@ -19,7 +19,7 @@ pub fn relocate(from: &Path, to: &Path) -> Result<()> {
         return Err(Error::in_file(to, "something is already there").with_hint("move it away and try again"));
     }
     make_parent(to)?;
-    fs::rename(from, to).map_err(|cause| {
+    failpoint::check("rename").and_then(|()| fs::rename(from, to)).map_err(|cause| {
         Error::in_file(from, format!("cannot move it to {}: {cause}", to.display()))
             .with_hint("check that both folders are writable and on one file system")
     })
@@ -47,7 +47,10 @@ impl Staging {
         make_parent(&path)?;
         let mode = if executable { 0o777 } else { 0o666 };
         let mut file = File::options().write(true).create_new(true).mode(mode).open(&path).at(&path)?;
-        file.write_all(bytes).and_then(|()| file.sync_data()).at(&path)
+        failpoint::check("write")
+            .and_then(|()| file.write_all(bytes))
+            .and_then(|()| file.sync_data())
+            .at(&path)
     }
 
     pub fn write_link(&self, relative: &Path, target: &[u8]) -> Result<()> {
@@ -69,7 +72,7 @@ impl Staging {
             fs::set_permissions(&staged, PermissionsExt::from_mode(old & 0o666 | run_bits)).at(&staged)?;
         }
         make_parent(destination)?;
-        fs::rename(staged, destination).at(destination)
+        failpoint::check("rename").and_then(|()| fs::rename(staged, destination)).at(destination)
     }
 
     fn clear(&self) {

@@ -3,24 +3,42 @@
 use std::fmt;
 
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use super::clock::{Clock, Reset, Rule};
 use crate::history::{Key, State};
 use crate::time::{self, Time};
-use crate::words::{count, named_enum};
+use crate::words::{count, expected};
 use crate::workspace::Protection;
 
-named_enum! {
-    /// What a run does to a skill.
-    #[non_exhaustive]
-    pub enum Change {
-        /// Marks it stale, and leaves it in place.
-        MarkStale = "mark-stale",
-        /// Moves it to `.archive/`.
-        Archive = "archive",
-        /// Marks a stale skill active again.
-        Reactivate = "reactivate",
-    }
+/// What a run does to a skill.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+#[non_exhaustive]
+pub enum Change {
+    /// Marks it stale, and leaves it in place.
+    MarkStale,
+    /// Moves it to `.archive/`.
+    Archive,
+    /// Marks a stale skill active again.
+    Reactivate,
 }
 
 #[derive(Debug, Clone)]

@@ -2,28 +2,32 @@
 
 use std::collections::HashMap;
 
+use serde::Serialize;
+
 use super::query::pair;
 use super::text::{each_term, is_cjk, terms};
 use crate::skill::{Document, Pitch, Traits};
-use crate::words::named_enum;
 
 /// How many of its most frequent words stand for a body when likely duplicates are looked up.
 const KEY_BODY_TERMS: usize = 25;
 
-named_enum! {
-    pub enum Field {
-        /// All that the frontmatter says the skill is for.
-        Core = "core",
-        /// The part of that which names it: name, triggers, tags and keywords.
-        Head = "head",
-        Body = "body",
-        /// What it says it is not for.
-        Against = "exclusions",
-        /// See [`key_terms`].
-        Keys = "keys",
-        /// Whole names, as hashes.
-        Names = "names",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Field {
+    /// All that the frontmatter says the skill is for.
+    Core,
+    /// The part of that which names it: name, triggers, tags and keywords.
+    Head,
+    Body,
+    /// What it says it is not for.
+    #[serde(rename = "exclusions")]
+    #[strum(serialize = "exclusions")]
+    Against,
+    /// See [`key_terms`].
+    Keys,
+    /// Whole names, as hashes.
+    Names,
 }
 
 pub(super) const FIELDS: [Field; 6] =

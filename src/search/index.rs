@@ -4,7 +4,8 @@
 use std::sync::OnceLock;
 
 use fnv::FnvHashMap;
-use tantivy::schema::{IndexRecordOption, Value};
+use tantivy::schema::IndexRecordOption;
+use tantivy::schema::Value;
 use tantivy::store::StoreReader;
 use tantivy::{SegmentReader, TantivyDocument};
 

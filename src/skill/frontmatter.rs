@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
+use crate::error::Result;
+
 const MAX_NESTING: usize = 32;
 
 /// Byte positions in a SKILL.md.

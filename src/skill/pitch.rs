@@ -29,9 +29,10 @@ pub struct Pitch {
 
 impl Pitch {
     pub fn of(description: &str) -> Self {
-        static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(EXCLUSION).ok());
+        static PATTERN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(EXCLUSION).expect("clippy checks the pattern"));
         let (mut pitch, mut rest) = (Self::default(), 0);
-        for found in PATTERN.iter().flat_map(|pattern| pattern.captures_iter(description)) {
+        for found in PATTERN.captures_iter(description) {
             let (whole, clause) = (found.get_match(), found.name("ruled_out").or(found.name("elsewhere")));
             pitch.offer.extend([&description[rest..whole.start()], " "]);
             let clause = clause.map(|clause| clause.as_str().trim_matches([' ', ':', '：', '\n']));

@@ -1,6 +1,8 @@
+use std::path::Path;
+
 use proptest::prelude::*;
 
-use super::*;
+use super::{Document, FILE_NAME};
 
 fn document(text: &str) -> Document {
     Document::parse(text.to_owned(), Path::new(FILE_NAME)).unwrap()

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::error::{At, Error, Result};
-use crate::files;
+use crate::{failpoint, files};
 
 const FORMAT: u32 = 1;
 
@@ -45,6 +45,7 @@ impl Database {
     }
 
     pub fn write<T>(&mut self, change: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        failpoint::check("write").at(&self.file)?;
         let attempt = || {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let result = change(&transaction)?;

@@ -3,24 +3,41 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, VariantNames};
 
 use crate::history::Key;
 use crate::time::{self, Time};
-use crate::words::named_enum;
+use crate::words::expected;
 
 /// Enough days to show a rhythm.
 const DAYS_KEPT: usize = 32;
 
-named_enum! {
-    pub enum Kind {
-        Use = "use",
-        View = "view",
-        Patch = "patch",
-        Success = "success",
-        Failure = "failure",
-        /// A host asked for the skill while it was not live.
-        Miss = "miss",
-    }
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Kind {
+    Use,
+    View,
+    Patch,
+    Success,
+    Failure,
+    /// A host asked for the skill while it was not live.
+    Miss,
 }
 
 #[derive(Debug, Clone)]

@@ -1,22 +1,27 @@
 //! Uses and outcomes that someone reports. They need no lock, so they never wait for a running pass.
 
+use serde::Serialize;
+use strum::{EnumString, VariantNames};
+
 use super::Store;
 use crate::error::{Error, Result};
 use crate::history::Key;
 use crate::time::Time;
 use crate::usage::{Event, Kind, REPORTED, Usage};
-use crate::words::{named_enum, shorten};
+use crate::words::{expected, shorten};
 
 const LONGEST_ERROR: usize = 2000;
 
-named_enum! {
-    /// How a use of a skill went.
-    pub enum Outcome {
-        /// The skill did its job.
-        Success = "success",
-        /// It did not.
-        Failure = "failure",
-    }
+/// How a use of a skill went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, EnumString, VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
+pub enum Outcome {
+    /// The skill did its job.
+    Success,
+    /// It did not.
+    Failure,
 }
 
 impl Store {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::known::Agent;
-use super::settings::{damaged, read_json, read_yaml};
+use super::settings::{read_json, read_yaml};
 use super::wiring::Style;
 use super::{Host, Listing, Standing, View, Wiring, generic, installer};
 use crate::config::{Dirs, HostKind};

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use super::{damaged, read_json};
 use crate::error::Result;
 use crate::files;
+use crate::host::settings::{damaged, read_json};
 use crate::host::{Owner, Standing};
 
 pub const MANIFEST: &str = ".bundled_manifest";

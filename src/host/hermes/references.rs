@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{damaged, read_json, read_yaml};
 use crate::error::Result;
 use crate::host::Reference;
+use crate::host::settings::{damaged, read_json, read_yaml};
 use crate::skill;
 
 pub fn read(home: &Path, config: &Value) -> Result<Vec<Reference>> {

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{damaged, read_json};
 use crate::error::{At, Result};
 use crate::history::State;
+use crate::host::settings::{damaged, read_json};
 use crate::host::{HostRecord, Standing};
 use crate::time::{self, Time};
 use crate::usage::{Kind, Reading};

@@ -20,11 +20,11 @@ pub struct Simple {
 
 /// Stops at a quote that is never closed.
 pub fn commands(mut script: &str) -> Vec<Simple> {
-    static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(TOKEN).ok());
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN).expect("clippy checks the pattern"));
     let (mut commands, mut current) = (Vec::<Simple>::new(), Simple::default());
     // The commands on this line that await a here-document, each with its closing word.
     let (mut awaiting, mut redirection) = (Vec::<(usize, String)>::new(), "");
-    while let Some(token) = PATTERN.as_ref().and_then(|pattern| pattern.captures(script)) {
+    while let Some(token) = PATTERN.captures(script) {
         script = &script[token.get_match().end()..];
         if let Some(word) = token.name("word") {
             let word = shlex::split(word.as_str()).unwrap_or_default().concat();
