@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{Dirs, Policy};
 use crate::error::{At, Result};
+use crate::host::HostKind;
 use crate::time::{self, Time};
 
 /// Told what is being worked on, how much is done, and how much there is.
@@ -27,7 +28,7 @@ impl Context {
     pub fn load(policy_file: Option<&Path>, now: Option<Time>) -> Result<Self> {
         let mut context = Self::with_defaults(policy_file, now)?;
         if policy_file.is_some() || context.policy_file.exists() {
-            context.policy = Policy::load(&context.policy_file, &context.dirs)?;
+            context.policy = Policy::load(&context.policy_file, &context.dirs, &HostKind::names())?;
         }
         Ok(context)
     }

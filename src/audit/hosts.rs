@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::{Finding, Patient, Severity};
-use crate::config::{HostKind, Rule};
+use crate::config::Rule;
 use crate::duplicate::is_topical;
-use crate::host::{self, Listing};
+use crate::host::{self, HostKind, Listing};
 use crate::library::{self, Layout, archive};
 use crate::search::{each_term, terms};
 use crate::skill::FILE_NAME;
@@ -27,7 +27,7 @@ impl Hosts {
     pub fn of(workspace: &Workspace) -> Self {
         let all = host::open_all(&workspace.library.root, &workspace.context.dirs);
         let concerned = match workspace.library.host {
-            HostKind::Generic => all.iter().map(|host| host.listing()).collect(),
+            HostKind::GENERIC => all.iter().map(|host| host.listing()).collect(),
             _ => vec![workspace.host().listing()],
         };
         Self { all: all.iter().map(|host| (host.listing(), host.layout())).collect(), concerned }

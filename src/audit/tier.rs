@@ -115,9 +115,7 @@ fn steps(writer: &Writer, wanted: Vec<(&Skill, bool)>) -> Result<Vec<Step>> {
                         "cannot be edited safely",
                     )
                 };
-                switch
-                    .thrown(&text, on_demand)
-                    .ok_or_else(|| refusal().with_hint("mend it, or pin the skill"))
+                switch.apply(&text, on_demand).ok_or_else(|| refusal().with_hint("mend it, or pin the skill"))
             })?;
             step.after.content =
                 writer.rewrite_step(skill, Action::Tier, reason.to_owned(), &files)?.after.content;

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::App;
-use crate::config::HostKind;
+
 use crate::error::{At, Error, Result};
-use crate::host::{self, Wiring};
+use crate::host::{self, HookSettings, HostKind};
 use crate::words::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// hermes, claude or codex; for any other, the settings of the MCP server are printed
+    /// The agent; for one that has no hooks, the settings of the MCP server are printed
     #[arg(value_name = "HOST")]
     agent: HostKind,
     /// Install the hooks, keeping the rest of the file and a backup
@@ -28,14 +28,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let wirings = self.wirings(app)?;
-        let Some(first) = wirings.first() else { return self.describe_mcp(app) };
+        let all_settings = self.hook_settings(app)?;
+        let Some(first) = all_settings.first() else { return self.describe_mcp(app) };
         let command = call(app, &["hook", &self.agent.to_string()])?;
         let command = command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
         let mut outcomes = Vec::new();
-        for wiring in wirings.iter().filter(|_| self.write || self.remove) {
-            let edit = if self.remove { wiring.remove()? } else { wiring.install(&command, self.route)? };
-            outcomes.push((&wiring.file, edit.changes_anything(), edit.save(&app.context.operation)?));
+        for settings in all_settings.iter().filter(|_| self.write || self.remove) {
+            let edit =
+                if self.remove { settings.remove()? } else { settings.install(&command, self.route)? };
+            outcomes.push((&settings.file, edit.changes_anything(), edit.save(&app.context.operation)?));
         }
         let (snippet, approval) =
             (first.snippet(&command, self.route), first.approval.filter(|_| !self.remove));
@@ -49,7 +50,7 @@ impl Args {
         };
         app.output.emit(json, |text| {
             if outcomes.is_empty() {
-                wirings
+                all_settings
                     .iter()
                     .for_each(|it| text.line(format!("`--write` adds this to {}", it.file.display())));
                 text.block(&snippet);
@@ -70,26 +71,26 @@ impl Args {
         Ok(())
     }
 
-    /// One for each file: Hermes has one in every profile.
-    fn wirings(&self, app: &App) -> Result<Vec<Wiring>> {
+    /// One for each file: an agent may have one in every profile.
+    fn hook_settings(&self, app: &App) -> Result<Vec<HookSettings>> {
         let libraries =
             if app.selection.names_one() { app.libraries()? } else { app.libraries().unwrap_or_default() };
         let own = libraries.into_iter().filter(|it| it.host == self.agent).map(|it| it.root);
         let mut roots: Vec<_> = own.collect();
         roots.extend(host::usual_root(self.agent, &app.context.dirs).filter(|_| roots.is_empty()));
-        let wiring = |root: &PathBuf| host::open(self.agent, root, &app.context.dirs).wiring();
-        let mut wirings: Vec<_> = roots.iter().filter_map(wiring).collect();
-        wirings.sort_by(|a, b| a.file.cmp(&b.file));
-        wirings.dedup_by(|a, b| a.file == b.file);
-        Ok(wirings)
+        let settings = |root: &PathBuf| host::open(self.agent, root, &app.context.dirs).hook_settings();
+        let mut all_settings: Vec<_> = roots.iter().filter_map(settings).collect();
+        all_settings.sort_by(|a, b| a.file.cmp(&b.file));
+        all_settings.dedup_by(|a, b| a.file == b.file);
+        Ok(all_settings)
     }
 
     fn describe_mcp(&self, app: &App) -> Result<()> {
         let (host, words) = (self.agent, call(app, &["mcp", "--host", &self.agent.to_string()])?);
         let server = json!({"command": words[0], "args": words[1..]}).to_string();
-        let step = match host {
-            HostKind::OpenClaw => format!("run: openclaw mcp set curator {}", shell_word(&server)),
-            _ => format!("add this stdio server to its MCP settings: {server}"),
+        let step = match host.agent().add_mcp_server {
+            Some(command) => format!("run: {command} {}", shell_word(&server)),
+            None => format!("add this stdio server to its MCP settings: {server}"),
         };
         if self.write || self.remove {
             return Err(

@@ -18,7 +18,7 @@ const SILENCE: TimeDelta = TimeDelta::days(3);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exit with 1 if anything needs mending
+    /// Exit with 1 if anything needs a fix
     #[arg(long)]
     strict: bool,
 }
@@ -59,7 +59,7 @@ impl Args {
                     text.gap();
                     text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
                     for Check { check, ok, message, hint } in checks {
-                        text.line(format!("  {:4}  {check:7}  {message}", if *ok { "ok" } else { "MEND" }));
+                        text.line(format!("  {:4}  {check:7}  {message}", if *ok { "ok" } else { "FIX" }));
                         hint.iter().for_each(|hint| text.line(format!("{:17}{hint}", "")));
                     }
                 }
@@ -105,7 +105,7 @@ fn usage(workspace: &Workspace) -> Result<String> {
         .collect();
     let times = || uses.iter().flat_map(|(.., tally)| &tally.times).copied();
     let library = workspace.library;
-    let hint = match workspace.host().wiring() {
+    let hint = match workspace.host().hook_settings() {
         Some(_) => format!(
             "use a skill and look again; `curator connect {} --write` records each load",
             library.host
@@ -132,16 +132,16 @@ fn usage(workspace: &Workspace) -> Result<String> {
 
 fn schedule(workspace: &Workspace, timer: Option<&str>) -> Result<String> {
     let (library, ledger) = (workspace.library, &workspace.ledger);
-    let mend = |what: String, command| {
+    let fix = |what: String, command| {
         Err(Error::new(what).with_hint(format!("run `{}`", library.command(command))))
     };
     match (timer, ledger.last_scheduled) {
-        _ if ledger.paused => mend("scheduled runs are paused".into(), &["resume"][..]),
+        _ if ledger.paused => fix("scheduled runs are paused".into(), &["resume"][..]),
         (_, Some(last)) if workspace.context.now - last <= SILENCE => {
             Ok(format!("last called on {}", day(last)))
         }
-        (None, _) => mend("no timer is installed".into(), &["schedule", "--install"]),
-        (Some(_), _) if !library.configured => mend("the timer only previews this library".into(), &["init"]),
+        (None, _) => fix("no timer is installed".into(), &["schedule", "--install"]),
+        (Some(_), _) if !library.configured => fix("the timer only previews this library".into(), &["init"]),
         (Some(timer), last) => {
             let since = last.map_or("yet".to_owned(), |last| format!("since {}", day(last)));
             Err(Error::new(format!("{timer} is installed, but has not called {since}")).with_hint(
@@ -153,18 +153,18 @@ fn schedule(workspace: &Workspace, timer: Option<&str>) -> Result<String> {
 
 fn hooks(workspace: &Workspace) -> Result<String> {
     let (context, host) = (workspace.context, workspace.library.host);
-    let Some(wiring) = workspace.host().wiring() else {
+    let Some(settings) = workspace.host().hook_settings() else {
         return Ok("this host has none; `curator mcp` serves it".into());
     };
-    wiring.require_enabled()?;
-    let (programs, connect) = (wiring.installed()?, format!("run `curator connect {host} --write`"));
+    settings.require_enabled()?;
+    let (programs, connect) = (settings.installed()?, format!("run `curator connect {host} --write`"));
     if let Some(gone) = programs.iter().find(|program| program.is_absolute() && !program.exists()) {
         return Err(Error::new(format!("they call {}, which is gone", gone.display())).with_hint(connect));
     }
     match (trace::last_call(context, host), trace::last_failure(context, host)) {
         _ if programs.is_empty() => Err(Error::new("not installed").with_hint(connect)),
         (None, _) => Err(Error::new("installed, but they have never fired")
-            .with_hint(wiring.approval.unwrap_or("start a new session of the agent, and look again"))),
+            .with_hint(settings.approval.unwrap_or("start a new session of the agent, and look again"))),
         (_, Some((time, why))) if context.now - time <= SILENCE => {
             let log = trace::file(context, host);
             Err(Error::new(format!("a call failed on {}: {why}", day(time)))

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use super::output::Output;
 use super::{App, Globals};
-use crate::config::HostKind;
 use crate::context::Context;
+use crate::host::HostKind;
 use crate::{files, hook};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The agent whose JSON is on stdin: hermes, claude or codex
+    /// The agent whose JSON is on stdin
     #[arg(value_name = "HOST")]
     agent: HostKind,
 }

@@ -33,7 +33,7 @@ pub fn name_libraries(app: &App, libraries: &[Library]) -> Result<()> {
     let mut policy = PolicyEditor::open(&app.context.policy_file)?;
     for library in libraries.iter().filter(|library| !library.configured) {
         crate::library::require_root(&library.root)?;
-        policy.add_library(&library.name, &library.root, library.host)?;
+        policy.add_library(&library.name, &library.root, &library.host.to_string())?;
     }
     policy.save()
 }

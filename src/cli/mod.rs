@@ -44,8 +44,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::config::HostKind;
 use crate::error::Result;
+use crate::host::HostKind;
 use crate::time::{self, Time};
 use app::App;
 use output::Output;
@@ -189,7 +189,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { command, globals } = match Cli::try_parse() {
         Ok(cli) => cli,
-        // To Claude Code and Codex, a hook's status of 2 means "block this call".
+        // To some agents, a hook's status of 2 means "block this call".
         Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
             drop(error.print());
             return ExitCode::FAILURE;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, Table, TableLike, value};
 
-use super::{DEFAULT_TEXT, HostKind};
+use super::DEFAULT_TEXT;
 use crate::error::{At, Error, Result};
 use crate::files;
 
@@ -21,7 +21,7 @@ impl PolicyEditor {
         Ok(Self { file: file.to_owned(), document })
     }
 
-    pub fn add_library(&mut self, name: &str, root: &Path, host: HostKind) -> Result<()> {
+    pub fn add_library(&mut self, name: &str, root: &Path, host: &str) -> Result<()> {
         let root = root.to_str().ok_or_else(|| {
             Error::in_file(root, "a policy cannot name a path that is not UTF-8")
                 .with_hint("rename the folder")
@@ -32,7 +32,7 @@ impl PolicyEditor {
         entry.decor_mut().set_prefix(trailing + "\n");
         self.document.set_trailing("");
         entry["root"] = value(root);
-        entry["host"] = value(host.to_string());
+        entry["host"] = value(host);
         self.table("libraries")?.insert(name, Item::Table(entry));
         Ok(())
     }

@@ -15,12 +15,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use strum::{EnumString, VariantNames};
+use serde::Deserialize;
+use toml::Spanned;
 
 use crate::error::{At, Error, Result};
 use crate::files;
-use crate::words::{self, expected};
+use crate::words;
 pub use audit::{Audit, Rule};
 pub use dirs::Dirs;
 pub use duplicates::LiveDuplicate;
@@ -31,38 +31,6 @@ pub use values::{Pattern, Period};
 
 /// The commented policy that `curator init` starts from.
 const DEFAULT_TEXT: &str = include_str!("../../config/curator.toml");
-
-/// The agent whose conventions a library follows.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    EnumString,
-    VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
-#[strum(parse_err_ty = String, parse_err_fn = expected::<Self>)]
-pub enum HostKind {
-    Hermes,
-    Claude,
-    Codex,
-    #[serde(rename = "openclaw")]
-    #[strum(serialize = "openclaw")]
-    OpenClaw,
-    #[serde(rename = "workbuddy")]
-    #[strum(serialize = "workbuddy")]
-    WorkBuddy,
-    Generic,
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -89,13 +57,18 @@ pub struct Storage {
 #[serde(deny_unknown_fields)]
 pub struct LibraryEntry {
     pub root: PathBuf,
-    #[serde(default, deserialize_with = "values::optional_word")]
-    pub host: Option<HostKind>,
+    host: Option<Spanned<String>>,
     /// Which of its skills `sync` shares, on top of what `[sync]` says.
     #[serde(default)]
     pub include: Vec<Pattern>,
     #[serde(default)]
     pub exclude: Vec<Pattern>,
+}
+
+impl LibraryEntry {
+    pub fn host(&self) -> Option<&str> {
+        self.host.as_ref().map(|name| name.get_ref().as_str())
+    }
 }
 
 /// A fault in the policy, and where in the text it is.
@@ -106,9 +79,10 @@ struct Fault {
 }
 
 impl Policy {
-    pub fn load(file: &Path, dirs: &Dirs) -> Result<Self> {
+    /// `hosts` are the names that a host may have.
+    pub fn load(file: &Path, dirs: &Dirs, hosts: &[&str]) -> Result<Self> {
         let text = files::read_text(file, files::MIB)?;
-        let mut policy = Self::parse(&text).map_err(|fault| {
+        let mut policy = Self::parse(&text, hosts).map_err(|fault| {
             let before = fault.span.and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             Error::in_file(file, format!("line {line}: {}", fault.message)).with_hint(fault.hint)
@@ -127,13 +101,21 @@ impl Policy {
         Ok(policy)
     }
 
-    fn parse(text: &str) -> Result<Self, Fault> {
+    fn parse(text: &str, hosts: &[&str]) -> Result<Self, Fault> {
         let policy: Self = toml::from_str(text).map_err(|error| {
             let (message, hint) = explain(error.message());
             Fault { span: error.span(), message, hint }
         })?;
         policy.lifecycle.check()?;
-        Ok(policy)
+        let mut named = policy.libraries.values().filter_map(|library| library.host.as_ref());
+        match named.find(|name| !hosts.iter().any(|host| host.eq_ignore_ascii_case(name.get_ref().trim()))) {
+            Some(name) => Err(Fault {
+                span: Some(name.span()),
+                message: format!("unknown value \"{name}\""),
+                hint: format!("expected one of {}", hosts.join(", ")),
+            }),
+            None => Ok(policy),
+        }
     }
 }
 
@@ -159,7 +141,7 @@ mod tests {
 
     #[test]
     fn the_shipped_policy_states_the_built_in_defaults() {
-        let shipped = Policy::parse(DEFAULT_TEXT).map_err(|fault| fault.message).unwrap();
+        let shipped = Policy::parse(DEFAULT_TEXT, &[]).map_err(|fault| fault.message).unwrap();
         let built_in = Policy::default();
         assert_eq!(shipped.lifecycle.stale_after(), built_in.lifecycle.stale_after());
         assert_eq!(shipped.lifecycle.archive_after(), built_in.lifecycle.archive_after());

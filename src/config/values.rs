@@ -108,12 +108,6 @@ pub fn word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(input: D) -> Re
 #[serde(transparent, bound = "T: FromStr<Err = String>")]
 pub struct Word<T>(#[serde(deserialize_with = "word")] pub T);
 
-pub fn optional_word<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
-    input: D,
-) -> Result<Option<T>, D::Error> {
-    word(input).map(Some)
-}
-
 pub fn amount<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
     within(f32::deserialize(input)?, 1000.0)
 }

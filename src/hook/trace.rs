@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::config::HostKind;
 use crate::context::Context;
 use crate::error::Error;
+use crate::host::HostKind;
 use crate::time::Time;
 use crate::words::one_line;
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::Owner;
 use super::settings::read_json;
+use super::view::Owner;
 use crate::config::Dirs;
 use crate::error::Result;
 

@@ -9,7 +9,6 @@ use super::settings;
 use crate::skill::{Document, FILE_NAME};
 
 const UNLISTING_KEY: &str = "disable-model-invocation";
-const CODEX_SETTINGS: &str = "agents/openai.yaml";
 
 #[derive(Default)]
 pub struct Listing {
@@ -47,10 +46,15 @@ pub enum Flaw {
 /// How a skill is made to load only on demand.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switch {
-    /// In the host's settings, which it is told like any other standing. The name stays listed.
+    /// In the host's settings, as part of each `HostUpdate`. The name stays listed.
     Settings,
     Frontmatter,
-    CodexSettings,
+    /// In a YAML file inside the skill, where `key` of `table` is set to false.
+    File {
+        path: &'static str,
+        table: &'static str,
+        key: &'static str,
+    },
 }
 
 impl Flaw {
@@ -82,8 +86,9 @@ impl Listing {
         let is_switched_off = match self.switch {
             None => false,
             Some(Switch::Settings | Switch::Frontmatter) => flagged,
-            Some(Switch::CodexSettings) => settings::read_yaml(&dir.join(CODEX_SETTINGS))
-                .is_ok_and(|it| it["policy"]["allow_implicit_invocation"] == false),
+            Some(Switch::File { path, table, key }) => {
+                settings::read_yaml(&dir.join(path)).is_ok_and(|it| it[table][key] == false)
+            }
         };
         !is_switched_off && !aliases.iter().any(|alias| self.hidden.contains(*alias))
     }
@@ -103,28 +108,28 @@ impl Switch {
         match self {
             Self::Settings => None,
             Self::Frontmatter => Some(FILE_NAME.as_ref()),
-            Self::CodexSettings => Some(CODEX_SETTINGS.as_ref()),
+            Self::File { path, .. } => Some(path.as_ref()),
         }
     }
 
     /// That file's text with the switch set or taken out. `None` if it cannot be edited safely.
-    pub fn thrown(self, text: &str, on_demand: bool) -> Option<String> {
-        if self == Self::Frontmatter {
+    pub fn apply(self, text: &str, on_demand: bool) -> Option<String> {
+        let Self::File { table, key, .. } = self else {
             let document = Document::parse(text.to_owned(), FILE_NAME.as_ref()).ok()?;
             return Some(if on_demand {
                 document.with_field(UNLISTING_KEY, &true.into())
             } else {
                 document.without_field(UNLISTING_KEY)
             });
-        }
+        };
         let old = Some(crate::skill::parse_yaml(text).ok()?).filter(|it| !it.is_null()).unwrap_or(json!({}));
         let mut new = old.as_object()?.clone();
-        let policy = new.entry("policy").or_insert(json!({})).as_object_mut()?;
+        let entries = new.entry(table).or_insert(json!({})).as_object_mut()?;
         match on_demand {
-            true => policy.insert("allow_implicit_invocation".into(), false.into()),
-            false => policy.shift_remove("allow_implicit_invocation"),
+            true => entries.insert(key.into(), false.into()),
+            false => entries.shift_remove(key),
         };
-        new.retain(|key, value| key != "policy" || *value != json!({}));
+        new.retain(|name, value| name != table || *value != json!({}));
         settings::patched(text, &old, &Value::Object(new))
     }
 }

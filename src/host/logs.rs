@@ -11,9 +11,10 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::config::{Dirs, HostKind};
+use super::kind::HostKind;
+use super::load::{Bookmark, Bookmarks, Load};
+use crate::config::Dirs;
 use crate::error::{At, Error, Result};
-use crate::usage::{Bookmark, Bookmarks, Load};
 use crate::{files, library, time};
 
 const CHUNK: u64 = 256 << 10;
@@ -54,7 +55,7 @@ pub(super) struct Row<'a> {
 
 /// What was new in a log.
 #[derive(Default)]
-pub struct Gleaning {
+pub struct LogDelta {
     pub loads: Vec<Load>,
     pub bookmarks: Bookmarks,
     /// Why it can no longer be relied on.
@@ -67,15 +68,15 @@ struct Typed {
 }
 
 impl Log {
-    pub fn glean(&self, known: &Bookmarks, dirs: &Dirs) -> Gleaning {
+    pub fn read(&self, known: &Bookmarks, dirs: &Dirs) -> LogDelta {
         let read = match self.format {
-            Format::Table(read) => read(&self.path).map(|loads| Gleaning { loads, ..Gleaning::default() }),
-            Format::Lines(rows) => self.glean_lines(rows, known, &dirs.home),
+            Format::Table(read) => read(&self.path).map(|loads| LogDelta { loads, ..LogDelta::default() }),
+            Format::Lines(rows) => self.read_lines(rows, known, &dirs.home),
         };
-        read.unwrap_or_else(|fault| Gleaning { fault: Some(fault), ..Gleaning::default() })
+        read.unwrap_or_else(|fault| LogDelta { fault: Some(fault), ..LogDelta::default() })
     }
 
-    fn glean_lines(&self, rows: &Rows, known: &Bookmarks, home: &Path) -> Result<Gleaning> {
+    fn read_lines(&self, rows: &Rows, known: &Bookmarks, home: &Path) -> Result<LogDelta> {
         let (needle, transcripts) =
             (LazyLock::new(|| Regex::new(rows.needle)), transcripts_in(&self.path).at(&self.path)?);
         let read = |(file, metadata): &(PathBuf, Metadata)| {
@@ -92,22 +93,22 @@ impl Log {
         let age =
             |metadata: &Metadata| Some(metadata.modified().ok()?.elapsed().unwrap_or_default().as_secs());
         let newest = transcripts.iter().filter_map(|(_, metadata)| age(metadata)).min().unwrap_or_default();
-        let mut gleaning = Gleaning::default();
+        let mut delta = LogDelta::default();
         for ((file, metadata), result) in transcripts.into_iter().zip(results) {
             match result {
                 Ok((loads, bookmark)) => {
-                    gleaning.loads.extend(loads);
-                    gleaning.bookmarks.insert(file, bookmark);
+                    delta.loads.extend(loads);
+                    delta.bookmarks.insert(file, bookmark);
                 }
                 Err(fault) if age(&metadata) <= Some(newest + SUPERSEDED_SECONDS) => {
-                    gleaning.fault = Some(
+                    delta.fault = Some(
                         fault.with_hint("move it away, or upgrade curator if the host has a new format"),
                     );
                 }
                 Err(fault) => tracing::debug!("{fault}"),
             }
         }
-        Ok(gleaning)
+        Ok(delta)
     }
 }
 

@@ -112,7 +112,7 @@ fn require_loadable(target: &Workspace, source: &Workspace, skill: &Skill) -> Re
     if listing.refuses.contains(&Flaw::LinkedFolder) {
         return refusal(
             "it follows no link out of a workspace",
-            "share it to the managed folder, `--to openclaw`",
+            &format!("share it to the managed folder, `--to {}`", target.library.host),
         );
     }
     let bytes = std::fs::read(&file).at(&file)?;

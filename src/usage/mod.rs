@@ -13,7 +13,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use crate::error::Result;
 use crate::history::Key;
 use database::Database;
-pub use journal::{Bookmark, Bookmarks, Journal, Load};
+pub use journal::Journal;
 pub use routes::{RouteLog, Routed};
 pub use tally::{Activity, Event, Kind, Reading, Tallies, Tally};
 

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::HostKind;
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::files::real;
-use crate::host::{self, Host};
+use crate::host::{self, Host, HostKind};
 use crate::library::{Staging, archive};
 use crate::words::{closest, shell_word};
 
@@ -117,8 +116,11 @@ pub fn known(context: &Context) -> Vec<Library> {
     let mut libraries = Vec::new();
     for (name, entry) in &context.policy.libraries {
         let found = detected.iter().find(|found| real(&found.root) == real(&entry.root));
-        let host =
-            entry.host.or(found.map(|found| found.host)).unwrap_or_else(|| host::recognise(&entry.root));
+        let host = entry
+            .host()
+            .and_then(|name| name.parse().ok())
+            .or(found.map(|found| found.host))
+            .unwrap_or_else(|| host::recognise(&entry.root));
         libraries.push(Library::new(name.clone(), entry.root.clone(), host, true));
     }
     for found in detected {

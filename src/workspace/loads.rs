@@ -7,8 +7,8 @@ use super::{Skill, Workspace};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::host::{self, Host, Log};
-use crate::usage::{Journal, Kind, Load};
+use crate::host::{self, Host, Load, Log};
+use crate::usage::{Journal, Kind};
 
 /// Reads what is new in every host's logs. Returns the faults of those that this host relies on.
 pub fn read_logs(context: &Context, host: &dyn Host) -> Vec<Error> {
@@ -22,13 +22,13 @@ pub fn read_logs(context: &Context, host: &dyn Host) -> Vec<Error> {
 fn read_log(context: &Context, log: &Log) -> Result<()> {
     let mut journal = Journal::create(&context.data_dir())?;
     let known = journal.bookmarks(&log.path)?;
-    let gleaning = log.glean(&known, &context.dirs);
+    let delta = log.read(&known, &context.dirs);
     // The loads go first: reading a line again does no harm, and skipping one would.
-    journal.add(&gleaning.loads)?;
-    if gleaning.bookmarks != known {
-        journal.replace_bookmarks(&log.path, &gleaning.bookmarks)?;
+    journal.add(&delta.loads)?;
+    if delta.bookmarks != known {
+        journal.replace_bookmarks(&log.path, &delta.bookmarks)?;
     }
-    gleaning.fault.map_or(Ok(()), Err)
+    delta.fault.map_or(Ok(()), Err)
 }
 
 impl Workspace<'_> {

@@ -6,7 +6,7 @@ use super::protection::Pin;
 use super::{Protection, Skill, Writer};
 use crate::error::Result;
 use crate::history::{Key, State};
-use crate::host::Standing;
+use crate::host::HostUpdate;
 
 impl Writer<'_> {
     pub(super) fn tell_host(&mut self) -> Result<()> {
@@ -20,13 +20,13 @@ impl Writer<'_> {
         // Noted before a pin is set and forgotten after it is cleared, so that a crash in between
         // cannot make our copy look like the host's own.
         self.update_ledger(|ledger| ledger.pins_told.extend(told.iter().cloned()))?;
-        self.host.tell(&standings)?;
+        self.host.update_host(&standings)?;
         let on_demand = self.live().filter(|it| it.record.on_demand).map(|it| it.key.clone()).collect();
         self.update_ledger(|ledger| (ledger.pins_told, ledger.tiers_told) = (told, on_demand))
     }
 
     /// The host has one record for a name, and the liveliest skill of that name speaks for it.
-    fn standing(&self, namesakes: &[&Skill], told: &mut BTreeSet<Key>) -> Option<Standing> {
+    fn standing(&self, namesakes: &[&Skill], told: &mut BTreeSet<Key>) -> Option<HostUpdate> {
         let speaker = namesakes
             .iter()
             .min_by_key(|skill| (skill.state(), std::cmp::Reverse(skill.record.retired_at)))?;
@@ -44,7 +44,7 @@ impl Writer<'_> {
         let record = &speaker.record;
         let on_demand = record.on_demand && speaker.is_live();
         let has_moved = on_demand != self.ledger.tiers_told.contains(&speaker.key);
-        (!speaker.is_external()).then(|| Standing {
+        (!speaker.is_external()).then(|| HostUpdate {
             name: record.name.clone(),
             state: record.state,
             pinned,

@@ -15,15 +15,15 @@ fn connect(world: &World, line: &str) -> String {
     Reply::of(&mut world.unrooted(&format!("connect {line}"))).expect(0).stdout
 }
 
-/// What needs mending, as "check message hint". The machine's own crontab is kept out of it.
-fn ailments(world: &World) -> Vec<String> {
+/// What needs a fix, as "check message hint". The machine's own crontab is kept out of it.
+fn problems(world: &World) -> Vec<String> {
     let doctor = world.script("~/bin/crontab", "#!/bin/sh\n").json("doctor");
     let checks = rows(&doctor["libraries"][0]["checks"], &["ok", "check", "message", "hint"]);
     checks.iter().filter_map(|check| check.strip_prefix("false ")).map(Into::into).collect()
 }
 
-fn ailment(world: &World, check: &str) -> String {
-    ailments(world).into_iter().find(|it| it.starts_with(check)).unwrap_or_default()
+fn problem(world: &World, check: &str) -> String {
+    problems(world).into_iter().find(|it| it.starts_with(check)).unwrap_or_default()
 }
 
 #[test]
@@ -123,30 +123,30 @@ fn a_host_without_hooks_is_pointed_to_mcp() {
 }
 
 #[test]
-fn doctor_names_the_command_that_mends_each_fault_and_then_is_content() {
+fn doctor_names_the_command_that_fixes_each_fault() {
     let world = World::hermes();
-    let found = ailments(world.skill("a")).join("\n");
+    let found = problems(world.skill("a")).join("\n");
     says(
         found,
         &["no use has ever", "schedule --install", "connect hermes --write", "enabled false", "curator run"],
     );
     world.json_exiting(1, "doctor --strict");
     connect(world.write("../config.yaml", "curator:\n  enabled: false\n"), "hermes --write");
-    says(ailment(&world, "hooks"), &["never fired", "approve"]);
+    says(problem(&world, "hooks"), &["never fired", "approve"]);
     let used =
         json!({"hook_event_name": "post_tool_call", "tool_name": "skill_view", "tool_input": {"name": "a"}});
     hook(&world, "hermes", used);
     world.text("run --if-due");
-    assert_eq!(ailments(&world), NOTHING);
+    assert_eq!(problems(&world), NOTHING);
     says(world.text("doctor --strict"), &["seen since 2026-01-01"]);
-    says(ailment(world.on(40), "usage"), &["since 2026-01-01"]);
+    says(problem(world.on(40), "usage"), &["since 2026-01-01"]);
 }
 
 #[test]
 fn doctor_sees_that_all_hooks_are_switched_off() {
     let world = World::claude();
     connect(world.skill("a").write("../settings.json", r#"{"disableAllHooks": true}"#), "claude --write");
-    says(ailment(&world, "hooks"), &["disableAllHooks"]);
+    says(problem(&world, "hooks"), &["disableAllHooks"]);
 }
 
 #[test]
@@ -155,16 +155,16 @@ fn doctor_reports_a_broken_source_a_failed_hook_and_a_silent_timer() {
     connect(world.skill("a").write("~/.claude.json", "{"), "claude --write");
     Reply::given(&mut world.write("~/.config/systemd/user/curator.timer", "").unrooted("hook claude"), "{");
     world.text("init");
-    says(ailment(&world, "usage"), &[".claude.json"]);
-    says(ailment(&world, "hooks"), &["a call failed", "hook-claude.log"]);
-    says(ailment(&world, "timer"), &["has not called yet"]);
+    says(problem(&world, "usage"), &[".claude.json"]);
+    says(problem(&world, "hooks"), &["a call failed", "hook-claude.log"]);
+    says(problem(&world, "timer"), &["has not called yet"]);
 }
 
 #[test]
 fn doctor_notices_a_lost_object_in_history() {
     let world = World::generic();
     world.skill("a").run("");
-    assert_eq!(ailment(&world, "history"), "");
+    assert_eq!(problem(&world, "history"), "");
     std::fs::remove_dir_all(world.history().join("objects")).unwrap();
-    assert_ne!(ailment(&world, "history"), "");
+    assert_ne!(problem(&world, "history"), "");
 }

@@ -4,7 +4,7 @@ use crate::world::World;
 
 /// From the bottom up. What is not listed is base.
 const LAYERS: [&[&str]; 5] = [
-    &["library", "history", "usage", "search", "host"],
+    &["library", "history", "usage", "search", "host", "context"],
     &["workspace"],
     &["lifecycle", "duplicate", "route", "audit", "report", "sync", "improve"],
     &["job"],

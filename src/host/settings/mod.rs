@@ -23,7 +23,7 @@ impl Edit {
     pub(super) fn of(file: &Path, change: impl FnOnce(&mut Value) -> Option<()>) -> Result<Self> {
         let is_yaml = file.extension().is_some_and(|extension| extension == "yaml");
         let refusal = |what: &dyn std::fmt::Display| {
-            Error::in_file(file, what).with_hint("nothing was changed; mend the file, or edit it by hand")
+            Error::in_file(file, what).with_hint("nothing was changed; fix the file, or edit it by hand")
         };
         let before = files::read_text_if_present(file)?;
         let text = before.as_deref().unwrap_or_default();
@@ -91,5 +91,5 @@ fn read<E: std::fmt::Display>(file: &Path, parse: impl Fn(&str) -> Result<Value,
 
 pub fn damaged(file: &Path, cause: impl std::fmt::Display) -> Error {
     Error::in_file(file, format!("cannot be read: {cause}"))
-        .with_hint("mend it or restore it from a backup; no skill is archived until then")
+        .with_hint("fix it or restore it from a backup; no skill is archived until then")
 }

@@ -63,7 +63,7 @@ pub fn effects(script: &str, folder: &Path, home: &Path) -> Effects {
     effects
 }
 
-/// The new files in a patch of Codex's kind.
+/// The new files in a patch for `apply_patch`.
 pub fn added_by_patch(patch: &str, folder: &Path, home: &Path) -> Vec<(PathBuf, String)> {
     let added = |part: &str| {
         let mut lines = part.lines();

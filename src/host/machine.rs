@@ -1,25 +1,13 @@
-//! The table of hosts, and finding their libraries on this machine.
+//! Finding the agents' libraries on this machine.
 
 use std::path::{Path, PathBuf};
 
-use super::{Host, Log, claude, codex, generic, hermes, openclaw, workbuddy};
-use crate::config::{Dirs, HostKind};
-
-const AGENTS: [Agent; 5] = [claude::AGENT, codex::AGENT, openclaw::AGENT, workbuddy::AGENT, hermes::AGENT];
-
-/// What is known of a host before one of its libraries is opened.
-pub struct Agent {
-    pub kind: HostKind,
-    pub open: fn(&Path, &Dirs) -> Box<dyn Host>,
-    /// The name and root of each library that the user may have, the usual one first.
-    pub roots: fn(&Dirs) -> Vec<(String, PathBuf)>,
-    /// The folders of a project whose `skills` it reads.
-    pub project_folders: &'static [&'static str],
-    /// Whether a folder in none of those places is its own.
-    pub recognises: fn(&Path) -> bool,
-    /// The variables that move its files.
-    pub variables: &'static [&'static str],
-}
+use super::agent::{Agent, Host};
+use super::agents::AGENTS;
+use super::installer::SHARED;
+use super::kind::HostKind;
+use super::logs::Log;
+use crate::config::Dirs;
 
 /// A library that was found on this machine.
 pub struct Detected {
@@ -29,7 +17,7 @@ pub struct Detected {
 }
 
 pub fn open(kind: HostKind, root: &Path, dirs: &Dirs) -> Box<dyn Host> {
-    agent(kind).map_or_else(|| Box::new(generic::Generic) as _, |agent| (agent.open)(root, dirs))
+    (kind.agent().open)(root, dirs)
 }
 
 /// Every agent's view of one folder.
@@ -39,24 +27,22 @@ pub fn open_all(root: &Path, dirs: &Dirs) -> Vec<Box<dyn Host>> {
 
 /// Whether an agent that reads a library of its own also reads this other one.
 pub fn reads_both(kind: HostKind, other: HostKind, other_root: &Path) -> bool {
-    match kind {
-        HostKind::Hermes | HostKind::Generic => false,
-        HostKind::OpenClaw => other == kind || other_root.ends_with(super::installer::SHARED),
-        _ => other == kind,
-    }
+    let agent = kind.agent();
+    let reads_all_its_own = !agent.has_profiles && kind != HostKind::GENERIC;
+    other == kind && reads_all_its_own || agent.loads_shared_folder && other_root.ends_with(SHARED)
 }
 
 /// The user's libraries, then those of the project around the current folder.
 pub fn detect(dirs: &Dirs) -> Vec<Detected> {
     let mut found = Vec::new();
-    for agent in &AGENTS {
+    for agent in AGENTS {
         let roots = (agent.roots)(dirs).into_iter();
         found.extend(roots.map(|(name, root)| Detected { name, root, host: agent.kind }));
     }
     found.sort_by(|a, b| a.name.cmp(&b.name));
     for project in dirs.current.ancestors().take_while(|dir| !dirs.home.starts_with(dir)) {
         let label = project.file_name().unwrap_or_default().to_string_lossy();
-        for agent in &AGENTS {
+        for agent in AGENTS {
             found.extend(agent.project_folders.iter().map(|folder| Detected {
                 name: format!("{label}-{}", folder.trim_start_matches('.')),
                 root: project.join(folder).join("skills"),
@@ -75,12 +61,12 @@ pub fn detect(dirs: &Dirs) -> Vec<Detected> {
 pub fn recognise(root: &Path) -> HostKind {
     let is_in = |folder: &&str| root.ends_with(Path::new(folder).join("skills"));
     let fits = |agent: &&Agent| agent.project_folders.iter().any(is_in) || (agent.recognises)(root);
-    AGENTS.iter().find(fits).map_or(HostKind::Generic, |agent| agent.kind)
+    AGENTS.iter().find(fits).map_or(HostKind::GENERIC, |agent| agent.kind)
 }
 
 /// Where a host that was started from this shell keeps its skills, whether or not it has any.
 pub fn usual_root(kind: HostKind, dirs: &Dirs) -> Option<PathBuf> {
-    (agent(kind)?.roots)(dirs).into_iter().next().map(|(_, root)| root)
+    (kind.agent().roots)(dirs).into_iter().next().map(|(_, root)| root)
 }
 
 /// Those of every host, since any of them may read a skill by its path.
@@ -98,11 +84,6 @@ pub fn environment(dirs: &Dirs) -> Vec<(&'static str, PathBuf)> {
     names.filter_map(|name| Some((*name, dirs.variable(name)?))).collect()
 }
 
-/// Nobody has established that WorkBuddy skips dot folders.
 pub fn may_load_archive(kind: HostKind) -> bool {
-    kind == HostKind::WorkBuddy
-}
-
-fn agent(kind: HostKind) -> Option<&'static Agent> {
-    AGENTS.iter().find(|agent| agent.kind == kind)
+    kind.agent().may_load_archive
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::host::Reference;
 use crate::host::settings::{damaged, read_json, read_yaml};
+use crate::host::view::Reference;
 use crate::skill;
 
 pub fn read(home: &Path, config: &Value) -> Result<Vec<Reference>> {

@@ -6,25 +6,32 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
-use super::known::Agent;
-use super::listing::{Budget, Switch};
-use super::logs::{Format, Row, Rows};
-use super::settings::{damaged, read_json, read_json5};
-use super::{Flaw, Host, Listing, Log, Owner, Reference, View, generic, installer};
-use crate::config::{Dirs, HostKind};
+use super::generic;
+use crate::config::Dirs;
 use crate::error::Result;
+use crate::host::agent::{Agent, Host};
+use crate::host::installer;
+use crate::host::kind::HostKind;
+use crate::host::listing::{Budget, Flaw, Listing, Switch};
+use crate::host::load::Load;
+use crate::host::logs::{Format, Log, Row, Rows};
+use crate::host::settings::{damaged, read_json, read_json5};
+use crate::host::view::{Owner, Reference, View};
 use crate::library::Layout;
 use crate::skill::leaves;
 use crate::time;
-use crate::usage::{Kind, Load};
+use crate::usage::Kind;
+
+const KIND: HostKind = HostKind("openclaw");
 
 pub const AGENT: Agent = Agent {
-    kind: HostKind::OpenClaw,
-    open: |root, dirs| Box::new(OpenClaw::new(root, dirs)),
     roots,
-    project_folders: &[],
     recognises: |root| state_above(root).is_some() || root.with_file_name(".clawhub").is_dir(),
     variables: &["OPENCLAW_STATE_DIR"],
+    has_skill_tool: false,
+    loads_shared_folder: true,
+    add_mcp_server: Some("openclaw mcp set curator"),
+    ..Agent::new(KIND, |root, dirs| Box::new(OpenClaw::new(root, dirs)))
 };
 
 const CONFIG: &str = "openclaw.json";
@@ -74,13 +81,13 @@ impl Host for OpenClaw {
 
     fn view(&self) -> View {
         let mut view = View::default();
-        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
+        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
         for folder in [".clawhub", ".clawdhub"] {
-            let lock = view.noting(read_json(&self.root.with_file_name(folder).join("lock.json")));
+            let lock = view.or_damaged(read_json(&self.root.with_file_name(folder).join("lock.json")));
             let installed = lock["skills"].as_object().into_iter().flatten();
             view.owners.extend(installed.map(|(name, _)| (name.clone(), Owner::Hub)));
         }
-        view.references = view.noting(allowlists(&self.state));
+        view.references = view.or_damaged(allowlists(&self.state));
         view
     }
 
@@ -94,7 +101,7 @@ pub fn usual_state(dirs: &Dirs) -> PathBuf {
 }
 
 pub fn logs(state: &Path) -> Vec<Log> {
-    let log = |path, format| Log { host: HostKind::OpenClaw, path, format };
+    let log = |path, format| Log { host: KIND, path, format };
     let agents = fs::read_dir(state.join("agents")).into_iter().flatten().flatten();
     let transcripts = agents.map(|agent| log(agent.path().join("sessions"), Format::Lines(&TRANSCRIPT)));
     transcripts.chain([log(state.join(DATABASE), Format::Table(usage_table))]).collect()
@@ -154,7 +161,7 @@ fn usage_table(file: &Path) -> Result<Vec<Load>> {
     };
     let load = |(path, last, total): (String, f64, u32)| {
         // The total stands in for a session, so that each rise is news.
-        let blank = Load::blank(HostKind::OpenClaw, &total.to_string(), time::from_epoch(last)?);
+        let blank = Load::blank(KIND, &total.to_string(), time::from_epoch(last)?);
         Some(Load { total, ..blank.of_file(path.as_ref(), Kind::Use)? })
     };
     Ok(read().map_err(|cause| damaged(file, cause))?.into_iter().filter_map(load).collect())

@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::error::Result;
 use crate::files;
 use crate::host::settings::{damaged, read_json};
-use crate::host::{Owner, Standing};
+use crate::host::update::HostUpdate;
+use crate::host::view::Owner;
 
 pub const MANIFEST: &str = ".bundled_manifest";
 pub const HUB_LOCK: &str = ".hub/lock.json";
@@ -36,17 +37,17 @@ pub fn read(root: &Path) -> Result<HashMap<String, Owner>> {
 
 /// Lists archived bundled skills, so that `hermes update` neither seeds them again nor stops
 /// updating one that is back.
-pub fn update_suppressed(root: &Path, standings: &[Standing]) -> Result<()> {
+pub fn update_suppressed(root: &Path, updates: &[HostUpdate]) -> Result<()> {
     let bundled = bundled(root)?;
     let file = root.join(SUPPRESSED);
     let before = files::read_text_if_present(&file)?.unwrap_or_default();
     let before: Vec<&str> = before.lines().map(str::trim).collect();
     let mut lines = before.clone();
-    for standing in standings.iter().filter(|standing| bundled.contains(&standing.name)) {
-        if standing.state.is_live() {
-            lines.retain(|line| *line != standing.name);
-        } else if !lines.contains(&standing.name.as_str()) {
-            lines.push(&standing.name);
+    for update in updates.iter().filter(|update| bundled.contains(&update.name)) {
+        if update.state.is_live() {
+            lines.retain(|line| *line != update.name);
+        } else if !lines.contains(&update.name.as_str()) {
+            lines.push(&update.name);
         }
     }
     if lines == before {

@@ -1,20 +1,22 @@
-//! Hermes Agent: one library for each profile, with its sidecars beside the skills.
-
-mod ownership;
-mod references;
-mod sidecar;
+//! Where Hermes keeps its profiles, and how it finds and lists skills.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::known::Agent;
-use super::settings::{read_json, read_yaml};
-use super::wiring::Style;
-use super::{Host, Listing, Standing, View, Wiring, generic, installer};
-use crate::config::{Dirs, HostKind};
+use super::{hooks, ownership, references, sidecar};
+use crate::config::Dirs;
 use crate::error::{Error, Result};
+use crate::host::agent::{Agent, Host};
+use crate::host::agents::generic;
+use crate::host::hook_settings::{HookSettings, Style};
+use crate::host::installer;
+use crate::host::kind::HostKind;
+use crate::host::listing::Listing;
+use crate::host::settings::{read_json, read_yaml};
+use crate::host::update::HostUpdate;
+use crate::host::view::View;
 use crate::library::Layout;
 use crate::skill;
 use crate::words::shell_word;
@@ -37,13 +39,15 @@ const SKIPPED: [&str; 14] = [
     ".ruff_cache",
 ];
 
+const KIND: HostKind = HostKind("hermes");
+
 pub const AGENT: Agent = Agent {
-    kind: HostKind::Hermes,
-    open: |root, dirs| Box::new(Hermes::new(root, dirs)),
     roots,
-    project_folders: &[],
     recognises,
     variables: &["HERMES_HOME"],
+    has_profiles: true,
+    protocol: hooks::PROTOCOL,
+    ..Agent::new(KIND, |root, dirs| Box::new(Hermes::new(root, dirs)))
 };
 
 struct Hermes {
@@ -99,12 +103,12 @@ impl Host for Hermes {
 
     fn view(&self) -> View {
         let mut view = View::default();
-        let config = view.noting(self.config());
-        view.records = view.noting(sidecar::read(&self.root));
-        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
-        let own = view.noting(ownership::read(&self.root));
+        let config = view.or_damaged(self.config());
+        view.records = view.or_damaged(sidecar::read(&self.root));
+        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
+        let own = view.or_damaged(ownership::read(&self.root));
         view.owners.extend(own);
-        view.references = view.noting(references::read(&self.home, &config));
+        view.references = view.or_damaged(references::read(&self.home, &config));
         view
     }
 
@@ -112,9 +116,9 @@ impl Host for Hermes {
         sidecar::lock(&self.root).map(Some)
     }
 
-    fn tell(&self, standings: &[Standing]) -> Result<()> {
-        sidecar::update(&self.root, standings)?;
-        ownership::update_suppressed(&self.root, standings)
+    fn update_host(&self, updates: &[HostUpdate]) -> Result<()> {
+        sidecar::update(&self.root, updates)?;
+        ownership::update_suppressed(&self.root, updates)
     }
 
     fn warnings(&self) -> Vec<Error> {
@@ -130,9 +134,9 @@ impl Host for Hermes {
         ))]
     }
 
-    fn wiring(&self) -> Option<Wiring> {
-        Some(Wiring {
-            host: HostKind::Hermes,
+    fn hook_settings(&self) -> Option<HookSettings> {
+        Some(HookSettings {
+            host: KIND,
             file: self.home.join("config.yaml"),
             style: Style::FlatYaml,
             events: &[
@@ -140,6 +144,7 @@ impl Host for Hermes {
                 ("post_tool_call", "skill_view"),
             ],
             prompt_event: "pre_llm_call",
+            off_key: None,
             approval: Some(
                 "Hermes skips a hook until you approve it, in each profile: start `hermes` in a terminal and \
                  answer its question. `hermes hooks list` shows what is approved.",

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use crate::error::{At, Result};
 use crate::history::State;
 use crate::host::settings::{damaged, read_json};
-use crate::host::{HostRecord, Standing};
+use crate::host::update::HostUpdate;
+use crate::host::view::HostRecord;
 use crate::time::{self, Time};
 use crate::usage::{Kind, Reading};
 use crate::{files, skill};
@@ -42,14 +43,14 @@ pub fn read(root: &Path) -> Result<HashMap<String, HostRecord>> {
 }
 
 /// Rewrites the file only if it has to change, and keeps every key that it does not know.
-pub fn update(root: &Path, standings: &[Standing]) -> Result<()> {
+pub fn update(root: &Path, updates: &[HostUpdate]) -> Result<()> {
     let file = root.join(FILE);
-    // Looking first spares a library with nothing to tell even the lock file.
-    if updated(&file, standings)?.is_none() {
+    // If nothing changes, not even the lock file is made.
+    if updated(&file, updates)?.is_none() {
         return Ok(());
     }
     let _lock = lock(root)?;
-    match updated(&file, standings)? {
+    match updated(&file, updates)? {
         Some(entries) => files::replace(&file, &serde_json::to_vec_pretty(&entries).at(&file)?),
         None => Ok(()),
     }
@@ -97,19 +98,19 @@ fn time_in(entry: &Value, field: &str) -> Result<Option<Time>, String> {
     time.map(Some).ok_or_else(|| format!("{field} is \"{text}\", not a time like 2026-09-01T10:00:00Z"))
 }
 
-fn updated(file: &Path, standings: &[Standing]) -> Result<Option<Map<String, Value>>> {
+fn updated(file: &Path, updates: &[HostUpdate]) -> Result<Option<Map<String, Value>>> {
     let before = load(file)?;
     let mut entries = before.clone();
     for entry in entries.values_mut().filter(|entry| entry.is_object()) {
         respell_times(entry);
     }
-    for standing in standings {
-        let has_news = standing.state != State::Active || standing.pinned == Some(true);
-        if has_news || standing.restored_at.is_some() {
-            entries.entry(&standing.name).or_insert_with(|| blank(standing.since));
+    for update in updates {
+        let has_news = update.state != State::Active || update.pinned == Some(true);
+        if has_news || update.restored_at.is_some() {
+            entries.entry(&update.name).or_insert_with(|| blank(update.since));
         }
-        if let Some(entry) = entries.get_mut(&standing.name).filter(|entry| entry.is_object()) {
-            align(entry, standing);
+        if let Some(entry) = entries.get_mut(&update.name).filter(|entry| entry.is_object()) {
+            align(entry, update);
         }
     }
     // Hermes takes a file with a byte-order mark for an empty one, and would overwrite it.
@@ -132,18 +133,18 @@ fn is_naive_iso(text: &str) -> bool {
     text.parse::<chrono::NaiveDateTime>().is_ok()
 }
 
-fn align(entry: &mut Value, standing: &Standing) {
-    let state = standing.state.to_string();
+fn align(entry: &mut Value, update: &HostUpdate) {
+    let state = update.state.to_string();
     if entry["state"].as_str().unwrap_or("active") != state {
         entry["state"] = state.into();
-        entry["archived_at"] = standing.retired_at.map(|time| time.to_rfc3339()).into();
+        entry["archived_at"] = update.retired_at.map(|time| time.to_rfc3339()).into();
     }
-    if let Some(pinned) = standing.pinned.filter(|pinned| *pinned != is_pinned(entry)) {
+    if let Some(pinned) = update.pinned.filter(|pinned| *pinned != is_pinned(entry)) {
         entry["pinned"] = pinned.into();
     }
     // Hermes has no field for a restore, and would archive the skill again; a view resets its clock.
     let latest = COUNTERS.iter().filter_map(|(_, _, last)| time_in(entry, last).ok().flatten()).max();
-    if let Some(restored) = standing.restored_at.filter(|restored| Some(*restored) > latest) {
+    if let Some(restored) = update.restored_at.filter(|restored| Some(*restored) > latest) {
         entry["last_viewed_at"] = restored.to_rfc3339().into();
     }
 }

@@ -6,26 +6,31 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::known::Agent;
-use super::listing::{Budget, Switch};
-use super::logs::{Format, Row, Rows};
-use super::settings::{Edit, damaged, read_json};
-use super::wiring::Style;
-use super::{Host, HostRecord, Listing, Log, Reference, Standing, View, Wiring, generic, installer};
-use crate::config::{Dirs, HostKind};
+use super::generic;
+use crate::config::Dirs;
 use crate::error::Result;
+use crate::host::agent::{Agent, Host};
+use crate::host::hook_settings::{HookSettings, Style};
+use crate::host::installer;
+use crate::host::kind::HostKind;
+use crate::host::listing::{Budget, Listing, Switch};
+use crate::host::load::Load;
+use crate::host::logs::{Format, Log, Row, Rows};
+use crate::host::settings::{Edit, damaged, read_json};
+use crate::host::update::HostUpdate;
+use crate::host::view::{HostRecord, Reference, View};
 use crate::library::Layout;
 use crate::skill::{Document, leaves};
 use crate::time;
-use crate::usage::{Kind, Load};
+use crate::usage::Kind;
+
+const KIND: HostKind = HostKind("claude");
 
 pub const AGENT: Agent = Agent {
-    kind: HostKind::Claude,
-    open: |root, dirs| Box::new(Claude::new(root, dirs)),
     roots: |dirs| vec![("claude".to_owned(), usual_home(dirs).join("skills"))],
     project_folders: &[".claude"],
-    recognises: |_| false,
     variables: &["CLAUDE_CONFIG_DIR"],
+    ..Agent::new(KIND, |root, dirs| Box::new(Claude::new(root, dirs)))
 };
 
 const TRANSCRIPT: Rows = Rows {
@@ -137,8 +142,8 @@ impl Host for Claude {
         }
     }
 
-    fn tell(&self, standings: &[Standing]) -> Result<()> {
-        let moved: Vec<_> = standings.iter().filter_map(|standing| standing.on_demand.as_ref()).collect();
+    fn update_host(&self, updates: &[HostUpdate]) -> Result<()> {
+        let moved: Vec<_> = updates.iter().filter_map(|update| update.on_demand.as_ref()).collect();
         if moved.is_empty() {
             return Ok(());
         }
@@ -161,22 +166,18 @@ impl Host for Claude {
     fn view(&self) -> View {
         let mut view = View { goes_by_folder: true, ..View::default() };
         view.records = self.counters().map_err(|error| view.blind_spots.push(error)).unwrap_or_default();
-        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
-        view.references = view.noting(self.references());
+        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
+        view.references = view.or_damaged(self.references());
         view
     }
 
     fn logs(&self) -> Vec<Log> {
-        vec![Log {
-            host: HostKind::Claude,
-            path: self.home.join("projects"),
-            format: Format::Lines(&TRANSCRIPT),
-        }]
+        vec![Log { host: KIND, path: self.home.join("projects"), format: Format::Lines(&TRANSCRIPT) }]
     }
 
-    fn wiring(&self) -> Option<Wiring> {
-        Some(Wiring {
-            host: HostKind::Claude,
+    fn hook_settings(&self) -> Option<HookSettings> {
+        Some(HookSettings {
+            host: KIND,
             file: self.home.join("settings.json"),
             style: Style::GroupedJson,
             events: &[
@@ -185,6 +186,7 @@ impl Host for Claude {
                 ("UserPromptExpansion", ""),
             ],
             prompt_event: "UserPromptSubmit",
+            off_key: Some("disableAllHooks"),
             approval: None,
         })
     }

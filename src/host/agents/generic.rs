@@ -1,9 +1,12 @@
 //! Any folder of skills. Use is known from `curator record`, and from any host that reads one by path.
 
-use super::Host;
+use crate::host::agent::{Agent, Host};
+use crate::host::kind::HostKind;
 use crate::library::Layout;
 
-pub struct Generic;
+pub const AGENT: Agent = Agent::new(HostKind::GENERIC, |_, _| Box::new(Generic));
+
+struct Generic;
 
 /// What the other hosts' layouts start from.
 pub const LAYOUT: Layout = Layout {

@@ -5,24 +5,31 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::known::Agent;
-use super::listing::Switch;
-use super::logs::{Format, Row, Rows};
-use super::settings::{damaged, read_json};
-use super::{Host, HostRecord, Listing, Log, View, generic, installer};
-use crate::config::{Dirs, HostKind};
+use super::generic;
+use crate::config::Dirs;
 use crate::error::Result;
+use crate::host::agent::{Agent, Host};
+use crate::host::installer;
+use crate::host::kind::HostKind;
+use crate::host::listing::{Listing, Switch};
+use crate::host::load::Load;
+use crate::host::logs::{Format, Log, Row, Rows};
+use crate::host::settings::{damaged, read_json};
+use crate::host::view::{HostRecord, View};
 use crate::library::Layout;
 use crate::time;
-use crate::usage::{Kind, Load};
+use crate::usage::Kind;
+
+const KIND: HostKind = HostKind("workbuddy");
 
 pub const AGENT: Agent = Agent {
-    kind: HostKind::WorkBuddy,
-    open: |root, dirs| Box::new(WorkBuddy::new(root, dirs)),
     roots,
     project_folders: &[".workbuddy", ".codebuddy"],
     recognises: |root| root.ends_with(".workbuddy-ai/skills"),
     variables: &["WORKBUDDY_CONFIG_DIR", "CODEBUDDY_CONFIG_DIR"],
+    // Nobody has established that it skips dot folders.
+    may_load_archive: true,
+    ..Agent::new(KIND, |root, dirs| Box::new(WorkBuddy::new(root, dirs)))
 };
 
 const USAGE_LOG: &str = "usage-log.json";
@@ -76,16 +83,12 @@ impl Host for WorkBuddy {
     fn view(&self) -> View {
         let mut view = View::default();
         view.records = self.usage_log().map_err(|error| view.blind_spots.push(error)).unwrap_or_default();
-        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
+        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
         view
     }
 
     fn logs(&self) -> Vec<Log> {
-        vec![Log {
-            host: HostKind::WorkBuddy,
-            path: self.home.join("projects"),
-            format: Format::Lines(&TRANSCRIPT),
-        }]
+        vec![Log { host: KIND, path: self.home.join("projects"), format: Format::Lines(&TRANSCRIPT) }]
     }
 }
 

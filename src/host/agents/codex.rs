@@ -4,19 +4,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::known::Agent;
-use super::listing::{Budget, Switch};
-use super::logs::{Format, Row, Rows};
-use super::wiring::Style;
-use super::{Flaw, Host, Listing, Log, View, Wiring, generic, installer, openclaw, shell};
-use crate::config::{Dirs, HostKind};
+use super::{generic, openclaw};
+use crate::config::Dirs;
+use crate::host::agent::{Agent, Host};
+use crate::host::hook_settings::{HookSettings, Style};
+use crate::host::installer;
+use crate::host::kind::HostKind;
+use crate::host::listing::{Budget, Flaw, Listing, Switch};
+use crate::host::load::Load;
+use crate::host::logs::{Format, Log, Row, Rows};
+use crate::host::shell;
+use crate::host::view::View;
 use crate::library::Layout;
 use crate::skill::markdown::link_path;
-use crate::usage::{Kind, Load};
+use crate::usage::Kind;
+
+const KIND: HostKind = HostKind("codex");
 
 pub const AGENT: Agent = Agent {
-    kind: HostKind::Codex,
-    open: |root, dirs| Box::new(Codex::new(root, dirs)),
     roots: |dirs| {
         let shared = ("agents".to_owned(), dirs.home.join(installer::SHARED));
         vec![shared, ("codex".to_owned(), usual_home(dirs).join("skills"))]
@@ -24,6 +29,8 @@ pub const AGENT: Agent = Agent {
     project_folders: &[".agents", ".codex"],
     recognises: |root| root.join(".system/.codex-system-skills.marker").exists(),
     variables: &["CODEX_HOME", "XDG_STATE_HOME"],
+    has_skill_tool: false,
+    ..Agent::new(KIND, |root, dirs| Box::new(Codex::new(root, dirs)))
 };
 
 const ROLLOUT: Rows = Rows { needle: r"SKILL\.md", types: &["response_item", "event_msg"], loads };
@@ -56,26 +63,26 @@ impl Host for Codex {
             longest_description: Some(0),
             budget: Some(Budget { characters: 8000, skills: usize::MAX, cuts_least_used: false }),
             refuses: &[Flaw::ByteOrderMark, Flaw::NoDescription, Flaw::LinkedFile],
-            switch: Some(Switch::CodexSettings),
+            switch: Some(Switch::File {
+                path: "agents/openai.yaml",
+                table: "policy",
+                key: "allow_implicit_invocation",
+            }),
             ..Listing::default()
         }
     }
 
     fn view(&self) -> View {
         let mut view = View::default();
-        view.owners = view.noting(installer::owners(&self.root, &self.dirs));
+        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
         if self.root.ends_with(installer::SHARED) {
-            view.references = view.noting(openclaw::allowlists(&openclaw::usual_state(&self.dirs)));
+            view.references = view.or_damaged(openclaw::allowlists(&openclaw::usual_state(&self.dirs)));
         }
         view
     }
 
     fn logs(&self) -> Vec<Log> {
-        let log = |folder| Log {
-            host: HostKind::Codex,
-            path: self.home.join(folder),
-            format: Format::Lines(&ROLLOUT),
-        };
+        let log = |folder| Log { host: KIND, path: self.home.join(folder), format: Format::Lines(&ROLLOUT) };
         let mut logs = Vec::from(["sessions", "archived_sessions"].map(log));
         if self.root.ends_with(installer::SHARED) {
             logs.extend(openclaw::logs(&openclaw::usual_state(&self.dirs)));
@@ -83,13 +90,14 @@ impl Host for Codex {
         logs
     }
 
-    fn wiring(&self) -> Option<Wiring> {
-        Some(Wiring {
-            host: HostKind::Codex,
+    fn hook_settings(&self) -> Option<HookSettings> {
+        Some(HookSettings {
+            host: KIND,
             file: self.home.join("hooks.json"),
             style: Style::GroupedJson,
             events: &[("PreToolUse", "apply_patch|Bash"), ("PostToolUse", "Bash")],
             prompt_event: "UserPromptSubmit",
+            off_key: None,
             approval: Some(
                 "Codex silently skips a hook until you trust it: start `codex` in a terminal and review the \
                  new hooks there.",

@@ -4,19 +4,21 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use super::kind::HostKind;
 use super::settings::{self, Edit};
-use crate::config::HostKind;
 use crate::error::{Error, Result};
 
 const TIMEOUT_SECONDS: u32 = 30;
 
-pub struct Wiring {
+pub struct HookSettings {
     pub host: HostKind,
     pub file: PathBuf,
     pub(super) style: Style,
     /// Each with the tools that it is for, or with none.
     pub(super) events: &'static [(&'static str, &'static str)],
     pub(super) prompt_event: &'static str,
+    /// A key of the file that turns every hook off.
+    pub(super) off_key: Option<&'static str>,
     /// What the user has to do before the host runs a hook.
     pub approval: Option<&'static str>,
 }
@@ -28,7 +30,7 @@ pub(super) enum Style {
     FlatYaml,
 }
 
-impl Wiring {
+impl HookSettings {
     /// The settings by themselves, as they are written in the host's file.
     pub fn snippet(&self, command: &str, routes: bool) -> String {
         let entries = self.entries(command, routes).into_iter();
@@ -59,13 +61,13 @@ impl Wiring {
             .collect())
     }
 
-    /// Claude Code has one key that silences every hook.
     pub fn require_enabled(&self) -> Result<()> {
-        let is_off =
-            self.host == HostKind::Claude && settings::read_json(&self.file)?["disableAllHooks"] == true;
-        let refusal =
-            || Error::in_file(&self.file, "`disableAllHooks` is set").with_hint("take that key out");
-        if is_off { Err(refusal()) } else { Ok(()) }
+        match self.off_key {
+            Some(key) if settings::read_json(&self.file)?[key] == true => {
+                Err(Error::in_file(&self.file, format!("`{key}` is set")).with_hint("take that key out"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn entries(&self, command: &str, routes: bool) -> Vec<(&'static str, Value)> {
@@ -81,7 +83,7 @@ impl Wiring {
         self.events.iter().copied().chain(routes.then_some((self.prompt_event, ""))).map(entry).collect()
     }
 
-    /// New entries go last and right ones stay where they are, since Codex trusts a hook by its position.
+    /// New entries go last and right ones stay where they are, since a host may trust a hook by its position.
     fn edit(&self, wanted: Vec<(&str, Value)>) -> Result<Edit> {
         Edit::of(&self.file, |settings| {
             let before = settings.get("hooks").filter(|hooks| !hooks.is_null()).cloned().unwrap_or(json!({}));

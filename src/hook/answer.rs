@@ -1,0 +1,48 @@
+//! From a host's payload to the reply in its protocol.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::call::Call;
+use super::{gate, record, skill_files, suggest};
+use crate::context::Context;
+use crate::error::{At, Result};
+use crate::files;
+use crate::host::{HookEvent, HostKind};
+use crate::workspace::Selection;
+
+/// Some hosts send the whole conversation.
+pub const MAX_INPUT_BYTES: u64 = 64 * files::MIB;
+
+/// What to print for the host, if anything.
+pub fn answer(
+    context: &mut Context,
+    selection: &Selection,
+    host: HostKind,
+    input: &str,
+) -> Result<Option<Value>> {
+    let protocol = &host.agent().protocol;
+    let payload = (protocol.parse)(input).at(Path::new("stdin"))?;
+    let Some(event) = payload.event else { return Ok(None) };
+    context.is_hurried = true;
+    context.dirs.current = context.dirs.current.join(payload.folder.unwrap_or_default());
+    let call = Call { context, selection, host, session: payload.session.unwrap_or_default() };
+    let dirs = &call.context.dirs;
+    let refusal = match event {
+        HookEvent::Loaded { name, has_failed } => record::by_name(&call, &name, has_failed).map(|()| None),
+        HookEvent::Called { tool, input } => record::by_path(&call, &tool, &input).map(|()| None),
+        HookEvent::Prompted(prompt) => {
+            return Ok(suggest::skills_for(&call, &prompt)?.as_deref().map(protocol.context));
+        }
+        HookEvent::WillCreate { name, text } => gate::check_draft(&call, &call.libraries()?, &name, text),
+        HookEvent::WillWrite { path, text } => {
+            gate::check_files(&call, skill_files::of_write(&path, text, dirs))
+        }
+        HookEvent::WillPatch(patch) => gate::check_files(&call, skill_files::of_patch(&patch, dirs)),
+        HookEvent::WillRun { script, folder } => {
+            gate::check_files(&call, skill_files::of_script(&script, folder.as_deref(), dirs))
+        }
+    };
+    Ok(refusal?.as_deref().map(protocol.refusal))
+}

@@ -1,0 +1,43 @@
+//! Who is calling the hook, and which libraries that agent reads.
+
+use std::path::PathBuf;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::files;
+use crate::host::{self, HostKind};
+use crate::workspace::{Library, Selection};
+
+pub struct Call<'a> {
+    pub context: &'a Context,
+    pub selection: &'a Selection,
+    pub host: HostKind,
+    pub session: String,
+}
+
+impl Call<'_> {
+    /// Those that the calling agent reads.
+    pub fn libraries(&self) -> Result<Vec<Library>> {
+        let mut libraries = self.any_libraries()?;
+        if !self.selection.names_one() {
+            let profile = self.profile();
+            libraries.retain(|it| {
+                it.host == self.host && profile.as_ref().is_none_or(|root| it.real_root() == *root)
+            });
+        }
+        Ok(libraries)
+    }
+
+    /// Having none is no failure here.
+    pub fn any_libraries(&self) -> Result<Vec<Library>> {
+        self.selection
+            .libraries(self.context)
+            .or_else(|error| if self.selection.names_one() { Err(error) } else { Ok(Vec::new()) })
+    }
+
+    /// The real root of the caller's library, if its host keeps one for each profile.
+    pub fn profile(&self) -> Option<PathBuf> {
+        let root = host::usual_root(self.host, &self.context.dirs).filter(|_| self.host.agent().has_profiles);
+        root.as_deref().map(files::real)
+    }
+}

@@ -1,0 +1,18 @@
+//! What the curator writes back to a host.
+
+use crate::history::State;
+use crate::time::Time;
+
+/// What the host should have on record for one name.
+#[derive(Debug)]
+pub struct HostUpdate {
+    pub name: String,
+    pub state: State,
+    /// `None` leaves the host's pin as it is.
+    pub pinned: Option<bool>,
+    /// The folder of a skill that has moved to or from the on-demand tier since the last update.
+    pub on_demand: Option<(String, bool)>,
+    pub since: Time,
+    pub retired_at: Option<Time>,
+    pub restored_at: Option<Time>,
+}

@@ -1,0 +1,67 @@
+//! What a host knows about skills: their use, their owners and what depends on them.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::time::Time;
+use crate::usage::{Kind, Reading};
+
+/// What a host has on record. Skills are given by name, folder or path.
+#[derive(Debug, Default)]
+pub struct View {
+    pub records: HashMap<String, HostRecord>,
+    pub owners: HashMap<String, Owner>,
+    pub references: Vec<Reference>,
+    /// Files that could not be read. While there is one, the view is incomplete and nothing may move.
+    pub damage: Vec<Error>,
+    /// Records of use that could not be read. While there is one, no run archives anything.
+    pub blind_spots: Vec<Error>,
+    /// Whether the host knows a skill by its folder first, and not by its name.
+    pub goes_by_folder: bool,
+}
+
+impl View {
+    /// What a file says, or nothing if it is damaged.
+    pub(super) fn or_damaged<T: Default>(&mut self, read: Result<T>) -> T {
+        read.map_err(|error| self.damage.push(error)).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct HostRecord {
+    pub created_at: Option<Time>,
+    pub archived_at: Option<Time>,
+    pub pinned: bool,
+    pub stale: bool,
+    pub agent_created: bool,
+    pub readings: Vec<Reading>,
+}
+
+impl HostRecord {
+    pub(super) fn used(total: u64, time: Time) -> Self {
+        let total = total.try_into().unwrap_or(u32::MAX);
+        Self { readings: vec![Reading { kind: Kind::Use, total, time }], ..Self::default() }
+    }
+}
+
+/// Who installed a skill, and expects to find it in place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Owner {
+    Bundled,
+    Hub,
+    Installer,
+    /// Bundled, and part of the host's own commands.
+    Essential,
+    External,
+}
+
+/// A job, or anything else of the host's that would break without a skill.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reference {
+    pub skill: String,
+    /// Such as `cron job "digest"`.
+    pub by: String,
+}
