@@ -104,7 +104,7 @@ def expect_uses(bench: Bench, home: Path, expected: Counter[str]) -> None:
     skills = json.loads(subprocess.check_output(command, env={"HOME": str(home)}, cwd=home))["skills"]
     found = Counter({skill["path"]: skill["uses"] for skill in skills})
     if found != expected:
-        sys.exit(f"the harvest missed {expected - found} and made up {found - expected}")
+        sys.exit(f"the curator missed {expected - found} and made up {found - expected}")
 
 
 def idle_hook(bench: Bench, home: Path) -> None:
@@ -114,7 +114,7 @@ def idle_hook(bench: Bench, home: Path) -> None:
     costs("a hook with nothing to do", hook, typical(home, bench.curator, "--version", runs=301), at_most=2)
 
 
-def harvest(bench: Bench, home: Path) -> None:
+def read_transcripts(bench: Bench, home: Path) -> None:
     sessions, projects, written = Sessions(home / ".claude/skills"), home / ".claude/projects", 0
     while written < TRANSCRIPT_BYTES:
         written += sessions.write(projects / f"-p{sessions.random.randrange(20)}")
@@ -124,11 +124,11 @@ def harvest(bench: Bench, home: Path) -> None:
     first = with_memory(home, *nightly)
     second = with_memory(home, *nightly)
     expect_uses(bench, home, sessions.uses)
-    costs("harvesting 1 GB of transcripts", first, grep, at_most=5, megabytes=100)
-    costs("harvesting them again", second, first, at_most=1 / 20)
+    costs("reading 1 GB of transcripts", first, grep, at_most=5, megabytes=100)
+    costs("reading them again", second, first, at_most=1 / 20)
 
 
 def run(bench: Bench) -> None:
     home = claude_home(bench)
     idle_hook(bench, home)
-    harvest(bench, home)
+    read_transcripts(bench, home)

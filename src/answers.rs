@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::duplicate::{Check, Match};
+use crate::model::{Proposal, Step};
+use crate::observe::Library;
 use crate::route::{Candidate, Route};
 use crate::words::{one_line, rounded};
-use crate::workspace::{Library, Proposal, Step};
 
 pub fn check(check: &Check) -> Value {
     let found = |it: &Match| {
-        let (record, judgement) = (&it.skill.card.record, &it.judgement);
+        let (record, judgement) = (&it.skill.indexed.record, &it.judgement);
         json!({
             "library": it.skill.library.name, "name": record.name, "path": it.skill.path(),
             "state": record.state, "level": judgement.level, "same_name": it.same_name,
@@ -67,7 +68,12 @@ pub fn route_lines(route: &Route) -> Vec<String> {
     });
     let archived = route.archived.first().map(|Candidate { skill, .. }| {
         let better = if route.primary.is_some() { "fits better" } else { "fits" };
-        format!("{} {better}, but is {}: {}", skill.name(), skill.card.record.state, skill.restore_command())
+        format!(
+            "{} {better}, but is {}: {}",
+            skill.name(),
+            skill.indexed.record.state,
+            skill.restore_command()
+        )
     });
     chosen.chain(archived).map(|line| one_line(&line)).collect()
 }
@@ -81,10 +87,10 @@ pub fn proposal(library: &Library, proposal: &Proposal) -> Value {
 }
 
 pub fn step(library: &Library, step: &Step) -> Value {
-    let (note, record) = (&step.note, &step.after.record);
+    let (note, record) = (&step.note(), &step.after().record);
     json!({
         "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
-        "from": step.before.record.shown_path(), "action": note.action, "reason": note.reason,
+        "from": step.before().record.shown_path(), "action": note.action, "reason": note.reason,
     })
 }
 

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Dirs, Policy};
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
+use crate::files;
 use crate::host::HostKind;
+use crate::skill::FILE_NAME;
 use crate::time::{self, Time};
 
 /// Told what is being worked on, how much is done, and how much there is.
@@ -30,7 +32,21 @@ impl Context {
         if policy_file.is_some() || context.policy_file.exists() {
             context.policy = Policy::load(&context.policy_file, &context.dirs, &HostKind::names())?;
         }
+        context.require_outside_skills("data", &context.data_dir())?;
+        context.require_outside_skills("cache", &context.cache_dir())?;
         Ok(context)
+    }
+
+    /// Inside a skill, history would version itself, and be archived with that skill.
+    fn require_outside_skills(&self, key: &str, dir: &Path) -> Result<()> {
+        let (real, home) = (files::real(dir), files::real(&self.dirs.home));
+        let skill = real.ancestors().find(|it| !home.starts_with(it) && it.join(FILE_NAME).exists());
+        skill.map_or(Ok(()), |skill| {
+            Err(Error::in_file(dir, format!("the {key} folder is inside the skill {}", skill.display()))
+                .with_hint(format!(
+                    "set `{key}` under [storage] in the policy to a folder outside every skill"
+                )))
+        })
     }
 
     /// Does not read the policy file.

@@ -6,16 +6,18 @@ use std::path::Path;
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure, worded for the person who has to mend it.
+/// A failure, worded for the person who has to fix it.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Error {
     message: String,
     hint: Option<String>,
+    #[serde(skip)]
+    is_disk_failure: bool,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
+        Self { message: message.into(), hint: None, is_disk_failure: false }
     }
 
     /// A failure that is about one file, which the message names first.
@@ -26,6 +28,18 @@ impl Error {
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// Notes whether the disk is at fault, and not just the one file.
+    pub(crate) fn caused_by(self, cause: &std::io::Error) -> Self {
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        const EIO: i32 = 5;
+        let is_full = matches!(cause.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem);
+        Self { is_disk_failure: is_full || cause.raw_os_error() == Some(EIO), ..self }
+    }
+
+    pub(crate) fn is_disk_failure(&self) -> bool {
+        self.is_disk_failure
     }
 
     /// The next step to take, often a command.
@@ -47,8 +61,11 @@ pub(crate) trait At<T> {
     fn at(self, path: &Path) -> Result<T>;
 }
 
-impl<T, E: std::error::Error> At<T> for Result<T, E> {
+impl<T, E: std::error::Error + 'static> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::in_file(path, cause))
+        self.map_err(|cause| {
+            let error = Error::in_file(path, &cause);
+            (&cause as &dyn std::error::Error).downcast_ref().into_iter().fold(error, Error::caused_by)
+        })
     }
 }

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::catalog::{Catalog, CatalogHit, Freshness};
 use crate::context::Context;
 use crate::duplicate::{self, Draft, Level};
 use crate::error::{Error, Result};
-use crate::history::State;
-use crate::job;
 use crate::lifecycle::{Change, Verdict};
+use crate::model::State;
+use crate::observe::{Library, Selection};
 use crate::route::{self, Router};
-use crate::workspace::{Catalog, Freshness, Library, Listed, Selection, Writer};
+use crate::{job, ops, txn};
 
 /// One library of skills. Every call looks at the disk and the policy afresh.
 #[derive(Debug, Clone)]
@@ -120,8 +121,7 @@ impl Curator {
     /// Brings back an archived or removed skill, as `curator restore` does.
     pub fn restore(&self, name: &str) -> Result<()> {
         let (context, library) = self.enter()?;
-        let applied = Writer::open(&context, &library)?.restore(name, None)?;
-        applied.failures.into_iter().next().map_or(Ok(()), Err)
+        txn::transact(&context, &library, |snapshot| ops::restore(snapshot, name))?.into_result().map(drop)
     }
 
     /// Checks the text of a SKILL.md, as `curator check-new` does.
@@ -169,6 +169,10 @@ impl Curator {
     }
 }
 
-fn skill_ref(skill: Listed) -> SkillRef {
-    SkillRef { name: skill.name().to_owned(), path: skill.path().to_owned(), state: skill.card.record.state }
+fn skill_ref(skill: CatalogHit) -> SkillRef {
+    SkillRef {
+        name: skill.name().to_owned(),
+        path: skill.path().to_owned(),
+        state: skill.indexed.record.state,
+    }
 }

@@ -93,15 +93,6 @@ pub fn quick_hash(value: impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&fnv::FnvBuildHasher::default(), value)
 }
 
-/// Refuses a store that a later release wrote.
-pub fn check_format(store: &Path, found: u32, supported: u32) -> Result<()> {
-    if found > supported {
-        let what = format!("written by a newer curator (format {found}; this one reads up to {supported})");
-        return Err(Error::in_file(store, what).with_hint("upgrade curator"));
-    }
-    Ok(())
-}
-
 /// Resolves `..` without looking at the disk.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::host::shell;
 use crate::search::Query;
-use crate::skill::{Document, Pitch, Traits, markdown};
+use crate::skill::{Document, ParsedDescription, Traits, markdown};
 
 const SEEDS: [&str; 7] = [
     include_str!("../examples/demo/skills/documents/pdf-tables/SKILL.md"),
@@ -59,7 +59,7 @@ fn parse_every_way(text: &str) {
     let links = markdown::relative_links(text);
     assert!(links.windows(2).all(|pair| pair[0].end <= pair[1].start), "links overlap");
     assert!(markdown::appended(text.to_owned(), "block", "\n").starts_with(text));
-    assert!(Pitch::of(text).exclusions.iter().all(|clause| text.contains(clause)));
+    assert!(ParsedDescription::of(text).exclusions.iter().all(|clause| text.contains(clause)));
     assert!(Query::new(text).terms.iter().all(|term| !term.text.is_empty()));
     assert!(shell::effects(text, root, root).read.iter().all(|file| file.is_absolute()));
     drop(crate::audit::prescribe("a", &document, &[], 40));

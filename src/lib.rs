@@ -16,6 +16,7 @@
 
 mod answers;
 mod audit;
+mod catalog;
 mod cli;
 mod config;
 mod context;
@@ -27,7 +28,6 @@ mod failpoint;
 mod files;
 #[cfg(test)]
 mod fuzz;
-mod history;
 mod hook;
 mod host;
 mod http;
@@ -36,25 +36,28 @@ mod job;
 mod library;
 mod lifecycle;
 mod mcp;
+mod model;
+mod observe;
+mod ops;
 mod process;
 mod report;
 mod route;
 mod search;
 mod skill;
+mod store;
 mod sync;
 mod table;
 mod time;
-mod usage;
+mod txn;
 mod words;
-mod workspace;
 
 #[doc(hidden)]
 pub use cli::main as cli_main;
 pub use duplicate::{Level, Verdict};
 pub use error::{Error, Result};
 pub use facade::{Curator, Decision, DraftCheck, Likeness, Routing, RunSummary, SkillRef};
-pub use history::State;
 pub use lifecycle::Change;
+pub use model::State;
 
 /// Property tests draw the same cases every time.
 #[cfg(test)]

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Patient;
+use super::SkillAudit;
+use crate::catalog::Catalog;
 use crate::config;
 use crate::error::Result;
 use crate::files::quick_hash;
 use crate::route::{Options, Router};
 use crate::search::{Doc, fold, is_cjk, key_terms};
 use crate::words::{rounded, shorten};
-use crate::workspace::Catalog;
 
 /// How many look-alikes each description is compared with, which keeps the cost linear.
 const NEIGHBOURS: usize = 12;
@@ -30,7 +30,7 @@ pub struct Conflict {
     pub reason: String,
 }
 
-/// Another skill, by its position among the patients.
+/// Another skill, by its position among the skills.
 #[derive(Clone, Copy)]
 pub struct Rival {
     pub at: usize,
@@ -39,27 +39,27 @@ pub struct Rival {
     pub takes_tasks: bool,
 }
 
-/// For each patient, its nearest rivals, the closest first.
-pub fn rivals(catalog: &Catalog, patients: &[Patient], policy: &config::Audit) -> Result<Vec<Vec<Rival>>> {
-    let positions: HashMap<_, _> = patients.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
+/// For each skill, its nearest rivals, the closest first.
+pub fn rivals(catalog: &Catalog, audits: &[SkillAudit], policy: &config::Audit) -> Result<Vec<Vec<Rival>>> {
+    let positions: HashMap<_, _> = audits.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
     let other = |own: usize, doc: Doc| positions.get(&doc).copied().filter(|at| *at != own);
-    let grams: Vec<_> = patients.par_iter().map(|it| grams(&it.pitch.offer)).collect();
-    let triggers = |at: usize| &patients[at].listed.card.traits.triggers;
+    let grams: Vec<_> = audits.par_iter().map(|it| grams(&it.pitch.offer)).collect();
+    let triggers = |at: usize| &audits[at].listed.indexed.traits.triggers;
     let rival = |own: usize, at: usize| {
         let overlap = jaccard(&grams[own], &grams[at]).max(trigger_overlap(triggers(own), triggers(at)));
         Rival { at, overlap, takes_tasks: false }
     };
     let look_alikes = |own: usize| {
-        let heading = format!("{} {}", patients[own].pitch.offer, triggers(own).join(" "));
+        let heading = format!("{} {}", audits[own].pitch.offer, triggers(own).join(" "));
         let near = catalog.index.neighbours(&key_terms(&heading, [].into_iter()))?;
         let near = near.into_iter().filter_map(|doc| other(own, doc)).take(NEIGHBOURS);
         Ok(near.map(|at| rival(own, at)).collect())
     };
-    let mut all = (0..patients.len()).into_par_iter().map(look_alikes).collect::<Result<Vec<Vec<_>>>>()?;
+    let mut all = (0..audits.len()).into_par_iter().map(look_alikes).collect::<Result<Vec<Vec<_>>>>()?;
 
     let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
     let taker = |own: usize| {
-        let primary = router.by_words(&shorten(&patients[own].pitch.offer, TASK_LENGTH))?.primary;
+        let primary = router.by_words(&shorten(&audits[own].pitch.offer, TASK_LENGTH))?.primary;
         Ok(primary.and_then(|it| other(own, it.skill.doc)).map(|at| (own, at)))
     };
     let takers = most_in_doubt(&all, policy).into_par_iter().map(taker).collect::<Result<Vec<_>>>()?;
@@ -71,7 +71,7 @@ pub fn rivals(catalog: &Catalog, patients: &[Patient], policy: &config::Audit) -
     Ok(all)
 }
 
-/// The patients that the router has most to tell about: those that fall just short of a conflict.
+/// The skills for which asking the router is most useful: those that fall just short of a conflict.
 fn most_in_doubt(rivals: &[Vec<Rival>], policy: &config::Audit) -> Vec<usize> {
     let nearest: Vec<_> =
         rivals.iter().map(|all| all.iter().map(|it| it.overlap).fold(0.0, f32::max)).collect();
@@ -84,7 +84,7 @@ fn most_in_doubt(rivals: &[Vec<Rival>], policy: &config::Audit) -> Vec<usize> {
 
 /// The strongest first, each with the positions of its two skills.
 pub fn conflicts(
-    patients: &[Patient],
+    audits: &[SkillAudit],
     rivals: &[Vec<Rival>],
     policy: &config::Audit,
 ) -> Vec<([usize; 2], Conflict)> {
@@ -92,12 +92,12 @@ pub fn conflicts(
     for (own, rival) in rivals.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |it| (own, it))) {
         let pair = [own.min(rival.at), own.max(rival.at)];
         let ([a, b], is_new) =
-            (pair.map(|at| patients[at].listed.path().to_owned()), !found.contains_key(&pair));
-        let is_copy = patients[own].copies.contains(&patients[rival.at].listed.doc);
+            (pair.map(|at| audits[at].listed.path().to_owned()), !found.contains_key(&pair));
+        let is_copy = audits[own].copies.contains(&audits[rival.at].listed.doc);
         if !is_copy && (rival.takes_tasks || is_new && rival.overlap >= policy.conflict) {
             let mut reason = format!("their descriptions or triggers overlap by {:.2}", rival.overlap);
             if rival.takes_tasks {
-                let [own, taker] = [own, rival.at].map(|at| patients[at].listed.name());
+                let [own, taker] = [own, rival.at].map(|at| audits[at].listed.name());
                 reason += &format!(", and the router gives the description of {own} to {taker}");
             }
             let strong = rival.overlap >= policy.strong_conflict;

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use crate::files;
 use crate::host::Listing;
-use crate::workspace::{Skill, Store, Workspace};
+use crate::observe::{Skill, Snapshot};
+use crate::store::Store;
 
 /// OpenAI's. Other models' tokenizers count somewhat differently.
 pub const TOKENIZER: &str = "o200k_base";
@@ -26,11 +27,11 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn open(workspace: &Workspace) -> Self {
-        let file = workspace
+    pub fn open(snapshot: &Snapshot) -> Self {
+        let file = snapshot
             .context
             .cache_dir()
-            .join(Store::id(workspace.library))
+            .join(Store::id(&snapshot.library.root))
             .join(format!("{TOKENIZER}.json"));
         let known = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         Self { file, known: known.unwrap_or_default(), new: Mutex::default() }
@@ -45,10 +46,10 @@ impl Tokens {
         })
     }
 
-    /// What each skill adds to every prompt, in the order of `workspace.skills`.
-    pub fn listed(&self, workspace: &Workspace) -> Vec<usize> {
-        let listing = workspace.host().listing();
-        workspace
+    /// What each skill adds to every prompt, in the order of `snapshot.skills`.
+    pub fn listed(&self, snapshot: &Snapshot) -> Vec<usize> {
+        let listing = snapshot.host().listing();
+        snapshot
             .skills
             .par_iter()
             .map(|skill| entry(&listing, skill).map_or(0, |it| self.count(&it)))

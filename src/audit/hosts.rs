@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 
-use super::{Finding, Patient, Severity};
+use super::{Finding, Severity, SkillAudit};
 use crate::config::Rule;
 use crate::duplicate::is_topical;
 use crate::host::{self, HostKind, Listing};
 use crate::library::{self, Layout, archive};
+use crate::observe::Snapshot;
 use crate::search::{each_term, terms};
 use crate::skill::FILE_NAME;
 use crate::words::{count, some_of};
-use crate::workspace::Workspace;
 
 /// Folders that people put skills in to be rid of them.
 const RETIREMENTS: [&str; 9] =
@@ -24,37 +24,37 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    pub fn of(workspace: &Workspace) -> Self {
-        let all = host::open_all(&workspace.library.root, &workspace.context.dirs);
-        let concerned = match workspace.library.host {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let all = host::open_all(&snapshot.library.root, &snapshot.context.dirs);
+        let concerned = match snapshot.library.host {
             HostKind::GENERIC => all.iter().map(|host| host.listing()).collect(),
-            _ => vec![workspace.host().listing()],
+            _ => vec![snapshot.host().listing()],
         };
         Self { all: all.iter().map(|host| (host.listing(), host.layout())).collect(), concerned }
     }
 
-    pub fn on_skill(&self, patient: &Patient, rival: Option<&Patient>) -> Vec<Finding> {
-        let (mut found, file) = (Vec::new(), patient.dir.join(FILE_NAME));
+    pub fn on_skill(&self, audit: &SkillAudit, rival: Option<&SkillAudit>) -> Vec<Finding> {
+        let (mut found, file) = (Vec::new(), audit.dir.join(FILE_NAME));
         for listing in &self.concerned {
             let flaw = listing.refuses.iter().find_map(|flaw| {
-                flaw.in_file(&file, &patient.opening, patient.bytes, &patient.listed.card.description)
+                flaw.in_file(&file, &audit.opening, audit.bytes, &audit.listed.indexed.description)
             });
             found.extend(flaw.map(|flaw| {
                 Finding::new(Rule::HostSkips, format!("{} does not load it: {flaw}", listing.title))
             }));
-            found.extend(cut(listing, patient, rival));
+            found.extend(cut(listing, audit, rival));
         }
         found
     }
 
-    pub fn on_library(&self, workspace: &Workspace, patients: &[Patient]) -> Vec<Finding> {
-        let over_budget = self.concerned.iter().filter_map(|listing| over_budget(listing, patients));
-        over_budget.chain(self.misplaced(workspace)).collect()
+    pub fn on_library(&self, snapshot: &Snapshot, audits: &[SkillAudit]) -> Vec<Finding> {
+        let over_budget = self.concerned.iter().filter_map(|listing| over_budget(listing, audits));
+        over_budget.chain(self.misplaced(snapshot)).collect()
     }
 
-    /// Skills that someone has put away but hosts still load, and those that lie where this host never looks.
-    fn misplaced(&self, workspace: &Workspace) -> Vec<Finding> {
-        let (library, own) = (workspace.library, workspace.host());
+    /// Skills that someone has archived by hand but hosts still load, and those that lie where this host never looks.
+    fn misplaced(&self, snapshot: &Snapshot) -> Vec<Finding> {
+        let (library, own) = (snapshot.library, snapshot.host());
         let everywhere = Layout {
             skips: |name| [".git", "node_modules"].contains(&name),
             deepest: usize::MAX,
@@ -72,7 +72,7 @@ impl Hosts {
                 self.all.iter().filter(|(_, it)| it.reaches(folder)).map(|(it, _)| it.title).collect();
             if folder.path.rsplit('/').skip(1).any(is_retirement) && !loaders.is_empty() {
                 let message = format!(
-                    "{} looks put away, but is still loaded by {}; only .archive/ is hidden",
+                    "{} seems archived by hand, but is still loaded by {}; only .archive/ is hidden",
                     folder.path,
                     loaders.join(", ")
                 );
@@ -92,13 +92,13 @@ impl Hosts {
     }
 }
 
-fn cut(listing: &Listing, patient: &Patient, rival: Option<&Patient>) -> Option<Finding> {
-    let description = &patient.listed.card.description;
+fn cut(listing: &Listing, audit: &SkillAudit, rival: Option<&SkillAudit>) -> Option<Finding> {
+    let description = &audit.listed.indexed.description;
     let shown =
         Some(listing.shown(description)).filter(|it| !it.is_empty() && it.len() < description.len())?;
     let rivals_terms = rival.map(|rival| terms(&rival.pitch.offer)).unwrap_or_default();
     let (visible, mut telling) = (terms(shown), Vec::new());
-    each_term(&patient.pitch.offer, |term, word| {
+    each_term(&audit.pitch.offer, |term, word| {
         if is_topical(term) && !rivals_terms.iter().any(|it| it == term) {
             telling.push((visible.iter().any(|it| it == term), word.to_owned()));
         }
@@ -116,10 +116,10 @@ fn cut(listing: &Listing, patient: &Patient, rival: Option<&Patient>) -> Option<
     Some(Finding { severity: Severity::Review, ..Finding::new(Rule::HostCuts, message) })
 }
 
-fn over_budget(listing: &Listing, patients: &[Patient]) -> Option<Finding> {
+fn over_budget(listing: &Listing, audits: &[SkillAudit]) -> Option<Finding> {
     let budget = listing.budget.as_ref()?;
     let mut entries: Vec<_> =
-        patients.iter().filter_map(|it| Some((it.skill, super::cost::entry(listing, it.skill)?))).collect();
+        audits.iter().filter_map(|it| Some((it.skill, super::cost::entry(listing, it.skill)?))).collect();
     entries.sort_by_key(|(skill, _)| {
         (Reverse(if budget.cuts_least_used { skill.activity.uses } else { 0 }), skill.name())
     });

@@ -4,28 +4,30 @@ mod conflicts;
 mod cost;
 mod excerpts;
 mod finding;
+mod health;
 mod hosts;
 mod language;
-mod patient;
 mod prescribe;
 mod siblings;
+mod skill_audit;
 mod spec;
 pub mod tier;
 mod twice;
 mod wording;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
+use crate::catalog::{Catalog, CatalogHit};
 use crate::config::{self, Rule};
 use crate::error::Result;
-use crate::history::Key;
-use crate::workspace::{Catalog, Freshness, Listed, Proposal, Proposed, Workspace};
+use crate::model::{Proposal, Proposed};
+use crate::observe::Snapshot;
 pub use conflicts::Conflict;
 pub use cost::{TOKENIZER, Tokens};
 pub use finding::{Finding, Severity};
-use patient::Patient;
+pub use health::Health;
 pub use prescribe::{Prescription, prescribe};
+use skill_audit::SkillAudit;
 
 pub struct Audit {
     /// How many skills the host lists, from this library and those that it reads with it.
@@ -39,77 +41,51 @@ pub struct Audit {
     pub skills: Vec<Health>,
 }
 
-#[derive(Serialize)]
-pub struct Health {
-    #[serde(skip)]
-    pub key: Key,
-    pub library: String,
-    pub name: String,
-    pub path: String,
-    pub score: u32,
-    pub findings: Vec<Finding>,
-    pub prescription: Option<Prescription>,
-    pub tokens: Cost,
-    pub uses: u32,
-    pub views: u32,
-    pub patches: u32,
-}
-
-#[derive(Serialize)]
-pub struct Cost {
-    /// In every prompt.
-    pub listed: usize,
-    pub share: f64,
-    pub loaded: usize,
-    /// What it adds to every prompt, for each time that it has been used.
-    pub per_use: Option<f64>,
-}
-
-pub fn audit(workspace: &Workspace) -> Result<Audit> {
-    let (context, library) = (workspace.context, workspace.library);
+pub fn audit(snapshot: &Snapshot) -> Result<Audit> {
+    let (context, library) = (snapshot.context, snapshot.library);
     let (policy, libraries, tokens) =
-        (&context.policy.audit, library.with_companions(context), Tokens::open(workspace));
-    let catalog = Catalog::open(context, &libraries, Freshness::Check)?;
-    let (live, listing) = (catalog.live()?, workspace.host().listing());
-    let (own, others): (Vec<Listed>, Vec<Listed>) =
+        (&context.policy.audit, library.with_companions(context), Tokens::open(snapshot));
+    let catalog = Catalog::around(snapshot, &libraries)?;
+    let (live, listing) = (catalog.live()?, snapshot.host().listing());
+    let (own, others): (Vec<CatalogHit>, Vec<CatalogHit>) =
         live.iter().partition(|it| it.library.name == library.name);
-    let own: Vec<_> = own.into_iter().filter_map(|it| Some((workspace.skill(&it.card.key)?, it))).collect();
-    let admit = |at: usize| {
+    let own: Vec<_> = own.into_iter().filter_map(|it| Some((snapshot.skill(&it.indexed.key)?, it))).collect();
+    let begin = |at: usize| {
         (context.progress)("Auditing skills", at + 1, own.len());
-        Patient::admit(own[at].0, own[at].1, &tokens, policy)
+        SkillAudit::begin(own[at].0, own[at].1, &tokens, policy)
     };
-    let mut patients: Vec<Patient> = (0..own.len()).into_par_iter().map(admit).collect();
+    let mut audits: Vec<SkillAudit> = (0..own.len()).into_par_iter().map(begin).collect();
 
-    let mut findings = twice::installed_twice(&live, &mut patients, listing.repeats_links);
-    let rivals = conflicts::rivals(&catalog, &patients, policy)?;
+    let mut findings = twice::installed_twice(&live, &mut audits, listing.repeats_links);
+    let rivals = conflicts::rivals(&catalog, &audits, policy)?;
     let conflicts = if policy.is_on(Rule::Conflict) {
-        conflicts::conflicts(&patients, &rivals, policy)
+        conflicts::conflicts(&audits, &rivals, policy)
     } else {
         Vec::new()
     };
     for ([a, b], conflict) in &conflicts {
-        patients[*a].competes_with(&conflict.b, conflict);
-        patients[*b].competes_with(&conflict.a, conflict);
+        audits[*a].competes_with(&conflict.b, &conflict.reason);
+        audits[*b].competes_with(&conflict.a, &conflict.reason);
     }
-    let is_listed = |it: &&Patient| !it.skill.record.on_demand && cost::entry(&listing, it.skill).is_some();
-    let listed = patients.iter().filter(is_listed).count()
-        + others.iter().filter(|it| !it.card.record.on_demand).count();
-    let hosts = hosts::Hosts::of(workspace);
-    findings.extend(size(listed, policy).into_iter().chain(hosts.on_library(workspace, &patients)));
+    let is_listed =
+        |it: &&SkillAudit| !it.skill.record.on_demand && cost::entry(&listing, it.skill).is_some();
+    let listed = audits.iter().filter(is_listed).count()
+        + others.iter().filter(|it| !it.indexed.record.on_demand).count();
+    let hosts = hosts::Hosts::of(snapshot);
+    findings.extend(size(listed, policy).into_iter().chain(hosts.on_library(snapshot, &audits)));
     findings.retain(|finding| policy.is_on(finding.rule));
 
-    let listed_tokens: Vec<_> = patients
+    let listed_tokens: Vec<_> = audits
         .par_iter()
         .map(|it| cost::entry(&listing, it.skill).map_or(0, |entry| tokens.count(&entry)))
         .collect();
     let whole: usize = listed_tokens.iter().sum();
-    let diagnose = |(at, patient): (usize, &Patient)| {
-        let rivals: Vec<_> = rivals[at].iter().map(|rival| &patients[rival.at]).collect();
-        let findings =
-            patient.findings.iter().cloned().chain(hosts.on_skill(patient, rivals.first().copied()));
-        patient.health(findings.collect(), &rivals, (listed_tokens[at], whole), policy)
+    let finish = |(at, audit): (usize, &SkillAudit)| {
+        let rivals: Vec<_> = rivals[at].iter().map(|rival| &audits[rival.at]).collect();
+        let findings = audit.findings.iter().cloned().chain(hosts.on_skill(audit, rivals.first().copied()));
+        audit.health(findings.collect(), &rivals, (listed_tokens[at], whole), policy)
     };
-    let skills = patients.par_iter().enumerate().map(diagnose).collect();
+    let skills = audits.par_iter().enumerate().map(finish).collect();
     let conflicts = conflicts.into_iter().map(|(_, it)| it).collect();
     Ok(Audit { listed, listed_tokens: whole, findings, conflicts, skills })
 }
@@ -123,9 +99,9 @@ impl Audit {
     }
 
     /// One for each draft, unless the skill is not the owner's to change.
-    pub fn proposals(&self, workspace: &Workspace) -> Vec<Proposal> {
+    pub fn proposals(&self, snapshot: &Snapshot) -> Vec<Proposal> {
         let proposal = |health: &Health| {
-            let skill = workspace.skill(&health.key).filter(|skill| skill.require_editable(false).is_ok())?;
+            let skill = snapshot.skill(&health.key).filter(|skill| skill.require_editable(false).is_ok())?;
             let Prescription { description, author_must_add } = health.prescription.clone()?;
             let faults = health.findings.iter().filter(|it| it.deduction > 0).map(|it| it.message.clone());
             let evidence =
@@ -138,7 +114,7 @@ impl Audit {
                 evidence.collect(),
             ))
         };
-        self.skills.iter().filter_map(proposal).filter(|proposal| workspace.is_open(proposal)).collect()
+        self.skills.iter().filter_map(proposal).filter(|proposal| snapshot.is_open(proposal)).collect()
     }
 }
 

@@ -8,17 +8,17 @@ use super::excerpts::Excerpts;
 use super::language::Language;
 use super::siblings;
 use super::wording::{names_an_occasion, rules_out, vague_in};
+use crate::catalog::CatalogHit;
 use crate::duplicate::is_topical;
 use crate::search::{fold, terms};
-use crate::skill::{Document, Pitch, Traits};
-use crate::workspace::Listed;
+use crate::skill::{Document, ParsedDescription, Traits};
 
 /// The specification's limit.
 const LONGEST: usize = 1024;
 /// A description shorter than this has room for a sentence of the body.
 const TERSE: usize = 80;
 /// Marks of a template's filler, or of a piece that means nothing away from the body.
-const HOLLOW: [&str; 25] = [
+const FILLER: [&str; 25] = [
     "above",
     "below",
     "the following",
@@ -57,7 +57,7 @@ pub struct Prescription {
     pub author_must_add: Vec<String>,
 }
 
-pub fn prescribe(name: &str, document: &Document, rivals: &[Listed], shortest: usize) -> Prescription {
+pub fn prescribe(name: &str, document: &Document, rivals: &[CatalogHit], shortest: usize) -> Prescription {
     let (before, traits) = (document.description(), Traits::from(document));
     let language = Language::of(if before.is_empty() { document.body() } else { &before });
     let description = language.and_then(|language| {
@@ -69,7 +69,7 @@ pub fn prescribe(name: &str, document: &Document, rivals: &[Listed], shortest: u
         draft.add_occasions(&traits, &excerpts);
         if !draft.text.is_empty() {
             draft.add_labels(&traits);
-            if !rules_out(&Pitch::of(&draft.text), &traits) {
+            if !rules_out(&ParsedDescription::of(&draft.text), &traits) {
                 draft.add_exclusions(&excerpts, || siblings::subjects(name, document, rivals));
             }
         }
@@ -81,7 +81,7 @@ pub fn prescribe(name: &str, document: &Document, rivals: &[Listed], shortest: u
 }
 
 fn missing(description: &str, traits: &Traits, shortest: usize) -> Vec<String> {
-    let pitch = Pitch::of(description);
+    let pitch = ParsedDescription::of(description);
     let vague = vague_in(&pitch.offer);
     let needs = [
         (pitch.offer.chars().count() < shortest, "what it does, in a sentence".to_owned()),
@@ -115,7 +115,7 @@ impl Draft<'_> {
     }
 
     fn add_occasions(&mut self, traits: &Traits, excerpts: &Excerpts) {
-        if names_an_occasion(&Pitch::of(&self.text).offer) {
+        if names_an_occasion(&ParsedDescription::of(&self.text).offer) {
             return;
         }
         let occasions = traits.when_to_use.iter().chain(&excerpts.occasions).map(|it| first_sentence(it));
@@ -135,13 +135,14 @@ impl Draft<'_> {
 
     /// A tag is often a mere category, so it counts only if the body keeps coming back to it.
     fn add_labels(&mut self, traits: &Traits) {
-        let triggers: Vec<_> = traits.triggers.iter().filter(|it| self.is_news(it, 1)).collect();
+        let triggers: Vec<_> = traits.triggers.iter().filter(|it| self.adds_something(it, 1)).collect();
         if !triggers.is_empty() {
             return self.list(self.language.triggers, &triggers, 6, self.language.comma);
         }
         let body = if traits.tags.is_empty() { String::new() } else { fold(self.body) };
         let tags = traits.tags.iter().filter(|tag| body.matches(&fold(tag)).nth(2).is_some());
-        let keywords: Vec<_> = traits.keywords.iter().chain(tags).filter(|it| self.is_news(it, 1)).collect();
+        let keywords: Vec<_> =
+            traits.keywords.iter().chain(tags).filter(|it| self.adds_something(it, 1)).collect();
         if keywords.len() > 1 {
             self.list(self.language.keywords, &keywords, 6, self.language.comma);
         }
@@ -190,20 +191,21 @@ impl Draft<'_> {
         if is_plain && !is_name() { word.to_lowercase() + rest } else { item.to_owned() }
     }
 
-    /// Whether a piece is in the draft's language, is short, stands by itself, and is news.
+    /// Whether a piece is in the draft's language, is short, stands by itself, and adds something.
     fn gains_from(&self, piece: &str, words: usize) -> bool {
         let stands = || {
             let folded = fold(piece);
-            !HOLLOW.iter().any(|mark| folded.contains(mark)) && Pitch::of(piece).exclusions.is_empty()
+            !FILLER.iter().any(|mark| folded.contains(mark))
+                && ParsedDescription::of(piece).exclusions.is_empty()
         };
         piece.len() <= 240
             && Language::of(piece) == Some(self.language)
             && stands()
-            && self.is_news(piece, words)
+            && self.adds_something(piece, words)
     }
 
     /// Whether it has this many words that the draft lacks, and no vague ones.
-    fn is_news(&self, piece: &str, words: usize) -> bool {
+    fn adds_something(&self, piece: &str, words: usize) -> bool {
         let known = terms(&self.text);
         let new = terms(piece).into_iter().filter(|term| is_topical(term) && !known.contains(term));
         new.count() >= words && vague_in(piece).is_empty()

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::catalog::CatalogHit;
 use crate::search::{fold, is_cjk, terms};
-use crate::skill::{Document, Pitch, plain_name};
-use crate::workspace::Listed;
+use crate::skill::{Document, ParsedDescription, plain_name};
 
 /// In a larger family, naming a few members would be arbitrary.
 const LARGEST_FAMILY: usize = 5;
@@ -13,17 +13,17 @@ const PARALLEL: f32 = 0.3;
 
 /// Each sibling's subject, such as `Python`, and its name. This skill never mentions that subject, and has
 /// one of its own, so it is not the general case.
-pub fn subjects<'r>(name: &str, document: &Document, rivals: &[Listed<'r>]) -> Vec<(String, &'r str)> {
+pub fn subjects<'r>(name: &str, document: &Document, rivals: &[CatalogHit<'r>]) -> Vec<(String, &'r str)> {
     let description = document.description();
     let family: Vec<_> =
-        rivals.iter().filter(|it| are_parallel(&description, &it.card.description)).collect();
+        rivals.iter().filter(|it| are_parallel(&description, &it.indexed.description)).collect();
     let siblings: Vec<_> = family.iter().copied().filter(|it| are_siblings(name, it.name())).collect();
     if siblings.is_empty() || family.len() > LARGEST_FAMILY {
         return Vec::new();
     }
     let own_text = fold(&format!("{name} {}", document.text()));
-    let of_sibling = |sibling: &Listed<'r>| {
-        let theirs = &sibling.card.description;
+    let of_sibling = |sibling: &CatalogHit<'r>| {
+        let theirs = &sibling.indexed.description;
         subject(name, &description, &fold(&format!("{} {theirs}", sibling.name())))?;
         Some((subject(sibling.name(), theirs, &own_text)?, sibling.name()))
     };
@@ -47,7 +47,7 @@ fn are_siblings(a: &str, b: &str) -> bool {
 
 /// A proper name that is in both a skill's name and its description, and that `other` lacks.
 fn subject(name: &str, description: &str, other: &str) -> Option<String> {
-    let (name, offer) = (plain_name(name), Pitch::of(description).offer);
+    let (name, offer) = (plain_name(name), ParsedDescription::of(description).offer);
     let is_break =
         |c: char| c.is_whitespace() || "，。、；：（）/".contains(c) || is_cjk(c.encode_utf8(&mut [0; 4]));
     let mut words: Vec<_> = offer.split(is_break).filter(|word| !word.is_empty()).collect();

@@ -9,7 +9,7 @@ use super::Finding;
 use crate::config::{Audit, Rule};
 use crate::duplicate::is_topical;
 use crate::search::{fold, terms};
-use crate::skill::{Document, Pitch, Traits, markdown};
+use crate::skill::{Document, ParsedDescription, Traits, markdown};
 use crate::words::some_of;
 
 const VAGUE: [&str; 22] = [
@@ -46,7 +46,7 @@ const OCCASION: &str = r"(?ix) (?-u:\b) (?: when(?:ever)? | triggers? | triggere
 
 pub fn findings(document: &Document, traits: &Traits, dir: &Path, policy: &Audit) -> Vec<Finding> {
     let description = document.description();
-    let (pitch, length) = (Pitch::of(&description), description.chars().count());
+    let (pitch, length) = (ParsedDescription::of(&description), description.chars().count());
     let mut found = Vec::new();
     let mut add =
         |holds: bool, rule, message: String| found.extend(holds.then(|| Finding::new(rule, message)));
@@ -82,9 +82,10 @@ pub fn findings(document: &Document, traits: &Traits, dir: &Path, policy: &Audit
     found
 }
 
-pub fn rules_out(pitch: &Pitch, traits: &Traits) -> bool {
-    let in_field =
-        || traits.when_to_use.as_deref().is_some_and(|text| !Pitch::of(text).exclusions.is_empty());
+pub fn rules_out(pitch: &ParsedDescription, traits: &Traits) -> bool {
+    let in_field = || {
+        traits.when_to_use.as_deref().is_some_and(|text| !ParsedDescription::of(text).exclusions.is_empty())
+    };
     !pitch.exclusions.is_empty() || !traits.exclusions.is_empty() || in_field()
 }
 
@@ -101,7 +102,7 @@ fn weak_triggers(offer: &str, traits: &Traits) -> Option<String> {
     match traits.triggers.len() {
         0 if !has_occasion => Some("it has no triggers, and does not say when to use it".into()),
         1 if !has_occasion => Some("its one trigger is too narrow".into()),
-        all if all > MOST_TRIGGERS => Some(format!("its {all} triggers are too broad a net")),
+        all if all > MOST_TRIGGERS => Some(format!("its {all} triggers are too many")),
         all => (broad.len() * 2 > all).then(|| format!("its triggers fit any task: {}", some_of(&broad, 4))),
     }
 }

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Globals;
+use super::options::Globals;
 use super::output::{Output, Text};
+use crate::catalog::{Catalog, Freshness};
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::history::Action;
-use crate::workspace::{Applied, Catalog, Freshness, Library, Selection, Step, Workspace, Writer};
+use crate::model::{Action, Applied, Plan, Step};
+use crate::observe::{Library, Selection, Snapshot};
+use crate::txn;
 
 const MOST_LISTED: usize = 30;
 
@@ -58,12 +60,12 @@ impl<'a> App<'a> {
     }
 
     /// Reads each library, and warns of what could not be read in it.
-    pub fn read<'l>(&'l self, libraries: &'l [Library]) -> Result<Vec<Workspace<'l>>> {
-        let workspaces = self.each(libraries, |library| Workspace::read(&self.context, library))?;
-        for workspace in &workspaces {
-            workspace.faults().for_each(|fault| self.output.warn(fault));
+    pub fn read<'l>(&'l self, libraries: &'l [Library]) -> Result<Vec<Snapshot<'l>>> {
+        let snapshots = self.each(libraries, |library| Snapshot::read(&self.context, library))?;
+        for snapshot in &snapshots {
+            snapshot.faults().for_each(|fault| self.output.warn(fault));
         }
-        Ok(workspaces)
+        Ok(snapshots)
     }
 
     /// Opens the libraries' index, and warns of what could not be read in them.
@@ -80,20 +82,19 @@ impl<'a> App<'a> {
             return Ok(libraries.swap_remove(0));
         }
         let readable = |library| {
-            Workspace::glance(&self.context, library).map_err(|error| self.output.warn(&error)).ok()
+            Snapshot::read_without_logs(&self.context, library).map_err(|error| self.output.warn(&error)).ok()
         };
-        let workspaces: Vec<_> = libraries.iter().filter_map(readable).collect();
-        let has = |workspace: &Workspace, name: &str| !workspace.named(name).is_empty();
-        if let Some(name) = names.iter().find(|name| !workspaces.iter().any(|workspace| has(workspace, name)))
-        {
+        let snapshots: Vec<_> = libraries.iter().filter_map(readable).collect();
+        let has = |snapshot: &Snapshot, name: &str| !snapshot.named(name).is_empty();
+        if let Some(name) = names.iter().find(|name| !snapshots.iter().any(|snapshot| has(snapshot, name))) {
             let nearest =
-                workspaces.iter().find(|workspace| workspace.suggest(name).is_some()).or(workspaces.first());
+                snapshots.iter().find(|snapshot| snapshot.suggest(name).is_some()).or(snapshots.first());
             return Err(nearest.map_or_else(|| Error::new("no library can be read"), |it| it.unknown(name)));
         }
         let mut holders: Vec<_> =
-            workspaces.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
+            snapshots.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
         // A library that only borrows the skill, by a link or from an external folder, has no say over it.
-        let owns = |it: &&Workspace| {
+        let owns = |it: &&Snapshot| {
             names.iter().all(|name| {
                 it.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none())
             })
@@ -127,13 +128,9 @@ impl<'a> App<'a> {
     }
 
     /// Makes a change in the library that has these skills, and reports it.
-    pub fn change(
-        &self,
-        names: &[String],
-        change: impl FnOnce(&mut Writer) -> Result<Applied>,
-    ) -> Result<()> {
+    pub fn change(&self, names: &[String], decide: impl FnOnce(&Snapshot) -> Result<Plan>) -> Result<()> {
         let library = self.library_of(names)?;
-        let applied = change(&mut Writer::open(&self.context, &library)?)?;
+        let applied = txn::transact(&self.context, &library, decide)?;
         self.report(&[(&library, applied)], false);
         Ok(())
     }
@@ -146,7 +143,7 @@ impl<'a> App<'a> {
         };
         results
             .iter()
-            .flat_map(|(_, applied)| &applied.failures)
+            .flat_map(|(_, applied)| applied.failures())
             .for_each(|failure| self.output.fail(failure));
         let notes = || results.iter().flat_map(|(_, applied)| &applied.notes);
         let json = || {
@@ -164,8 +161,10 @@ impl<'a> App<'a> {
             if let Some(more @ 1..) = steps().count().checked_sub(MOST_LISTED).filter(|_| !dry_run) {
                 text.line(format!("and {more} more; `curator log` lists them"));
             }
-            if steps().next().is_some() || results.iter().all(|(_, applied)| applied.failures.is_empty()) {
-                epilogue(text, steps().next(), dry_run);
+            if steps().next().is_some()
+                || results.iter().all(|(_, applied)| applied.failures().next().is_none())
+            {
+                closing_line(text, steps().next(), dry_run);
             }
         });
     }
@@ -178,22 +177,23 @@ pub fn policy_file(globals: &Globals) -> Option<PathBuf> {
 }
 
 fn describe(library: &Library, step: &Step) -> String {
-    let (before, after) = (&step.before.record, &step.after.record);
+    let (before, after) = (&step.before().record, &step.after().record);
     let place = match after.location() {
-        _ if step.note.action == Action::Share => format!("{} now has a link to it", library.name),
-        _ if step.note.action == Action::Unshare => format!("{} no longer has a link to it", library.name),
+        _ if step.note().action == Action::Share => format!("{} now has a link to it", library.name),
+        _ if step.note().action == Action::Unshare => format!("{} no longer has a link to it", library.name),
         None => "kept in history only".to_owned(),
         Some(path) if before.location() == Some(path) => format!("{} at {path}", after.state),
         Some(path) => format!("now at {path}"),
     };
-    format!("{}: {}; {place}", after.name, step.note.reason)
+    format!("{}: {}; {place}", after.name, step.note().reason)
 }
 
-fn epilogue(text: &mut Text, first: Option<(&Library, &Step)>, dry_run: bool) {
+fn closing_line(text: &mut Text, first: Option<(&Library, &Step)>, dry_run: bool) {
     match first {
         None => text.line("Nothing to change."),
         Some(_) if dry_run => text.line("This was a dry run; nothing was changed."),
-        Some((library, Step { note, .. })) => {
+        Some((library, step)) => {
+            let note = step.note();
             let verb = if note.action == Action::Undo { "redo" } else { "undo" };
             text.line(format!("To {verb}: {}", library.command(&["undo", &note.operation])));
         }

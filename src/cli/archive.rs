@@ -2,6 +2,7 @@
 
 use super::App;
 use crate::error::Result;
+use crate::ops;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +19,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        app.change(&self.names, |writer| writer.archive(&self.names, &self.reason, self.force))
+        app.change(&self.names, |snapshot| ops::archive(snapshot, &self.names, &self.reason, self.force))
     }
 }

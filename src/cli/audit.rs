@@ -10,9 +10,11 @@ use super::output::Text;
 use crate::audit::{self, Audit, Finding, Health, TOKENIZER};
 use crate::config::Rule;
 use crate::error::{At, Result};
+use crate::model::Proposal;
+use crate::observe::{Library, Selection, Snapshot};
 use crate::skill::FILE_NAME;
+use crate::txn::Transaction;
 use crate::words::{count, shorten};
-use crate::workspace::{Library, Proposal, Selection, Workspace, Writer};
 
 /// Of each kind, unless all are asked for.
 const MOST_SHOWN: usize = 10;
@@ -44,17 +46,21 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let (libraries, only) = self.libraries(app)?;
         let audits = app.each(&libraries, |library| {
-            let writer = self.propose.then(|| Writer::open(&app.context, library)).transpose()?;
-            let workspace = Workspace::read(&app.context, library)?;
-            workspace.faults().chain(&workspace.warnings()).for_each(|fault| app.output.warn(fault));
-            let mut audit = audit::audit(&workspace)?;
+            let transaction = self.propose.then(|| Transaction::begin(&app.context, library)).transpose()?;
+            let snapshot = match &transaction {
+                Some(transaction) => transaction.snapshot(),
+                None => &Snapshot::read(&app.context, library)?,
+            };
+            snapshot.faults().chain(&snapshot.warnings()).for_each(|fault| app.output.warn(fault));
+            let mut audit = audit::audit(snapshot)?;
             if let Some(path) = &only {
                 audit.skills.retain(|skill| skill.path == *path);
                 audit.findings.retain(|finding| finding.skills.contains(path));
                 audit.conflicts.retain(|conflict| [&conflict.a, &conflict.b].contains(&path));
             }
-            let proposals = if self.propose { audit.proposals(&workspace) } else { Vec::new() };
-            writer.map_or(Ok(()), |writer| writer.stage(&proposals))?;
+            let proposals = transaction
+                .as_ref()
+                .map_or(Ok(Vec::new()), |it| it.add_proposals(audit.proposals(snapshot)))?;
             Ok(Audited { library, audit, proposals })
         })?;
         if self.strict && audits.iter().any(|it| it.audit.is_serious()) {

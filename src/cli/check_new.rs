@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::App;
 use super::output::Text;
+use crate::catalog::Freshness;
 use crate::duplicate::{self, Check, Draft, Level, Verdict};
 use crate::error::Result;
-use crate::workspace::{Freshness, Writer};
-use crate::{answers, files, skill};
+use crate::{answers, files, skill, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,12 +38,13 @@ impl Args {
             }
             for library in &libraries {
                 let here = matches.iter().filter(|it| it.skill.library.name == library.name);
-                let keys: Vec<_> = here.map(|it| it.skill.card.key.clone()).collect();
+                let keys: Vec<_> = here.map(|it| it.skill.indexed.key.clone()).collect();
                 if !keys.is_empty() {
-                    let applied =
-                        duplicate::allow(&mut Writer::open(&app.context, library)?, &draft, &keys, reason)?;
-                    applied.failures.iter().for_each(|failure| app.output.fail(failure));
-                    allowed.extend(applied.done.into_iter().map(|step| step.note.name));
+                    let applied = txn::transact(&app.context, library, |it| {
+                        duplicate::allow(it, &draft, &keys, reason)
+                    })?;
+                    applied.failures().for_each(|failure| app.output.fail(failure));
+                    allowed.extend(applied.done.iter().map(|step| step.note().name.clone()));
                 }
             }
         }
@@ -97,7 +98,7 @@ pub fn describe(text: &mut Text, draft: &Draft, check: &Check) {
     }
     text.gap();
     let row = |it: &&duplicate::Match| {
-        let state = it.skill.card.record.state.to_string();
+        let state = it.skill.indexed.record.state.to_string();
         vec![it.skill.path().to_owned(), state, it.judgement.reasons.join("; ")]
     };
     text.table(&["RELATED", "STATE", "WHY"], minor.iter().map(row));

@@ -9,14 +9,17 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::options::Globals;
 use super::output::Output;
-use super::{Globals, check_new, run};
+use super::{check_new, run};
+use crate::catalog::{Catalog, Freshness};
 use crate::context::Context;
 use crate::duplicate::{self, Draft};
 use crate::error::{At, Error, Result};
+use crate::observe::{Library, Prefer, Selection, Snapshot};
 use crate::time::{self, Time};
+use crate::txn::Transaction;
 use crate::words::shell_word;
-use crate::workspace::{Catalog, Freshness, Library, Prefer, Selection, Workspace, Writer};
 use crate::{answers, files, job};
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/demo");
@@ -55,7 +58,7 @@ impl Args {
         let library = Selection { library: Some("demo".to_owned()), ..Selection::default() }
             .libraries(&context)?
             .swap_remove(0);
-        relive(&dir, &library, now)?;
+        replay_past(&dir, &library, now)?;
         let context = Context::load(Some(&policy), Some(now))?;
         let runs = [(&library, job::run(&context, &library, job::Options::default())?)];
         let (draft, catalog) = (
@@ -114,25 +117,30 @@ impl Args {
 }
 
 /// Gives the sample its past, by doing on earlier dates what a timer and an agent would have done.
-fn relive(dir: &Path, library: &Library, now: Time) -> Result<()> {
+fn replay_past(dir: &Path, library: &Library, now: Time) -> Result<()> {
     let file = dir.join("past.toml");
     let past: Past = toml::from_str(&files::read_text(&file, files::MIB)?).at(&file)?;
     let days_ago =
         |days: i64| Context::load(Some(&dir.join("curator.toml")), Some(now - TimeDelta::days(days)));
-    let observe = |days: i64| Writer::open(&days_ago(days)?, library).map(drop);
-    let unborn = dir.join("unborn");
+    let observe = |days: i64| Transaction::begin(&days_ago(days)?, library).map(drop);
+    let later = dir.join("later");
     for path in past.created.keys() {
-        crate::library::relocate(&library.root.join(path), &unborn.join(path))?;
+        move_folder(&library.root.join(path), &later.join(path))?;
     }
     observe(past.first_run)?;
     for (path, days) in &past.created {
-        crate::library::relocate(&unborn.join(path), &library.root.join(path))?;
+        move_folder(&later.join(path), &library.root.join(path))?;
         observe(*days)?;
     }
     for (name, days) in past.used.iter().flat_map(|(name, uses)| uses.iter().map(move |days| (name, *days))) {
         let context = days_ago(days)?;
-        let workspace = Workspace::read(&context, library)?;
-        workspace.store.record_use(&workspace.resolve(name, Prefer::Live)?.key, context.now, None, None)?;
+        let snapshot = Snapshot::read(&context, library)?;
+        snapshot.store.record_use(&snapshot.resolve(name, Prefer::Live)?.key, context.now, None, None)?;
     }
-    fs::remove_dir_all(&unborn).at(&unborn)
+    fs::remove_dir_all(&later).at(&later)
+}
+
+/// As an agent would, outside the curator.
+fn move_folder(from: &Path, to: &Path) -> Result<()> {
+    std::fs::create_dir_all(to.with_file_name("")).and_then(|()| std::fs::rename(from, to)).at(from)
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::App;
 use crate::error::Result;
-use crate::workspace::Workspace;
+use crate::observe::Snapshot;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
         let comparison =
-            Workspace::glance(&app.context, &library)?.compare(&self.name, self.id.as_deref())?;
+            Snapshot::read_without_logs(&app.context, &library)?.compare(&self.name, self.id.as_deref())?;
         app.output.emit(
             || json!(comparison),
             |text| match &comparison.from {

@@ -8,10 +8,10 @@ use super::App;
 use crate::error::{Error, Result};
 use crate::hook::trace;
 use crate::job::timer;
+use crate::model::{Kind, SYNCED};
+use crate::observe::{Library, Snapshot};
 use crate::time::day;
-use crate::usage::{Kind, SYNCED};
 use crate::words::{count, shell_word};
-use crate::workspace::{Library, Workspace};
 
 /// A nightly timer that has been silent for longer has stopped.
 const SILENCE: TimeDelta = TimeDelta::days(3);
@@ -70,19 +70,16 @@ impl Args {
 }
 
 fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
-    let findings = match Workspace::read(&app.context, library) {
-        Ok(workspace) if workspace.skills.is_empty() => {
+    let findings = match Snapshot::read(&app.context, library) {
+        Ok(snapshot) if snapshot.skills.is_empty() => {
             vec![(Topic::Usage, Ok("it has no skills yet".into()))]
         }
-        Ok(workspace) => vec![
-            (Topic::Usage, usage(&workspace)),
-            (Topic::Timer, schedule(&workspace, timer)),
-            (Topic::Hooks, hooks(&workspace)),
-            (
-                Topic::Rival,
-                workspace.host().warnings().pop().map_or(Ok("no other curator is on".into()), Err),
-            ),
-            (Topic::History, history(&workspace)),
+        Ok(snapshot) => vec![
+            (Topic::Usage, usage(&snapshot)),
+            (Topic::Timer, schedule(&snapshot, timer)),
+            (Topic::Hooks, hooks(&snapshot)),
+            (Topic::Rival, snapshot.host().warnings().pop().map_or(Ok("no other curator is on".into()), Err)),
+            (Topic::History, history(&snapshot)),
         ],
         Err(error) => vec![(Topic::History, Err(error))],
     };
@@ -95,17 +92,17 @@ fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     findings.into_iter().map(check).collect()
 }
 
-fn usage(workspace: &Workspace) -> Result<String> {
-    workspace.blind_spots().iter().chain(workspace.damage()).next().cloned().map_or(Ok(()), Err)?;
-    let tallies = workspace.skills.iter().flat_map(|skill| workspace.tallies().of(&skill.key));
+fn usage(snapshot: &Snapshot) -> Result<String> {
+    snapshot.unreadable_logs().iter().chain(snapshot.damage()).next().cloned().map_or(Ok(()), Err)?;
+    let tallies = snapshot.skills.iter().flat_map(|skill| snapshot.tallies().of(&skill.key));
     let uses: Vec<_> = tallies
         .filter(|(kind, source, tally)| {
             matches!(kind, Kind::Use | Kind::View) && tally.count > 0 && !source.starts_with(SYNCED)
         })
         .collect();
     let times = || uses.iter().flat_map(|(.., tally)| &tally.times).copied();
-    let library = workspace.library;
-    let hint = match workspace.host().hook_settings() {
+    let library = snapshot.library;
+    let hint = match snapshot.host().hook_settings() {
         Some(_) => format!(
             "use a skill and look again; `curator connect {} --write` records each load",
             library.host
@@ -118,7 +115,7 @@ fn usage(workspace: &Workspace) -> Result<String> {
     let Some((first, last)) = times().min().zip(times().max()) else {
         return Err(Error::new("no use has ever been seen").with_hint(hint));
     };
-    if workspace.context.now - last >= workspace.context.policy.lifecycle.stale_after() {
+    if snapshot.context.now - last >= snapshot.context.policy.lifecycle.stale_after() {
         return Err(Error::new(format!("no use has been seen since {}", day(last))).with_hint(hint));
     }
     let sources: std::collections::BTreeSet<_> = uses.iter().map(|(_, source, _)| *source).collect();
@@ -130,14 +127,14 @@ fn usage(workspace: &Workspace) -> Result<String> {
     ))
 }
 
-fn schedule(workspace: &Workspace, timer: Option<&str>) -> Result<String> {
-    let (library, ledger) = (workspace.library, &workspace.ledger);
+fn schedule(snapshot: &Snapshot, timer: Option<&str>) -> Result<String> {
+    let (library, state) = (snapshot.library, &snapshot.state);
     let fix = |what: String, command| {
         Err(Error::new(what).with_hint(format!("run `{}`", library.command(command))))
     };
-    match (timer, ledger.last_scheduled) {
-        _ if ledger.paused => fix("scheduled runs are paused".into(), &["resume"][..]),
-        (_, Some(last)) if workspace.context.now - last <= SILENCE => {
+    match (timer, state.last_scheduled) {
+        _ if state.paused => fix("scheduled runs are paused".into(), &["resume"][..]),
+        (_, Some(last)) if snapshot.context.now - last <= SILENCE => {
             Ok(format!("last called on {}", day(last)))
         }
         (None, _) => fix("no timer is installed".into(), &["schedule", "--install"]),
@@ -151,9 +148,9 @@ fn schedule(workspace: &Workspace, timer: Option<&str>) -> Result<String> {
     }
 }
 
-fn hooks(workspace: &Workspace) -> Result<String> {
-    let (context, host) = (workspace.context, workspace.library.host);
-    let Some(settings) = workspace.host().hook_settings() else {
+fn hooks(snapshot: &Snapshot) -> Result<String> {
+    let (context, host) = (snapshot.context, snapshot.library.host);
+    let Some(settings) = snapshot.host().hook_settings() else {
         return Ok("this host has none; `curator mcp` serves it".into());
     };
     settings.require_enabled()?;
@@ -174,13 +171,13 @@ fn hooks(workspace: &Workspace) -> Result<String> {
     }
 }
 
-fn history(workspace: &Workspace) -> Result<String> {
-    let Some(history) = workspace.history() else {
-        let begin = workspace.library.command(&["run", "--if-due"]);
+fn history(snapshot: &Snapshot) -> Result<String> {
+    let Some(history) = snapshot.history() else {
+        let begin = snapshot.library.command(&["run", "--if-due"]);
         return Err(Error::new("there is none yet")
             .with_hint(format!("the timer begins it, or `{begin}`, which only previews")));
     };
-    let dir = shell_word(&workspace.store.history().to_string_lossy());
+    let dir = shell_word(&snapshot.store.history().to_string_lossy());
     let commits = history
         .verify()
         .map_err(|it| it.with_hint(format!("run `git --git-dir {dir} fsck`, and restore a backup")))?;

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::App;
 use super::output::Text;
+use crate::catalog::{Catalog, CatalogHit, Freshness};
 use crate::duplicate::{self, Copies, Level, Pair, Profile, Survey};
 use crate::error::Result;
+use crate::observe::Library;
 use crate::words::{count, some_of};
-use crate::workspace::{Catalog, Freshness, Library, Listed};
 
 /// Of each kind, unless all are asked for.
 const MOST_SHOWN: usize = 20;
@@ -45,7 +46,7 @@ impl Args {
 
 fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
     let (a, b) = (catalog.resolve(a)?, catalog.resolve(b)?);
-    let profile = |skill: Listed| skill.document().map(|document| Profile::of(catalog, skill, &document));
+    let profile = |skill: CatalogHit| skill.document().map(|document| Profile::of(catalog, skill, &document));
     let pair = Pair { a, b, judgement: duplicate::judge(&profile(a)?, &profile(b)?) };
     let json = || {
         let mut fields = pair_json(&pair);
@@ -85,8 +86,8 @@ fn to_json(findings: &[Findings]) -> Value {
     Value::from_iter([("pairs", pairs), ("groups", groups), ("copies", copies)])
 }
 
-fn paths<'c>(skills: &[Listed<'c>]) -> Vec<&'c str> {
-    skills.iter().map(Listed::path).collect()
+fn paths<'c>(skills: &[CatalogHit<'c>]) -> Vec<&'c str> {
+    skills.iter().map(CatalogHit::path).collect()
 }
 
 impl<'c> Findings<'c> {
@@ -155,7 +156,7 @@ impl<'c> Findings<'c> {
         if duplicates > 0 {
             let merge = self.library.command(&["merge", "SOURCE", "--into", "KEEPER", "--dry-run"]);
             text.gap();
-            text.line(format!("To fold one into another: {merge}"));
+            text.line(format!("To merge one into another: {merge}"));
         }
     }
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::App;
+use crate::catalog::{Catalog, Freshness};
 use crate::error::{Error, Result};
 use crate::route::{self, Case};
 use crate::words::{count, shorten};
-use crate::workspace::{Catalog, Freshness};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +21,10 @@ pub struct Args {
     #[arg(long, conflicts_with = "file")]
     corrections: bool,
     /// Exit with 1 if Hit@1 is below this share
-    #[arg(long, value_name = "X", value_parser = |text: &str| super::number_within(text, 1.0))]
+    #[arg(long, value_name = "X", value_parser = |text: &str| super::options::number_within(text, 1.0))]
     min_hit: Option<f64>,
     /// Exit with 1 if Recall@3 is below this share
-    #[arg(long, value_name = "X", value_parser = |text: &str| super::number_within(text, 1.0))]
+    #[arg(long, value_name = "X", value_parser = |text: &str| super::options::number_within(text, 1.0))]
     min_recall: Option<f64>,
 }
 

@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_complete::Shell;
 use serde_json::json;
 
-use super::Cli;
 use super::output::Output;
 
 /// Each job with its commands, as examples.
@@ -49,7 +48,7 @@ const JOBS: [(&str, &[&str]); 9] = [
         ],
     ),
     (
-        "Fold duplicates",
+        "Merge duplicates",
         &[
             "duplicates",
             "proposals",
@@ -88,8 +87,7 @@ fn name_of(example: &str) -> &str {
 }
 
 /// The whole command line. Building its help takes a moment, so it is only for when help is wanted.
-pub fn command() -> Command {
-    let mut command = Cli::command();
+pub fn with_examples(mut command: clap::Command) -> Command {
     let (bold, mut listing) = (*command.get_styles().get_header(), String::new());
     for (number, (job, examples)) in JOBS.iter().enumerate() {
         _ = writeln!(listing, "{bold}{job}:{bold:#}");
@@ -110,15 +108,15 @@ pub fn command() -> Command {
     command.help_template(format!("{opening}{listing}{bold}Options:{bold:#}\n{options}"))
 }
 
-pub fn completions(shell: Shell, output: &Output) {
+pub fn completions(mut command: clap::Command, shell: Shell, output: &Output) {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "curator", &mut script);
+    clap_complete::generate(shell, &mut command, "curator", &mut script);
     print(&script, output);
 }
 
 /// One page, with a part for each command.
-pub fn man(output: &Output) {
-    let (command, mut page) = (command().disable_help_subcommand(true), Vec::new());
+pub fn man(plain: clap::Command, output: &Output) {
+    let (command, mut page) = (with_examples(plain).disable_help_subcommand(true), Vec::new());
     let whole = clap_mangen::Man::new(command.clone());
     let head = [
         clap_mangen::Man::render_title,
@@ -163,7 +161,10 @@ fn print(file: &[u8], output: &Output) {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::cli::Cli;
 
     #[test]
     fn every_command_has_one_example_and_it_parses() {
@@ -178,7 +179,7 @@ mod tests {
         for example in examples {
             let words =
                 shlex::split(&format!("curator {}", example.split(['<', '>']).next().unwrap())).unwrap();
-            assert!(command().try_get_matches_from(words).is_ok(), "{example}");
+            assert!(with_examples(Cli::command()).try_get_matches_from(words).is_ok(), "{example}");
         }
     }
 }

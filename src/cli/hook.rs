@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::App;
+use super::options::Globals;
 use super::output::Output;
-use super::{App, Globals};
 use crate::context::Context;
 use crate::host::HostKind;
 use crate::{files, hook};

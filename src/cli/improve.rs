@@ -8,9 +8,9 @@ use super::App;
 use crate::config::Improve;
 use crate::error::{Error, Result};
 use crate::improve::{self, Job, Model};
-use crate::job::review;
+use crate::observe::{Prefer, Snapshot};
+use crate::ops;
 use crate::words::count;
-use crate::workspace::{Prefer, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
     /// Improve its body on these tasks, each with a prompt and a check
     #[arg(long, value_name = "FILE")]
     tasks: Option<PathBuf>,
-    /// Put this SKILL.md of your own through the same gate
+    /// Put this SKILL.md of your own through the same test
     #[arg(long, value_name = "FILE")]
     candidate: Option<PathBuf>,
     /// Decides which cases are held out
@@ -63,11 +63,11 @@ impl ModelArgs {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let (workspace, model) = (Workspace::glance(&app.context, &library)?, self.model.model(app));
-        let skill = workspace.resolve(&self.name, Prefer::Live)?;
+        let (snapshot, model) = (Snapshot::read_without_logs(&app.context, &library)?, self.model.model(app));
+        let skill = snapshot.resolve(&self.name, Prefer::Live)?;
         if !skill.is_live() {
             let error = Error::new(format!("{} is {}", skill.name(), skill.state()));
-            return Err(error.with_hint(format!("run `{}` first", workspace.restore_command(skill))));
+            return Err(error.with_hint(format!("run `{}` first", snapshot.restore_command(skill))));
         }
         skill.require_editable(true)?;
         let epochs = self.epochs.unwrap_or(app.context.policy.improve.epochs).into();
@@ -77,12 +77,12 @@ impl Args {
             seed: self.seed,
             epochs,
         };
-        let improved = improve::improve(&workspace, skill, &job, model.as_ref())?;
+        let improved = improve::improve(&snapshot, skill, &job, model.as_ref())?;
         improved.failure.iter().for_each(|failure| app.output.fail(failure));
         let (training, (calls, tokens)) =
             (&improved.training, model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get())));
         let diff =
-            improved.proposal.as_ref().map(|proposal| review::diff(&workspace, proposal)).transpose()?;
+            improved.proposal.as_ref().map(|proposal| ops::proposal_diff(&snapshot, proposal)).transpose()?;
         let json = || {
             let proposals: Value =
                 improved.proposal.iter().map(|it| crate::answers::proposal(&library, it)).collect();

@@ -7,7 +7,7 @@ use super::output::Text;
 use crate::answers;
 use crate::config::PolicyEditor;
 use crate::error::Result;
-use crate::workspace::Library;
+use crate::observe::Library;
 
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;

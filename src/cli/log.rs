@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::App;
 use crate::error::Result;
-use crate::history::{Entry, History};
-use crate::workspace::{Library, Store, Workspace};
+use crate::model::Entry;
+use crate::observe::{Library, Snapshot};
+use crate::store::History;
 
 /// How many entries of a whole library a person is shown.
 const PAGE: usize = 50;
@@ -61,11 +62,11 @@ impl Args {
 
     fn entries(&self, app: &App, library: &Library, most: usize) -> Result<Vec<Entry>> {
         if let Some(name) = &self.name {
-            let entries = Workspace::glance(&app.context, library)?.entries_named(name)?;
+            let entries = Snapshot::read_without_logs(&app.context, library)?.entries_named(name)?;
             return Ok(entries.into_iter().map(|(_, entry)| entry).collect());
         }
         crate::library::require_root(&library.root)?;
-        let history = History::open(&Store::of(&app.context, library).history())?;
+        let history = History::open(&library.store(&app.context).history())?;
         history.iter().flat_map(History::entries).take(most).collect()
     }
 }

@@ -3,10 +3,12 @@
 use serde_json::json;
 
 use super::App;
-use crate::duplicate::{self, Merge};
 use crate::error::Result;
 use crate::improve::{self, Model};
-use crate::workspace::{Prefer, Skill, Workspace, Writer};
+use crate::model::Plan;
+use crate::observe::{Prefer, Skill, Snapshot};
+use crate::ops::{self, ArchivePlaces, Merge};
+use crate::txn::{self, Transaction};
 
 #[derive(clap::Args)]
 pub struct Skills {
@@ -37,46 +39,47 @@ pub struct Args {
 
 impl Skills {
     pub fn deprecate(self, app: &App) -> Result<()> {
-        app.change(&self.names(), |writer| {
-            duplicate::deprecate(writer, &self.sources, &self.into, self.force)
-        })
+        app.change(&self.names(), |snapshot| ops::deprecate(snapshot, &self.sources, &self.into, self.force))
     }
 
     fn names(&self) -> Vec<String> {
         self.sources.iter().chain([&self.into]).cloned().collect()
     }
 
-    fn plan<'w>(&self, workspace: &'w Workspace) -> Result<(&'w Skill, Vec<&'w Skill>, Merge)> {
-        let keeper = workspace.resolve(&self.into, Prefer::Live)?;
-        let sources = workspace.resolve_all(&self.sources, Prefer::Live)?;
-        Merge::check(workspace, keeper, &sources, self.force)?;
-        let merge = Merge::plan(workspace, keeper, &sources)?;
-        Ok((keeper, sources, merge))
+    fn plan<'w>(&self, snapshot: &'w Snapshot) -> Result<(&'w Skill, Vec<&'w Skill>, Merge, Plan)> {
+        let keeper = snapshot.resolve(&self.into, Prefer::Live)?;
+        let sources = snapshot.resolve_all(&self.sources, Prefer::Live)?;
+
+        let merge = Merge::new(snapshot, keeper, &sources)?;
+        let plan = merge.plan(
+            &mut ArchivePlaces::new(snapshot),
+            keeper,
+            &sources,
+            snapshot.context.now,
+            self.force,
+        )?;
+        Ok((keeper, sources, merge, plan))
     }
 }
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         if !self.dry_run && !self.rewrite {
-            return app.change(&self.skills.names(), |writer: &mut Writer| {
-                let (keeper, sources, merge) = self.skills.plan(writer)?;
-                let steps = merge.steps(writer, keeper, &sources)?;
-                Ok(writer.apply(steps)?.with_notes(merge.notes))
-            });
+            return app.change(&self.skills.names(), |snapshot| Ok(self.skills.plan(snapshot)?.3));
         }
         let library = app.library_of(&self.skills.names())?;
-        let workspace = Workspace::read(&app.context, &library)?;
-        workspace.require_whole_view()?;
-        let (keeper, sources, merge) = self.skills.plan(&workspace)?;
+        let snapshot = Snapshot::read(&app.context, &library)?;
+        let (keeper, sources, merge, plan) = self.skills.plan(&snapshot)?;
+        txn::validate(&snapshot, snapshot.history(), plan)?;
         if self.rewrite {
             let proposal = improve::propose_rewrite(
-                &workspace,
+                &snapshot,
                 keeper,
                 &sources,
                 &self.model.model(app).ok_or_else(Model::missing)?,
             )?;
-            Writer::open(&app.context, &library)?.stage(std::slice::from_ref(&proposal))?;
-            super::proposals::show(app, &workspace, &proposal);
+            Transaction::begin(&app.context, &library)?.add_proposals(vec![proposal.clone()])?;
+            super::proposals::show(app, &snapshot, &proposal);
             return Ok(());
         }
         let sources: Vec<_> = sources.iter().map(|source| source.path()).collect();

@@ -19,6 +19,7 @@ mod list;
 mod log;
 mod merge;
 mod model;
+mod options;
 mod output;
 mod pause;
 mod pin;
@@ -39,15 +40,13 @@ mod sync;
 mod tier;
 mod undo;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
-use crate::host::HostKind;
-use crate::time::{self, Time};
 use app::App;
+use options::Globals;
 use output::Output;
 
 /// Looks after the skill libraries of AI agents. It never loses a byte, and can explain and undo
@@ -64,32 +63,6 @@ struct Cli {
     command: Command,
     #[command(flatten)]
     globals: Globals,
-}
-
-#[derive(clap::Args)]
-#[command(next_display_order = 100)]
-struct Globals {
-    /// Work on this folder of skills; needs no configuration
-    #[arg(long, global = true, value_name = "DIR", conflicts_with = "library")]
-    root: Option<PathBuf>,
-    /// Work on one configured or detected library, instead of all
-    #[arg(long, global = true, value_name = "NAME")]
-    library: Option<String>,
-    /// The agent that the library belongs to; detected when left out
-    #[arg(long, global = true, value_name = "NAME")]
-    host: Option<HostKind>,
-    /// The policy file [default: $CURATOR_CONFIG, else ~/.config/curator/curator.toml]
-    #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Take this for the time, as RFC 3339 or a date
-    #[arg(long, global = true, value_name = "TIME", value_parser = parse_time)]
-    now: Option<Time>,
-    /// Print one JSON object instead of text
-    #[arg(long, global = true)]
-    json: bool,
-    /// Log each step to stderr
-    #[arg(long, short, global = true)]
-    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -139,7 +112,7 @@ enum Command {
     Accept(proposals::Accept),
     /// Turn proposals down, for as long as their skills stay as they are
     Reject(proposals::Reject),
-    /// Fold skills into another, losing nothing, and archive them
+    /// Merge skills into another, losing nothing, and archive them
     Merge(merge::Args),
     /// Archive skills in favour of another, without touching any text
     Deprecate(merge::Skills),
@@ -194,7 +167,7 @@ pub fn main() -> ExitCode {
             drop(error.print());
             return ExitCode::FAILURE;
         }
-        Err(error) => help::command().try_get_matches().err().unwrap_or(error).exit(),
+        Err(error) => help::with_examples(Cli::command()).try_get_matches().err().unwrap_or(error).exit(),
     };
     let output = Output::new(globals.json, globals.verbose);
     if let Err(error) = dispatch(command, &globals, &output) {
@@ -255,23 +228,12 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Attach(args) => args.run(&app()?),
         Command::Demo(args) => args.run(globals, output),
         Command::Completions { shell } => {
-            help::completions(shell, output);
+            help::completions(Cli::command(), shell, output);
             Ok(())
         }
         Command::Man => {
-            help::man(output);
+            help::man(Cli::command(), output);
             Ok(())
         }
     }
-}
-
-fn parse_time(text: &str) -> Result<Time, &'static str> {
-    time::parse(text).ok_or("write the year first, as in 2026-09-01 or 2026-09-01T10:00:00Z")
-}
-
-fn number_within(text: &str, most: f64) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|number| (0.0..=most).contains(number))
-        .ok_or(format!("choose a number from 0 to {most}"))
 }

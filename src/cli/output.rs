@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::words::{one_line, printable};
 
 /// Work that is over sooner than this shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(300);
+const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 
 /// As with `grep`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,14 +78,14 @@ impl Output {
     }
 
     pub fn warn(&self, warning: &Error) {
-        self.complain("warning", warning);
+        self.print_problem("warning", warning);
     }
 
     /// Reports a failure that does not end the command.
     pub fn fail(&self, error: &Error) {
         self.status.set(Status::Failed);
         self.errors.borrow_mut().push(error.clone());
-        self.complain("error", error);
+        self.print_problem("error", error);
     }
 
     /// Reports the failure that ended the command.
@@ -101,7 +101,7 @@ impl Output {
     pub fn progress(&self) -> Progress {
         let (bar, started, watched) = (self.bar.clone(), Instant::now(), io::stderr().is_terminal());
         Box::new(move |what, done, total| {
-            if !watched || started.elapsed() < PATIENCE {
+            if !watched || started.elapsed() < PROGRESS_DELAY {
                 return;
             }
             if bar.is_hidden() {
@@ -116,7 +116,7 @@ impl Output {
         })
     }
 
-    fn complain(&self, level: &str, error: &Error) {
+    fn print_problem(&self, level: &str, error: &Error) {
         let line = |text: &str| printable(&text.replace('\n', " "));
         let hint = error.hint().map(|hint| format!("  hint: {}\n", line(hint))).unwrap_or_default();
         self.bar.suspend(|| drop(write!(io::stderr(), "{level}: {}\n{hint}", line(&error.to_string()))));

@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::App;
 use crate::error::Result;
-use crate::workspace::{Ledger, Store};
+use crate::store::LocalState;
 
 /// Needs no view of the library, so it works even while a host's file is damaged.
 pub fn run(app: &App, paused: bool) -> Result<()> {
     let libraries = app.libraries()?;
     let names = app.each(&libraries, |library| {
         crate::library::require_root(&library.root)?;
-        let store = Store::of(&app.context, library);
+        let store = library.store(&app.context);
         let _lock = store.lock()?;
-        store.save_ledger(&Ledger { paused, ..store.ledger()? })?;
+        store.save(&LocalState { paused, ..store.state()? })?;
         Ok(&library.name)
     })?;
     let effect = if paused { "paused; scheduled runs only record use and edits" } else { "resumed" };

@@ -2,7 +2,9 @@
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::workspace::{Prefer, Protection};
+use crate::model::Protection;
+use crate::observe::Prefer;
+use crate::ops;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,26 +15,24 @@ pub struct Args {
 
 impl Args {
     pub fn pin(self, app: &App) -> Result<()> {
-        app.change(&self.names, |writer| {
-            let applied = writer.pin(&self.names)?;
+        app.change(&self.names, |snapshot| {
             for skill in
-                writer.resolve_all(&self.names, Prefer::Live)?.into_iter().filter(|skill| !skill.is_live())
+                snapshot.resolve_all(&self.names, Prefer::Live)?.into_iter().filter(|skill| !skill.is_live())
             {
                 let warning = Error::new(format!(
                     "{} is {}, and a pin does not bring it back",
                     skill.name(),
                     skill.state()
                 ));
-                app.output.warn(&warning.with_hint(format!("run `{}`", writer.restore_command(skill))));
+                app.output.warn(&warning.with_hint(format!("run `{}`", snapshot.restore_command(skill))));
             }
-            Ok(applied)
+            ops::pin(snapshot, &self.names)
         })
     }
 
     pub fn unpin(self, app: &App) -> Result<()> {
-        app.change(&self.names, |writer| {
-            let mut applied = writer.unpin(&self.names)?;
-            for skill in writer.resolve_all(&self.names, Prefer::Live)? {
+        app.change(&self.names, |snapshot| {
+            for skill in snapshot.resolve_all(&self.names, Prefer::Live)? {
                 let remaining = skill
                     .protections
                     .iter()
@@ -40,9 +40,9 @@ impl Args {
                 let still = |pin| {
                     Error::new(format!("{} is still {pin}", skill.name())).with_hint("remove the pin there")
                 };
-                applied.failures.extend(remaining.map(still));
+                remaining.for_each(|pin| app.output.fail(&still(pin)));
             }
-            Ok(applied)
+            ops::unpin(snapshot, &self.names)
         })
     }
 }

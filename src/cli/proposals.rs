@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::App;
 use crate::error::{Error, Result};
 use crate::job::review;
-use crate::workspace::{Applied, Library, Proposal, Workspace, Writer};
+use crate::model::{Applied, Plan, Proposal};
+use crate::observe::{Library, Snapshot};
+use crate::{ops, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,24 +43,25 @@ pub struct Reject {
     reason: Option<String>,
 }
 
-type Pending<'w> = Vec<(&'w Workspace<'w>, Proposal)>;
+type Pending<'w> = Vec<(&'w Snapshot<'w>, Proposal)>;
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let libraries = app.libraries()?;
-        let workspaces = app.read(&libraries)?;
-        let pending = pending(&workspaces)?;
+        let snapshots = app.read(&libraries)?;
+        snapshots.iter().flat_map(Snapshot::newer_entries).for_each(|it| app.output.warn(&it));
+        let pending = pending(&snapshots)?;
         if let Some(id) = &self.id {
-            return find(&pending, id).map(|(workspace, proposal)| show(app, workspace, proposal));
+            return find(&pending, id).map(|(snapshot, proposal)| show(app, snapshot, proposal));
         }
         let json = || json!({"proposals": pending.iter().map(|(at, it)| to_json(at, it)).collect::<Value>()});
         app.output.emit(json, |text| {
-            let row = |(workspace, proposal): &(&Workspace, Proposal)| {
-                let outdated = if workspace.subjects(proposal).is_err() { " (outdated)" } else { "" };
+            let row = |(snapshot, proposal): &(&Snapshot, Proposal)| {
+                let outdated = if snapshot.subjects(proposal).is_err() { " (outdated)" } else { "" };
                 vec![
                     proposal.id.clone(),
                     proposal.change.kind().to_owned(),
-                    workspace.library.name.clone(),
+                    snapshot.library.name.clone(),
                     format!("{}{outdated}", proposal.summary),
                 ]
             };
@@ -75,26 +78,28 @@ impl Args {
 
 impl Accept {
     pub fn run(self, app: &App) -> Result<()> {
-        settle(app, &self.choice, |writer, proposals| review::accept(writer, proposals, self.force))
+        decide_on(app, &self.choice, |snapshot, proposals| ops::accept(snapshot, proposals, self.force))
     }
 }
 
 impl Reject {
     pub fn run(self, app: &App) -> Result<()> {
-        settle(app, &self.choice, |writer, proposals| writer.reject(proposals, self.reason.as_deref()))
+        decide_on(app, &self.choice, |snapshot, proposals| {
+            ops::reject(snapshot, proposals, self.reason.as_deref())
+        })
     }
 }
 
-fn to_json(workspace: &Workspace, proposal: &Proposal) -> Value {
-    let mut fields = crate::answers::proposal(workspace.library, proposal);
-    fields["outdated"] = workspace.subjects(proposal).is_err().into();
+fn to_json(snapshot: &Snapshot, proposal: &Proposal) -> Value {
+    let mut fields = crate::answers::proposal(snapshot.library, proposal);
+    fields["outdated"] = snapshot.subjects(proposal).is_err().into();
     fields
 }
 
-pub fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
-    let diff = review::diff(workspace, proposal).map_err(|error| app.output.warn(&error)).ok();
+pub fn show(app: &App, snapshot: &Snapshot, proposal: &Proposal) {
+    let diff = ops::proposal_diff(snapshot, proposal).map_err(|error| app.output.warn(&error)).ok();
     let json = || {
-        let mut fields = to_json(workspace, proposal);
+        let mut fields = to_json(snapshot, proposal);
         fields["diff"] = diff.clone().into();
         json!({"proposals": [fields]})
     };
@@ -104,19 +109,19 @@ pub fn show(app: &App, workspace: &Workspace, proposal: &Proposal) {
         text.gap();
         text.block(diff.as_deref().unwrap_or_default());
         text.gap();
-        text.line(format!("To accept: {}", workspace.library.command(&["accept", &proposal.id])));
-        text.line(format!("To reject: {}", workspace.library.command(&["reject", &proposal.id])));
+        text.line(format!("To accept: {}", snapshot.library.command(&["accept", &proposal.id])));
+        text.line(format!("To reject: {}", snapshot.library.command(&["reject", &proposal.id])));
     });
 }
 
-fn settle(
+fn decide_on(
     app: &App,
     choice: &Choice,
-    act: impl Fn(&mut Writer, &[&Proposal]) -> Result<Applied>,
+    decide: impl Fn(&Snapshot, &[&Proposal]) -> Result<Plan>,
 ) -> Result<()> {
     let libraries = app.libraries()?;
-    let workspaces = app.each(&libraries, |library| Workspace::read(&app.context, library))?;
-    let pending = pending(&workspaces)?;
+    let snapshots = app.each(&libraries, |library| Snapshot::read(&app.context, library))?;
+    let pending = pending(&snapshots)?;
     let mut chosen = choice.ids.iter().map(|id| find(&pending, id)).collect::<Result<Vec<_>>>()?;
     chosen.extend(pending.iter().filter(|(_, it)| choice.kind.as_deref() == Some(it.change.kind())));
     if chosen.is_empty() {
@@ -126,26 +131,27 @@ fn settle(
     }
     let mut results: Vec<(&Library, Applied)> = Vec::new();
     for library in &libraries {
-        let here = chosen.iter().filter(|(workspace, _)| workspace.library.name == library.name);
+        let here = chosen.iter().filter(|(snapshot, _)| snapshot.library.name == library.name);
         let proposals: Vec<_> = here.map(|(_, proposal)| proposal).collect();
         if !proposals.is_empty() {
-            results.push((library, act(&mut Writer::open(&app.context, library)?, &proposals)?));
+            results.push((library, txn::transact(&app.context, library, |it| decide(it, &proposals))?));
         }
     }
     app.report(&results, false);
     Ok(())
 }
 
-fn pending<'w>(workspaces: &'w [Workspace<'w>]) -> Result<Pending<'w>> {
+fn pending<'w>(snapshots: &'w [Snapshot<'w>]) -> Result<Pending<'w>> {
     let mut pending = Vec::new();
-    for workspace in workspaces {
-        pending
-            .extend(review::pending(workspace, workspace.docket()?)?.into_iter().map(|it| (workspace, it)));
+    for snapshot in snapshots {
+        pending.extend(
+            review::pending(snapshot, snapshot.proposal_file()?)?.into_iter().map(|it| (snapshot, it)),
+        );
     }
     Ok(pending)
 }
 
-fn find<'p, 'w>(pending: &'p Pending<'w>, id: &str) -> Result<&'p (&'w Workspace<'w>, Proposal)> {
+fn find<'p, 'w>(pending: &'p Pending<'w>, id: &str) -> Result<&'p (&'w Snapshot<'w>, Proposal)> {
     let mut fitting = pending.iter().filter(|(_, it)| id.len() >= 4 && it.id.starts_with(&id.to_lowercase()));
     match (fitting.next(), fitting.next()) {
         (Some(found), None) => Ok(found),

@@ -3,7 +3,8 @@
 use super::App;
 use crate::config::Period;
 use crate::error::Result;
-use crate::workspace::{Applied, Workspace, Writer};
+use crate::observe::Snapshot;
+use crate::{ops, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +18,7 @@ pub struct Args {
     /// Print what would be deleted, and do nothing
     #[arg(long)]
     dry_run: bool,
-    /// Also delete files that history does not hold, such as .env, for good
+    /// Also delete a skill that a job names, and files that history does not hold, such as .env, for good
     #[arg(long)]
     force: bool,
 }
@@ -26,21 +27,17 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let libraries =
             if self.names.is_empty() { app.libraries()? } else { vec![app.library_of(&self.names)?] };
-        let plan = |workspace: &Workspace| {
-            workspace.purge_steps(&self.names, app.context.now - self.older_than.0, self.force)
+        let plan = |snapshot: &Snapshot| {
+            ops::purge(snapshot, &self.names, app.context.now - self.older_than.0, self.force)
         };
         let mut results = app.each(&libraries, |library| {
-            if self.dry_run {
-                let (done, failures) = plan(&Workspace::read(&app.context, library)?)?;
-                return Ok((library, Applied { done, failures, ..Applied::default() }));
+            if !self.dry_run {
+                return Ok((library, txn::transact(&app.context, library, plan)?));
             }
-            let mut writer = Writer::open(&app.context, library)?;
-            let (steps, refusals) = plan(&writer)?;
-            let mut applied = writer.apply(steps)?;
-            applied.failures.extend(refusals);
-            Ok((library, applied))
+            let snapshot = Snapshot::read(&app.context, library)?;
+            Ok((library, txn::validate(&snapshot, snapshot.history(), plan(&snapshot)?)?))
         })?;
-        if results.iter().all(|(_, it)| it.done.is_empty() && it.failures.is_empty())
+        if results.iter().all(|(_, it)| it.done.is_empty() && it.failures().next().is_none())
             && let Some((_, applied)) = results.first_mut()
         {
             applied

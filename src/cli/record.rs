@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::workspace::{Outcome, Prefer, Workspace};
+use crate::observe::{Prefer, Snapshot};
+use crate::store::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,14 +22,14 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let workspace = Workspace::glance(&app.context, &library)?;
-        let skill = workspace.resolve(&self.name, Prefer::Live)?;
+        let snapshot = Snapshot::read_without_logs(&app.context, &library)?;
+        let skill = snapshot.resolve(&self.name, Prefer::Live)?;
         let outcome = self.outcome.or(self.error.is_some().then_some(Outcome::Failure));
-        workspace.store.record_use(&skill.key, app.context.now, outcome, self.error.as_deref())?;
+        snapshot.store.record_use(&skill.key, app.context.now, outcome, self.error.as_deref())?;
         if !skill.is_live() {
             let warning = Error::new(format!("{} is {}", skill.name(), skill.state()));
             app.output
-                .warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));
+                .warn(&warning.with_hint(format!("`{}` brings it back", snapshot.restore_command(skill))));
         }
         let json = json!({
             "library": library.name, "name": skill.name(), "path": skill.path(),

@@ -3,16 +3,17 @@
 use serde_json::json;
 
 use super::App;
+use crate::catalog::Freshness;
 use crate::error::{Error, Result};
+use crate::observe::Snapshot;
 use crate::route::Registry;
 use crate::words::some_of;
-use crate::workspace::{Freshness, Workspace};
 
 /// Prints JSON either way; without `--json` it is indented, and the findings are also warnings.
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
     let catalog = app.catalog(&libraries, Freshness::Check)?;
-    let registry = Registry::of(&catalog, &app.each(&libraries, |it| Workspace::read(&app.context, it))?)?;
+    let registry = Registry::of(&catalog, &app.each(&libraries, |it| Snapshot::read(&app.context, it))?)?;
     app.output.emit(|| json!(registry), |text| text.block(&format!("{:#}\n", json!(registry))));
     if app.output.is_json() {
         return Ok(());

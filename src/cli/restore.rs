@@ -2,6 +2,7 @@
 
 use super::App;
 use crate::error::Result;
+use crate::ops;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,8 +15,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        app.change(std::slice::from_ref(&self.name), |writer| {
-            writer.restore(&self.name, self.version.as_deref())
+        app.change(std::slice::from_ref(&self.name), |snapshot| match &self.version {
+            Some(id) => ops::restore_version(snapshot, &self.name, id),
+            None => ops::restore(snapshot, &self.name),
         })
     }
 }

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::App;
 use super::output::Text;
+use crate::catalog::{Catalog, Freshness};
 use crate::error::{Error, Result};
 use crate::route::{self, Candidate, Options, Route, Router};
 use crate::words::{count, shorten, some_of};
-use crate::workspace::{Catalog, Freshness, Store};
 use crate::{answers, files};
 
 const MOST_LISTED: usize = 20;
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 5)]
     top: usize,
     /// Choose no skill that scores below this [default: from the policy]
-    #[arg(long, value_name = "X", value_parser = |text: &str| super::number_within(text, 1e6))]
+    #[arg(long, value_name = "X", value_parser = |text: &str| super::options::number_within(text, 1e6))]
     threshold: Option<f64>,
     /// Never choose these skills
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
@@ -76,10 +76,10 @@ impl Args {
         };
         logged?;
         if !chosen.is_live() {
-            let warning = Error::new(format!("{} is {}", chosen.name(), chosen.card.record.state));
+            let warning = Error::new(format!("{} is {}", chosen.name(), chosen.indexed.record.state));
             app.output.warn(&warning.with_hint(format!("`{}` brings it back", chosen.restore_command())));
         }
-        Store::of(&app.context, chosen.library).record_use(&chosen.card.key, app.context.now, None, None)?;
+        chosen.library.store(&app.context).record_use(&chosen.indexed.key, app.context.now, None, None)?;
         match routes.first() {
             Some(route) => print(app, route, false, explain),
             None => {

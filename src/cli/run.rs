@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::App;
 use super::output::Text;
 use crate::error::Result;
-use crate::history::Action;
 use crate::job::{self, Mode, Options, Run};
 use crate::lifecycle::{Change, Hold, Verdict};
+use crate::model::Action;
+use crate::observe::Library;
 use crate::sync::Synced;
 use crate::words::{count, shell_word, some_of};
-use crate::workspace::Library;
 use crate::{answers, time};
 
 /// More held skills than this are counted, not listed.
@@ -25,7 +25,7 @@ pub struct Args {
     /// For timers: always record use and edits, but act only when the policy says a run is due
     #[arg(long)]
     if_due: bool,
-    /// Lift the brakes that hold back a mass archiving; protected skills still stay
+    /// Lift the safety limits that hold back a mass archiving; protected skills still stay
     #[arg(long)]
     force: bool,
 }
@@ -34,8 +34,11 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let options = Options { dry_run: self.dry_run, if_due: self.if_due, force: self.force };
         let libraries = app.libraries()?;
-        let runs =
+        let mut runs =
             app.each(&libraries, |library| Ok((library, job::run(&app.context, library, options)?)))?;
+        if self.if_due && !self.dry_run {
+            job::train_overnight(&app.context, &mut runs);
+        }
         // Cron mails whatever is printed.
         let unattended =
             self.if_due && !self.dry_run && !std::io::IsTerminal::is_terminal(&std::io::stdout());
@@ -80,7 +83,7 @@ pub fn to_json(runs: &[(&Library, Run)], operation: &str) -> Value {
         held.extend(run.held().map(|(verdict, hold)| {
             json!({
                 "library": library.name, "name": verdict.name, "path": verdict.path,
-                "reason": verdict.explanation(), "brake": hold.is_brake(),
+                "reason": verdict.explanation(), "brake": hold.is_safety_limit(),
             })
         }));
         let [report, html] =
@@ -150,10 +153,10 @@ pub fn describe(text: &mut Text, library: &Library, run: &Run, brief: bool) {
 }
 
 fn advise(text: &mut Text, library: &Library, run: &Run, operation: &str) {
-    let braked: Vec<_> = run.held().map(|(_, hold)| hold).filter(|hold| hold.is_brake()).collect();
-    if let Some(brake) = braked.first() {
+    let limited: Vec<_> = run.held().map(|(_, hold)| hold).filter(|hold| hold.is_safety_limit()).collect();
+    if let Some(limit) = limited.first() {
         let force = library.command(&["run", "--force"]);
-        text.line(format!("{} held: {brake}. To go ahead: {force}", count(braked.len(), "skill")));
+        text.line(format!("{} held: {limit}. To go ahead: {force}", count(limited.len(), "skill")));
     }
     if let Some(first) = run.proposals.first().filter(|_| run.report.is_some()) {
         text.line(format!("Review:  {}", library.command(&["proposals", &first.id])));

@@ -3,8 +3,8 @@
 use super::App;
 use crate::error::{Error, Result};
 use crate::files::real;
-use crate::sync::share;
-use crate::workspace::{Library, Prefer, Selection, Workspace, Writer, known};
+use crate::observe::{Library, Prefer, Selection, Snapshot, known};
+use crate::{ops, txn};
 
 #[derive(clap::Args)]
 pub struct Share {
@@ -30,9 +30,9 @@ pub struct Unshare {
 impl Share {
     pub fn run(self, app: &App) -> Result<()> {
         let (home, target) = (app.library_of(std::slice::from_ref(&self.name))?, library(app, &self.to)?);
-        let source = Workspace::glance(&app.context, &home)?;
+        let source = Snapshot::read_without_logs(&app.context, &home)?;
         let skill = source.resolve(&self.name, Prefer::Live)?;
-        let applied = share::share(&source, skill, &mut Writer::open(&app.context, &target)?)?;
+        let applied = txn::transact(&app.context, &target, |target| ops::share(&source, skill, target))?;
         app.report(&[(&target, applied)], false);
         Ok(())
     }
@@ -49,7 +49,7 @@ impl Unshare {
                 .with_hint("name one with `--from`"));
         }
         let unshare =
-            |library| share::unshare(&mut Writer::open(&app.context, library)?, &self.name, self.force);
+            |library| txn::transact(&app.context, library, |it| ops::unshare(it, &self.name, self.force));
         app.report(&app.each(&libraries, |library| Ok((library, unshare(library)?)))?, false);
         Ok(())
     }
@@ -60,8 +60,8 @@ impl Unshare {
         let roots: Vec<_> = libraries.iter().map(Library::real_root).collect();
         libraries.extend(known(&app.context).into_iter().filter(|it| !roots.contains(&it.real_root())));
         libraries.retain(|library| {
-            let Ok(workspace) = Workspace::glance(&app.context, library) else { return false };
-            share::link_named(&workspace, &self.name).is_some_and(|link| {
+            let Ok(snapshot) = Snapshot::read_without_logs(&app.context, library) else { return false };
+            ops::link_named(&snapshot, &self.name).is_some_and(|link| {
                 let ends = [library.real_root(), real(&library.root.join(link.path()))];
                 ends.iter().any(|end| roots.iter().any(|root| end.starts_with(root)))
             })

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{App, list};
 use crate::error::Result;
 use crate::lifecycle;
+use crate::observe::{Prefer, Snapshot};
 use crate::time::{self, Time};
-use crate::workspace::{Prefer, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,26 +17,26 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let workspace = Workspace::read(&app.context, &library)?;
-        workspace.damage().iter().chain(workspace.blind_spots()).for_each(|damage| app.output.warn(damage));
-        let skill = workspace.resolve(&self.name, Prefer::Live)?;
-        let verdicts = lifecycle::plan(&workspace, false);
+        let snapshot = Snapshot::read(&app.context, &library)?;
+        snapshot.damage().iter().chain(snapshot.unreadable_logs()).for_each(|damage| app.output.warn(damage));
+        let skill = snapshot.resolve(&self.name, Prefer::Live)?;
+        let verdicts = lifecycle::verdicts(&snapshot, false);
         let verdict = verdicts
             .iter()
             .find(|verdict| verdict.key == skill.key)
-            .ok_or_else(|| workspace.unknown(&self.name))?;
-        let (activity, last_error) = (&skill.activity, workspace.last_error(skill)?);
-        let description = workspace
+            .ok_or_else(|| snapshot.unknown(&self.name))?;
+        let (activity, last_error) = (&skill.activity, snapshot.last_error(skill)?);
+        let description = snapshot
             .document(skill)
             .map_err(|error| app.output.warn(&error))
             .unwrap_or_default()
             .description();
-        let restore = (!skill.is_live()).then(|| workspace.restore_command(skill));
+        let restore = (!skill.is_live()).then(|| snapshot.restore_command(skill));
         let namesakes: Vec<_> =
-            workspace.named(skill.name()).into_iter().filter(|other| other.key != skill.key).collect();
+            snapshot.named(skill.name()).into_iter().filter(|other| other.key != skill.key).collect();
 
         let json = || {
-            let mut fields = list::to_json(&workspace, skill, verdict);
+            let mut fields = list::to_json(&snapshot, skill, verdict);
             fields["key"] = json!(skill.key);
             fields["description"] = json!(description);
             fields["link"] = json!(skill.record.link);

@@ -11,9 +11,9 @@ use crate::audit::Tokens;
 use crate::config::{Period, Periods};
 use crate::error::Result;
 use crate::lifecycle::Past;
+use crate::observe::{Skill, Snapshot};
 use crate::time::day;
 use crate::words::{count, some_of};
-use crate::workspace::{Skill, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,12 +50,12 @@ struct Scenario {
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let libraries = app.libraries()?;
-        let workspaces = app.read(&libraries)?;
+        let snapshots = app.read(&libraries)?;
         let simulate =
-            |workspace| Past::of(workspace).map(|past| (workspace, self.scenarios(workspace, &past), past));
-        let results = workspaces.iter().map(simulate).collect::<Result<Vec<_>>>()?;
-        let library = |(workspace, scenarios, past): &(&Workspace, Vec<Scenario>, Past)| {
-            let name = &workspace.library.name;
+            |snapshot| Past::of(snapshot).map(|past| (snapshot, self.scenarios(snapshot, &past), past));
+        let results = snapshots.iter().map(simulate).collect::<Result<Vec<_>>>()?;
+        let library = |(snapshot, scenarios, past): &(&Snapshot, Vec<Scenario>, Past)| {
+            let name = &snapshot.library.name;
             json!({"name": name, "since": past.start, "uses": past.uses(), "scenarios": scenarios})
         };
         app.output.emit(
@@ -95,16 +95,12 @@ impl Args {
         [vec![Periods::default()], variants].concat()
     }
 
-    fn scenarios(&self, workspace: &Workspace, past: &Past) -> Vec<Scenario> {
-        let tokens: HashMap<_, _> = workspace
-            .skills
-            .iter()
-            .map(|it| &it.key)
-            .zip(Tokens::open(workspace).listed(workspace))
-            .collect();
+    fn scenarios(&self, snapshot: &Snapshot, past: &Past) -> Vec<Scenario> {
+        let tokens: HashMap<_, _> =
+            snapshot.skills.iter().map(|it| &it.key).zip(Tokens::open(snapshot).listed(snapshot)).collect();
         let names = |skills: &[&Skill]| skills.iter().map(|skill| skill.name().to_owned()).collect();
         let scenario = |periods| {
-            let given = workspace.context.policy.lifecycle.with(periods);
+            let given = snapshot.context.policy.lifecycle.with(periods);
             // No policy archives a skill before it is stale.
             let stale_after = Some(Period(given.stale_after().min(given.archive_after())));
             let policy = given.with(Periods { stale_after, ..Periods::default() });
@@ -128,10 +124,10 @@ impl Args {
     }
 }
 
-fn describe(text: &mut Text, workspace: &Workspace, scenarios: &[Scenario], past: &Past) {
+fn describe(text: &mut Text, snapshot: &Snapshot, scenarios: &[Scenario], past: &Past) {
     let (uses, days) = (count(past.uses(), "use"), count((past.end - past.start).num_days(), "day"));
     text.gap();
-    text.line(format!("{}: {uses} in the {days} since {}", workspace.library.name, day(past.start)));
+    text.line(format!("{}: {uses} in the {days} since {}", snapshot.library.name, day(past.start)));
     let header = ["RUNS", "STALE", "ARCHIVE", "NEW", "ARCHIVED", "TOKENS SAVED", "WANTED AGAIN"];
     text.table(&header, scenarios.iter().map(Scenario::row));
     text.line("The first row is the policy as it is.");

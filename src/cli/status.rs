@@ -5,48 +5,49 @@ use serde_json::{Value, json};
 use super::output::Text;
 use super::{App, run};
 use crate::error::{Error, Result};
-use crate::history::State;
 use crate::job;
 use crate::lifecycle::{self, Hold, Verdict};
-use crate::sync::Standing;
+use crate::model::State;
+use crate::observe::Snapshot;
+use crate::store::Store;
+use crate::sync::SyncStatus;
 use crate::time::{self, Time};
 use crate::words::{count, some_of};
-use crate::workspace::{self, Workspace};
 
 const STATES: [State; 4] = [State::Active, State::Stale, State::Archived, State::Removed];
 
 struct Status<'a> {
-    workspace: &'a Workspace<'a>,
+    snapshot: &'a Snapshot<'a>,
     verdicts: Vec<Verdict>,
     next_run: Option<Time>,
     warnings: Vec<Error>,
-    sync: Option<Standing>,
+    sync: Option<SyncStatus>,
 }
 
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
-    let workspaces = app.read(&libraries)?;
-    let statuses: Vec<_> = workspaces.iter().map(Status::of).collect();
+    let snapshots = app.read(&libraries)?;
+    let statuses: Vec<_> = snapshots.iter().map(Status::of).collect();
     let json = || json!({"libraries": statuses.iter().map(Status::to_json).collect::<Value>()});
     app.output.emit(json, |text| statuses.iter().for_each(|status| status.describe(text)));
     Ok(())
 }
 
 impl<'a> Status<'a> {
-    fn of(workspace: &'a Workspace<'a>) -> Self {
-        let (context, ledger) = (workspace.context, &workspace.ledger);
-        let last_run = ledger.last_run.filter(|_| ledger.previewed && !ledger.paused);
-        let mut warnings = workspace.host().warnings();
-        warnings.extend(workspace.warnings());
-        for orphan in workspace::orphans(context).iter().filter(|_| workspace.history().is_none()) {
-            let attach = workspace.library.command(&["attach", &orphan.to_string_lossy()]);
+    fn of(snapshot: &'a Snapshot<'a>) -> Self {
+        let (context, state) = (snapshot.context, &snapshot.state);
+        let last_run = state.last_run.filter(|_| state.previewed && !state.paused);
+        let mut warnings = snapshot.host().warnings();
+        warnings.extend(snapshot.warnings());
+        for (_, orphan) in Store::orphans(context).iter().filter(|_| snapshot.history().is_none()) {
+            let attach = snapshot.library.command(&["attach", &orphan.to_string_lossy()]);
             let warning = Error::new(format!("there is a history for {}, which is gone", orphan.display()));
             warnings.push(warning.with_hint(format!("if this is that library, run `{attach}`")));
         }
         Self {
-            sync: Standing::of(workspace).map_err(|error| warnings.push(error)).ok().flatten(),
-            workspace,
-            verdicts: lifecycle::plan(workspace, false),
+            sync: SyncStatus::of(snapshot).map_err(|error| warnings.push(error)).ok().flatten(),
+            snapshot,
+            verdicts: lifecycle::verdicts(snapshot, false),
             next_run: last_run
                 .and_then(|last_run| job::next_due(&context.policy.lifecycle.cadence(), last_run)),
             warnings,
@@ -54,7 +55,7 @@ impl<'a> Status<'a> {
     }
 
     fn in_state(&self, state: State) -> usize {
-        self.workspace.skills.iter().filter(|skill| skill.state() == state).count()
+        self.snapshot.skills.iter().filter(|skill| skill.state() == state).count()
     }
 
     fn due(&self) -> usize {
@@ -62,56 +63,56 @@ impl<'a> Status<'a> {
     }
 
     fn to_json(&self) -> Value {
-        let Workspace { library, ledger, store, .. } = self.workspace;
+        let Snapshot { library, state, store, .. } = self.snapshot;
         let counts: Value = STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect();
         let link = |(path, link): &(String, String)| json!({"path": path, "link": link});
         json!({
             "name": library.name, "root": library.root.to_string_lossy(), "host": library.host,
             "history": store.history().to_string_lossy(), "reports": store.reports().to_string_lossy(),
-            "configured": library.configured, "paused": ledger.paused,
-            "last_run": ledger.last_run, "next_run": self.next_run, "due": self.due(),
+            "configured": library.configured, "paused": state.paused,
+            "last_run": state.last_run, "next_run": self.next_run, "due": self.due(),
             "counts": counts, "sync": self.sync,
-            "shared": self.workspace.linked_from_elsewhere.iter().map(link).collect::<Value>(),
-            "warnings": self.warnings.iter().chain(self.workspace.faults()).collect::<Vec<_>>(),
+            "shared": self.snapshot.linked_from_elsewhere.iter().map(link).collect::<Value>(),
+            "warnings": self.warnings.iter().chain(self.snapshot.faults()).collect::<Vec<_>>(),
         })
     }
 
     fn describe(&self, text: &mut Text) {
-        let Workspace { library, ledger, store, context, .. } = self.workspace;
+        let Snapshot { library, state, store, context, .. } = self.snapshot;
         let states =
             STATES.iter().map(|state| (self.in_state(*state), state)).filter(|(number, _)| *number > 0);
         let mut skills: Vec<_> = states.map(|(number, state)| format!("{number} {state}")).collect();
-        let protected = self.workspace.live().filter(|skill| !skill.protections.is_empty()).count();
+        let protected = self.snapshot.live().filter(|skill| !skill.protections.is_empty()).count();
         skills.extend((protected > 0).then(|| format!("{protected} of them protected")));
         let cadence = context.policy.lifecycle.cadence();
         let schedule = match self.next_run {
-            _ if ledger.paused => format!("paused; `{}` goes on", library.command(&["resume"])),
+            _ if state.paused => format!("paused; `{}` goes on", library.command(&["resume"])),
             Some(next) => format!("{cadence}; the next run is due on {}", time::day(next)),
             None if library.named => "no timer has called yet; `curator schedule` sets one up".to_owned(),
             None => "only previewed until `curator init` names this library".to_owned(),
         };
         let due =
             format!("{}; see `{}`", count(self.due(), "change"), library.command(&["run", "--dry-run"]));
-        let brake = self
+        let limit = self
             .verdicts
             .iter()
             .filter_map(|verdict| verdict.hold)
-            .find(|hold| hold.is_brake() || *hold == Hold::Blind);
-        let links: Vec<_> = self.workspace.linked_from_elsewhere.iter().map(|(_, link)| link).collect();
+            .find(|hold| hold.is_safety_limit() || *hold == Hold::UseUnreadable);
+        let links: Vec<_> = self.snapshot.linked_from_elsewhere.iter().map(|(_, link)| link).collect();
         text.gap();
         text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
         text.fields([
             ("Skills", if skills.is_empty() { "none".to_owned() } else { skills.join(", ") }),
             ("Due now", if self.due() > 0 { due } else { "nothing".to_owned() }),
-            ("Held", brake.map(|brake| brake.to_string()).unwrap_or_default()),
+            ("Held", limit.map(|limit| limit.to_string()).unwrap_or_default()),
             ("Next", run::next_due(&self.verdicts).unwrap_or_default()),
-            ("Last run", ledger.last_run.map_or("never".to_owned(), |last| time::day(last).to_string())),
+            ("Last run", state.last_run.map_or("never".to_owned(), |last| time::day(last).to_string())),
             ("Schedule", schedule),
             ("Shared", some_of(&links, 8)),
             ("Sync", self.sync.as_ref().map(sync_in_words).unwrap_or_default()),
             (
                 "History",
-                self.workspace
+                self.snapshot
                     .history()
                     .map_or("none yet".to_owned(), |_| store.history().display().to_string()),
             ),
@@ -123,7 +124,7 @@ impl<'a> Status<'a> {
     }
 }
 
-fn sync_in_words(standing: &Standing) -> String {
+fn sync_in_words(standing: &SyncStatus) -> String {
     let last = standing.synced_at.map(|time| format!(", last on {}", time::day(time))).unwrap_or_default();
     let mut parts = vec![format!("{} with {}{last}", count(standing.shared, "skill"), standing.remote)];
     for (how, names) in

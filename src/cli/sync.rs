@@ -9,8 +9,9 @@ use super::App;
 use super::output::Text;
 use crate::error::{At, Error, Result};
 use crate::files::real;
+use crate::observe::Library;
+use crate::store::SyncState;
 use crate::sync::{self, Movement, Options, Synced};
-use crate::workspace::{Library, Store};
 
 const MOST_LISTED: usize = 30;
 
@@ -31,14 +32,14 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let remote = self.remote.as_deref().map(anchored).transpose()?;
         let mut libraries = if remote.is_some() { vec![app.only_library()?] } else { app.libraries()? };
-        let has_remote = |library: &Library| Store::of(&app.context, library).has_replica();
+        let has_remote = |library: &Library| library.store(&app.context).has::<SyncState>();
         if libraries.iter().any(has_remote) {
             libraries.retain(has_remote);
         } else {
             libraries = vec![app.only_library()?];
         }
         let first = &libraries[0];
-        if remote.is_some() && !self.dry_run && !Store::of(&app.context, first).history().exists() {
+        if remote.is_some() && !self.dry_run && !first.store(&app.context).history().exists() {
             std::fs::create_dir_all(&first.root).at(&first.root)?;
         }
         let options = Options {

@@ -7,15 +7,16 @@ use super::output::Text;
 use crate::audit::TOKENIZER;
 use crate::audit::tier::{self, Placing, Tier};
 use crate::error::Result;
+use crate::observe::Snapshot;
 use crate::words::{count, some_of};
-use crate::workspace::{Workspace, Writer};
+use crate::{ops, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// At most this many skills stay listed, besides pins beyond that number
     #[arg(long, value_name = "N", default_value_t = 8)]
     resident: usize,
-    /// Take the others off the list, with the host's own switch
+    /// Take the others off the list, with the agent's own setting
     #[arg(long)]
     apply: bool,
     /// Put them back
@@ -27,24 +28,22 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         if self.apply || self.revert {
             let library = app.only_library()?;
-            let mut writer = Writer::open(&app.context, &library)?;
-            let applied = if self.apply {
-                tier::apply(&mut writer, self.resident)?
-            } else {
-                tier::revert(&mut writer)?
-            };
+            let applied = txn::transact(&app.context, &library, |snapshot| match self.apply {
+                true => tier::plan(snapshot, self.resident),
+                false => ops::set_tiers(snapshot, snapshot.live().map(|skill| (skill, false))),
+            })?;
             app.report(&[(&library, applied)], false);
             return Ok(());
         }
         let libraries = app.libraries()?;
-        let workspaces = app.read(&libraries)?;
-        let splits: Vec<_> = workspaces.iter().map(|it| (it, tier::recommend(it, self.resident))).collect();
-        let library = |(workspace, placings): &(&Workspace, Vec<Placing>)| {
+        let snapshots = app.read(&libraries)?;
+        let splits: Vec<_> = snapshots.iter().map(|it| (it, tier::recommend(it, self.resident))).collect();
+        let library = |(snapshot, placings): &(&Snapshot, Vec<Placing>)| {
             let [before, after] = totals(placings);
             json!({
-                "name": workspace.library.name, "skills": placings, "tokens": before, "tokens_after": after,
+                "name": snapshot.library.name, "skills": placings, "tokens": before, "tokens_after": after,
                 "tokens_saved": before.saturating_sub(after),
-                "has_switch": workspace.host().listing().switch.is_some(),
+                "has_switch": snapshot.host().listing().switch.is_some(),
             })
         };
         let json =
@@ -53,8 +52,8 @@ impl Args {
         Ok(())
     }
 
-    fn describe(&self, text: &mut Text, workspace: &Workspace, placings: &[Placing]) {
-        let (library, [before, after]) = (workspace.library, totals(placings));
+    fn describe(&self, text: &mut Text, snapshot: &Snapshot, placings: &[Placing]) {
+        let (library, [before, after]) = (snapshot.library, totals(placings));
         let (resident, rest) = placings.split_at(placings.partition_point(|it| it.tier == Tier::Resident));
         let (name, residents) = (&library.name, count(resident.len(), "skill"));
         text.gap();
@@ -78,9 +77,9 @@ impl Args {
         text.line(format!("That saves {saved} in every prompt ({TOKENIZER})."));
         text.line("`route` and MCP still reach every skill.");
         let apply = library.command(&["tier", "--apply", "--resident", &self.resident.to_string()]);
-        text.line(match workspace.host().listing().switch {
+        text.line(match snapshot.host().listing().switch {
             Some(_) => format!("To apply: {apply}"),
-            None => format!("{} has no switch that keeps a skill loadable but off its list.", library.host),
+            None => format!("{} has no setting that keeps a skill loadable but off its list.", library.host),
         });
     }
 }

@@ -2,7 +2,8 @@
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::workspace::{Library, Workspace, Writer};
+use crate::observe::{Library, Snapshot};
+use crate::{ops, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +19,9 @@ impl Args {
         let libraries = app.libraries()?;
         libraries.iter().filter(|_| self.id.is_none()).for_each(|library| point_out_deletions(app, library));
         let libraries = self.concerned(app, libraries);
-        let undo = |library| Writer::open(&app.context, library)?.undo(self.id.as_deref(), self.force);
+        let undo = |library| {
+            txn::transact(&app.context, library, |it| ops::undo(it, self.id.as_deref(), self.force))
+        };
         let results = app.each(&libraries, |library| Ok((library, undo(library)?)))?;
         app.report(&results, false);
         Ok(())
@@ -30,8 +33,8 @@ impl Args {
             return libraries;
         }
         let candidate = |library: &Library| {
-            let entries =
-                Workspace::glance(&app.context, library).and_then(|it| it.undoable(self.id.as_deref()));
+            let entries = Snapshot::read_without_logs(&app.context, library)
+                .and_then(|it| it.undoable(self.id.as_deref()));
             let entries = entries.map_err(|error| app.output.warn(&error)).ok()??;
             Some(entries.first().map(|entry| entry.note.operation.clone()))
         };
@@ -45,10 +48,10 @@ impl Args {
 
 /// Someone who has just deleted a skill by hand may well expect `undo` to bring it back.
 fn point_out_deletions(app: &App, library: &Library) {
-    let Ok(workspace) = Workspace::glance(&app.context, library) else { return };
-    for skill in workspace.just_deleted().into_iter().filter(|skill| skill.record.link.is_none()).take(3) {
+    let Ok(snapshot) = Snapshot::read_without_logs(&app.context, library) else { return };
+    for skill in snapshot.just_deleted().into_iter().filter(|skill| skill.record.link.is_none()).take(3) {
         let warning =
-            Error::new(format!("{} was deleted outside the curator, which `undo` passes over", skill.name()));
-        app.output.warn(&warning.with_hint(format!("`{}` brings it back", workspace.restore_command(skill))));
+            Error::new(format!("{} was deleted outside the curator, which `undo` skips", skill.name()));
+        app.output.warn(&warning.with_hint(format!("`{}` brings it back", snapshot.restore_command(skill))));
     }
 }

@@ -6,6 +6,8 @@ use chrono::NaiveDateTime;
 use cron::{Schedule, TimeUnitSpec};
 use serde::Deserialize;
 
+use crate::error::Result;
+
 const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 
 #[derive(Debug, Clone, Deserialize)]
@@ -35,7 +37,7 @@ impl TryFrom<String> for Crontab {
         let crontab = Self { text, schedules };
         match crontab.next_after(NaiveDateTime::default()) {
             Some(_) => Ok(crontab),
-            None => Err(format!("\"{crontab}\" never comes round; {example}")),
+            None => Err(format!("\"{crontab}\" never fires; {example}")),
         }
     }
 }

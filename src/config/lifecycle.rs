@@ -7,8 +7,8 @@ use serde::Deserialize;
 use strum::{EnumString, VariantNames};
 use toml::Spanned;
 
-use super::Fault;
 use super::crontab::Crontab;
+use super::values::Fault;
 use super::values::{self, Pattern, Period};
 use crate::error::Result;
 use crate::words::expected;

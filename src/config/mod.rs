@@ -12,7 +12,6 @@ mod sync;
 mod values;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -27,6 +26,7 @@ pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
 pub use models::Improve;
+use values::Fault;
 pub use values::{Pattern, Period};
 
 /// The commented policy that `curator init` starts from.
@@ -69,13 +69,6 @@ impl LibraryEntry {
     pub fn host(&self) -> Option<&str> {
         self.host.as_ref().map(|name| name.get_ref().as_str())
     }
-}
-
-/// A fault in the policy, and where in the text it is.
-struct Fault {
-    span: Option<Range<usize>>,
-    message: String,
-    hint: String,
 }
 
 impl Policy {

@@ -27,6 +27,7 @@ pub struct Improve {
     pub max_tokens: u64,
     pub epochs: u8,
     pub overnight: usize,
+    pub overnight_time: Period,
     pub tasks: Option<PathBuf>,
 }
 
@@ -43,6 +44,7 @@ impl Default for Improve {
             max_tokens: 500_000,
             epochs: 3,
             overnight: 0,
+            overnight_time: Period(chrono::TimeDelta::minutes(30)),
             tasks: None,
         }
     }

@@ -5,49 +5,51 @@ use std::time::SystemTime;
 
 use petgraph::unionfind::UnionFind;
 
+use crate::catalog::CatalogHit;
+use crate::observe::Library;
 use crate::skill::{FILE_NAME, plain_name};
-use crate::workspace::{Library, Listed};
 
 pub struct Copies<'c> {
     /// The newest first.
-    pub skills: Vec<Listed<'c>>,
+    pub skills: Vec<CatalogHit<'c>>,
     /// How the first is known to be the newest; `None` if their files are the same.
     pub newer_by: Option<String>,
 }
 
 /// Links to one folder are one skill, unless the host lists each of them.
-pub fn copies<'c>(skills: &[Listed<'c>], repeats_links: bool) -> Vec<Copies<'c>> {
+pub fn copies<'c>(skills: &[CatalogHit<'c>], repeats_links: bool) -> Vec<Copies<'c>> {
     let mut sets = UnionFind::<usize>::new(skills.len());
     let (mut names, mut texts) = (HashMap::new(), HashMap::new());
     for (at, skill) in skills.iter().enumerate() {
         sets.union(at, *names.entry(plain_name(skill.name())).or_insert(at));
-        if let Some(text) = skill.card.text_hash {
+        if let Some(text) = skill.indexed.text_hash {
             sets.union(at, *texts.entry(text).or_insert(at));
         }
     }
-    let mut grouped: BTreeMap<usize, Vec<Listed>> = BTreeMap::new();
+    let mut grouped: BTreeMap<usize, Vec<CatalogHit>> = BTreeMap::new();
     for (at, skill) in skills.iter().enumerate() {
         grouped.entry(sets.find_mut(at)).or_default().push(*skill);
     }
-    let folder = |skill: &Listed| skill.dir().as_deref().map(crate::files::real);
+    let folder = |skill: &CatalogHit| skill.dir().as_deref().map(crate::files::real);
     let are_several =
-        |it: &Vec<Listed>| it[1..].iter().any(|other| repeats_links || folder(other) != folder(&it[0]));
+        |it: &Vec<CatalogHit>| it[1..].iter().any(|other| repeats_links || folder(other) != folder(&it[0]));
     let mut copies: Vec<_> = grouped.into_values().filter(are_several).map(Copies::of).collect();
     copies.sort_by_key(|it| it.skills[0].order());
     copies
 }
 
 impl<'c> Copies<'c> {
-    fn of(mut skills: Vec<Listed<'c>>) -> Self {
-        let all_versioned = skills.iter().all(|skill| skill.card.traits.version.is_some());
-        let version =
-            |skill: &Listed| skill.card.traits.version.as_deref().filter(|_| all_versioned).map(numbers);
+    fn of(mut skills: Vec<CatalogHit<'c>>) -> Self {
+        let all_versioned = skills.iter().all(|skill| skill.indexed.traits.version.is_some());
+        let version = |skill: &CatalogHit| {
+            skill.indexed.traits.version.as_deref().filter(|_| all_versioned).map(numbers)
+        };
         skills.sort_by_cached_key(|skill| {
             (std::cmp::Reverse((version(skill), modified(skill))), skill.order())
         });
         let (newest, next) = (&skills[0], &skills[1]);
-        let newer_by = match &newest.card.traits.version {
-            _ if skills.iter().all(|skill| skill.card.content == newest.card.content) => None,
+        let newer_by = match &newest.indexed.traits.version {
+            _ if skills.iter().all(|skill| skill.indexed.content == newest.indexed.content) => None,
             Some(highest) if version(newest) > version(next) => Some(format!("has version {highest}")),
             _ => Some("was modified last".to_owned()),
         };
@@ -56,7 +58,7 @@ impl<'c> Copies<'c> {
 
     /// Relative to `library`, or whole for a copy that lies in another.
     pub fn paths(&self, library: &Library) -> Vec<String> {
-        let whole = |it: &Listed| it.library.root.join(it.path()).display().to_string();
+        let whole = |it: &CatalogHit| it.library.root.join(it.path()).display().to_string();
         self.skills
             .iter()
             .map(|it| if it.library.name == library.name { it.path().to_owned() } else { whole(it) })
@@ -76,6 +78,6 @@ fn numbers(version: &str) -> Vec<u64> {
     version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
 }
 
-fn modified(skill: &Listed) -> Option<SystemTime> {
+fn modified(skill: &CatalogHit) -> Option<SystemTime> {
     skill.dir()?.join(FILE_NAME).metadata().ok()?.modified().ok()
 }

@@ -6,18 +6,19 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
+use super::Draft;
 use super::judge::{Judgement, Level, Weighing};
 use super::profile::{self, NEAREST_IN_MEANING, Profile};
-use super::{Draft, merge};
+use crate::catalog::{Catalog, CatalogHit};
 use crate::config::LiveDuplicate;
 use crate::error::{Error, Result};
-use crate::history::{Action, Decision, Key, State};
 use crate::library::folder_name;
+use crate::model::{Action, Decision, Key, Plan, State};
+use crate::observe::{Skill, Snapshot};
 use crate::search::meaning::gist;
 use crate::skill::{FILE_NAME, plain_name};
-use crate::time;
 use crate::words::expected;
-use crate::workspace::{Applied, Catalog, Listed, Writer};
+use crate::{ops, time};
 
 /// Look-alikes are judged this many at a time, until a round finds no duplicate.
 const ROUND: usize = 30;
@@ -59,12 +60,12 @@ pub struct Check<'c> {
 }
 
 pub struct Match<'c> {
-    pub skill: Listed<'c>,
+    pub skill: CatalogHit<'c>,
     pub judgement: Judgement,
     pub same_name: bool,
     pub blocks: bool,
     /// The skill that it was merged into.
-    pub keeper: Option<Listed<'c>>,
+    pub keeper: Option<CatalogHit<'c>>,
     /// The sections and triggers of the draft that a live duplicate lacks.
     pub adds: Vec<String>,
 }
@@ -116,9 +117,9 @@ fn compare<'c>(
     catalog: &'c Catalog,
     draft: &Draft,
     profile: &Profile,
-    skill: Listed<'c>,
+    skill: CatalogHit<'c>,
 ) -> Result<Option<Match<'c>>> {
-    let record = &skill.card.record;
+    let record = &skill.indexed.record;
     let file = || skill.dir()?.join(FILE_NAME).canonicalize().ok();
     if record.allows(draft.name()) || draft.file.is_some() && draft.file == file() {
         return Ok(None);
@@ -142,7 +143,7 @@ fn compare<'c>(
             || is_duplicate && !(skill.is_live() && only_warns),
         keeper: catalog.keeper(skill)?,
         adds: match is_duplicate && skill.is_live() {
-            true => merge::additions(&document, &draft.document),
+            true => ops::additions(&document, &draft.document),
             false => Vec::new(),
         },
         skill,
@@ -154,13 +155,13 @@ fn compare<'c>(
 impl Match<'_> {
     /// What this skill is to the draft, and what became of it.
     pub fn finding(&self) -> String {
-        let record = &self.skill.card.record;
+        let record = &self.skill.indexed.record;
         let relation = match (self.judgement.level, self.same_name) {
             (Level::Duplicate, _) => "is a duplicate",
             (_, true) => "has that name",
             _ => "is related",
         };
-        let fate = record.fate().map(|because| {
+        let fate = record.why_retired().map(|because| {
             let day = record.retired_at.map(|time| format!(" on {}", time::day(time)));
             format!("; it was {}{}: {because}", record.state, day.unwrap_or_default())
         });
@@ -194,17 +195,16 @@ impl Match<'_> {
 }
 
 /// Records that a draft may stand beside these skills.
-pub fn allow(writer: &mut Writer, draft: &Draft, skills: &[Key], reason: &str) -> Result<Applied> {
+pub fn allow(snapshot: &Snapshot, draft: &Draft, skills: &[Key], reason: &str) -> Result<Plan> {
     if draft.name().is_empty() || reason.trim().is_empty() {
         return Err(Error::new("a decision needs the draft's name and a reason")
             .with_hint("write `--name NAME --allow \"why they differ\"`"));
     }
-    let step = |skill| {
+    let step = |skill: &Skill| {
         let decision = Decision::Allow { name: draft.name().to_owned(), reason: reason.to_owned() };
         let reason = format!("allowed {} beside it: {reason}", draft.name());
-        writer.decision_step(skill, Action::Allow, reason, decision)
+        skill.step(Action::Allow, reason, skill.record_with(decision))
     };
-    let recordable = skills.iter().filter_map(|key| writer.skill(key)).filter(|skill| !skill.is_external());
-    let steps = recordable.map(step).collect();
-    writer.apply(steps)
+    let recordable = skills.iter().filter_map(|key| snapshot.skill(key)).filter(|skill| !skill.is_external());
+    Ok(Plan::requested(recordable.map(step).collect(), false))
 }

@@ -49,7 +49,7 @@ pub enum Level {
 pub struct Model {
     pub bias: f32,
     pub duplicate_from: f32,
-    /// Counts only the evidence in favour, since what tells siblings apart leaves them related.
+    /// Counts only the evidence in winner, since what tells siblings apart leaves them related.
     pub related_from: f32,
     pub weights: &'static [(Signal, f32)],
 }

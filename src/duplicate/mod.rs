@@ -4,7 +4,7 @@ mod copies;
 mod draft;
 mod gate;
 mod judge;
-mod merge;
+
 mod profile;
 mod proposals;
 mod signals;
@@ -15,7 +15,6 @@ pub use copies::{Copies, copies};
 pub use draft::Draft;
 pub use gate::{Check, Match, Verdict, allow, check};
 pub use judge::{Level, judge};
-pub use merge::{Merge, deprecate};
 pub use profile::{Profile, is_topical};
 pub use proposals::examine;
 pub use survey::{Group, Pair, Survey, survey};

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use fnv::{FnvHashMap, FnvHashSet};
 
+use crate::catalog::{Catalog, CatalogHit};
 use crate::files::quick_hash;
 use crate::search::meaning::Vector;
 use crate::search::{each_term, fold, is_cjk, key_terms, terms};
 use crate::skill::{Document, plain_name};
-use crate::workspace::{Catalog, Listed};
 
 /// A word of the description counts as this many of the body.
 const DESCRIPTION_WEIGHT: u16 = 3;
@@ -112,7 +112,7 @@ impl Profile {
     }
 
     /// With the skill's vector, so `catalog.vectors()` has to be ready before a parallel loop calls this.
-    pub fn of(catalog: &Catalog, skill: Listed, document: &Document) -> Self {
+    pub fn of(catalog: &Catalog, skill: CatalogHit, document: &Document) -> Self {
         Self {
             vector: catalog.vectors().map(|all| all[skill.doc as usize].clone()),
             ..Self::new(skill.name(), document)

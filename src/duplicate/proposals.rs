@@ -6,57 +6,55 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::judge::Level;
 use super::profile::Profile;
 use super::survey;
+use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::files::quick_hash;
-use crate::history::{Decision, Id, Key};
+use crate::model::{Decision, Id, Key, Proposal, Proposed, Protection};
+use crate::observe::{Skill, Snapshot};
 use crate::search::meaning::Meaning;
 use crate::skill::{Health, Traits};
+use crate::store::{ProposalFile, stored_document};
 use crate::time::{self, Time};
 use crate::words::count;
-use crate::workspace::{Catalog, Docket, Proposal, Proposed, Protection, Skill, Workspace, stored_document};
 
-/// The library's docket, with its merge proposals brought up to date. Skills that are `leaving` have none.
-pub fn examine(workspace: &Workspace, leaving: &HashSet<&Key>) -> Result<Docket> {
-    let mut docket = workspace.docket()?;
+/// The stored proposals, with the merges brought up to date. Skills that are `leaving` have none.
+pub fn examine(snapshot: &Snapshot, leaving: &HashSet<&Key>) -> Result<ProposalFile> {
+    let mut stored = snapshot.proposal_file()?;
     let is_movable = |skill: &&Skill| {
         let place = &skill.place;
         !(skill.unreadable || skill.is_external() || place.inside.is_some() || place.behind_link.is_some())
     };
-    let model = Meaning::of(workspace.context).map(|meaning| meaning.id);
+    let model = Meaning::of(snapshot.context).map(|meaning| meaning.id);
     let state = |skill: &Skill| {
         let inputs = (env!("CARGO_PKG_VERSION"), model, skill.content, skill.name(), &skill.record.decisions);
         (skill.key.clone(), quick_hash(inputs))
     };
-    let current: BTreeMap<Key, u64> = workspace
-        .live()
-        .filter(is_movable)
-        .filter(|skill| !leaving.contains(&skill.key))
-        .map(state)
-        .collect();
+    let current: BTreeMap<Key, u64> =
+        snapshot.live().filter(is_movable).filter(|skill| !leaving.contains(&skill.key)).map(state).collect();
     let is_settled =
-        |key: &Key| current.get(key).is_some_and(|state| docket.examined.get(key) == Some(state));
-    let mut duplicates = std::mem::take(&mut docket.duplicates);
+        |key: &Key| current.get(key).is_some_and(|state| stored.examined.get(key) == Some(state));
+    let mut duplicates = std::mem::take(&mut stored.duplicates);
     duplicates.retain(|(a, b, _)| is_settled(a) && is_settled(b));
     if !current.keys().all(is_settled) {
-        let catalog = Catalog::of(workspace)?;
+        let catalog = Catalog::of(snapshot)?;
         let mut changed = catalog.live()?;
-        changed.retain(|skill| current.contains_key(&skill.card.key) && !is_settled(&skill.card.key));
+        changed.retain(|skill| current.contains_key(&skill.indexed.key) && !is_settled(&skill.indexed.key));
         let found = survey::pairs(&catalog, &changed, Level::Duplicate)?.into_iter();
-        let found =
-            found.map(|it| (it.a.card.key.clone(), it.b.card.key.clone(), it.judgement.reasons.join("; ")));
+        let found = found
+            .map(|it| (it.a.indexed.key.clone(), it.b.indexed.key.clone(), it.judgement.reasons.join("; ")));
         duplicates.extend(found.filter(|(a, b, _)| current.contains_key(a) && current.contains_key(b)));
     }
-    docket.proposals.retain(|proposal| proposal.change != Proposed::Merge);
-    docket.proposals.extend(propose(workspace, &duplicates));
-    Ok(Docket { examined: current, duplicates, ..docket })
+    stored.proposals.retain(|proposal| proposal.change != Proposed::Merge);
+    stored.proposals.extend(propose(snapshot, &duplicates));
+    Ok(ProposalFile { examined: current, duplicates, ..stored })
 }
 
 /// The best skill keeps all of its direct duplicates, then the best of the rest, and so on.
-fn propose(workspace: &Workspace, duplicates: &[(Key, Key, String)]) -> Vec<Proposal> {
-    let rejected = rejected_pairs(workspace);
+fn propose(snapshot: &Snapshot, duplicates: &[(Key, Key, String)]) -> Vec<Proposal> {
+    let rejected = rejected_pairs(snapshot);
     let mut partners: HashMap<&Key, Vec<(&Skill, &str)>> = HashMap::new();
     for (a, b, reasons) in duplicates {
-        let Some((a, b)) = workspace.skill(a).zip(workspace.skill(b)) else { continue };
+        let Some((a, b)) = snapshot.skill(a).zip(snapshot.skill(b)) else { continue };
         // An installer would only bring its own back.
         let is_installers = a.owner.is_some() && b.owner.is_some();
         if !is_installers && !rejected.contains(&(&a.key, &b.key)) {
@@ -64,8 +62,8 @@ fn propose(workspace: &Workspace, duplicates: &[(Key, Key, String)]) -> Vec<Prop
             partners.entry(&b.key).or_default().push((a, reasons));
         }
     }
-    let skills = workspace.skills.iter().filter(|skill| partners.contains_key(&skill.key));
-    let mut ranked: Vec<_> = skills.map(|skill| (Merit::of(workspace, skill), skill)).collect();
+    let skills = snapshot.skills.iter().filter(|skill| partners.contains_key(&skill.key));
+    let mut ranked: Vec<_> = skills.map(|skill| (Merit::of(snapshot, skill), skill)).collect();
     ranked.sort_by_key(|(merit, skill)| (Reverse(*merit), skill.name().len(), skill.path()));
     let merits: HashMap<_, _> = ranked.iter().map(|(merit, skill)| (&skill.key, *merit)).collect();
 
@@ -100,19 +98,19 @@ fn proposal(keeper: &Skill, why: &str, sources: &[(&Skill, &str)]) -> Proposal {
 }
 
 /// In both orders, for as long as neither skill has changed materially.
-fn rejected_pairs<'w>(workspace: &'w Workspace) -> HashSet<(&'w Key, &'w Key)> {
+fn rejected_pairs<'w>(snapshot: &'w Snapshot) -> HashSet<(&'w Key, &'w Key)> {
     let is_as_it_was = |(key, content): &(&Key, &Id)| {
-        workspace.skill(key).is_some_and(|skill| {
+        snapshot.skill(key).is_some_and(|skill| {
             let changed = || {
-                let then = stored_document(workspace.history(), **content, skill.path()).ok()?;
-                let now = workspace.document(skill).ok()?;
+                let then = stored_document(snapshot.history(), **content, skill.path()).ok()?;
+                let now = snapshot.document(skill).ok()?;
                 Some(Profile::new("", &then).differs_materially(&Profile::new("", &now)))
             };
             skill.content == **content || changed() != Some(true)
         })
     };
     let mut pairs = HashSet::new();
-    for decision in workspace.skills.iter().flat_map(|skill| &skill.record.decisions) {
+    for decision in snapshot.skills.iter().flat_map(|skill| &skill.record.decisions) {
         if let Decision::Reject { of, contents, .. } = decision
             && of == Proposed::Merge.kind()
         {
@@ -123,7 +121,7 @@ fn rejected_pairs<'w>(workspace: &'w Workspace) -> HashSet<(&'w Key, &'w Key)> {
     pairs
 }
 
-/// A skill's claim to be the keeper, weightiest first.
+/// A skill's claim to be the keeper, the strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Merit {
     is_writable: bool,
@@ -136,8 +134,8 @@ struct Merit {
 }
 
 impl Merit {
-    fn of(workspace: &Workspace, skill: &Skill) -> Self {
-        let traits = Traits::from(&workspace.document(skill).unwrap_or_default());
+    fn of(snapshot: &Snapshot, skill: &Skill) -> Self {
+        let traits = Traits::from(&snapshot.document(skill).unwrap_or_default());
         Self {
             is_writable: skill.record.link.is_none(),
             pinned: skill.is_pinned(),

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::judge::{Judgement, Level, Weighing};
 use super::profile::{self, NEAREST_IN_MEANING, Profile};
+use crate::catalog::{Catalog, CatalogHit};
 use crate::error::Result;
 use crate::search::Doc;
 use crate::skill::plain_name;
-use crate::workspace::{Catalog, Listed};
 
 const NEIGHBOURS: usize = 20;
 /// For each skill. A family of hundreds still becomes one group.
@@ -27,8 +27,8 @@ pub struct Survey<'c> {
 }
 
 pub struct Pair<'c> {
-    pub a: Listed<'c>,
-    pub b: Listed<'c>,
+    pub a: CatalogHit<'c>,
+    pub b: CatalogHit<'c>,
     pub judgement: Judgement,
 }
 
@@ -36,7 +36,7 @@ pub struct Pair<'c> {
 pub struct Group<'c> {
     /// `Duplicate` if any two of them are.
     pub level: Level,
-    pub members: Vec<Listed<'c>>,
+    pub members: Vec<CatalogHit<'c>>,
 }
 
 /// Every pair of live skills that is alike.
@@ -46,10 +46,14 @@ pub fn survey<'c>(catalog: &'c Catalog) -> Result<Survey<'c>> {
 }
 
 /// The pairs, down to the level `least`, that these skills form with any live one.
-pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Level) -> Result<Vec<Pair<'c>>> {
+pub(super) fn pairs<'c>(
+    catalog: &'c Catalog,
+    skills: &[CatalogHit<'c>],
+    least: Level,
+) -> Result<Vec<Pair<'c>>> {
     let profiles: Vec<OnceLock<Profile>> = (0..catalog.index.capacity()).map(|_| OnceLock::new()).collect();
     let (done, vectors) = (AtomicUsize::new(0), catalog.vectors());
-    let look_up = |skill: &Listed<'c>| {
+    let look_up = |skill: &CatalogHit<'c>| {
         (catalog.context.progress)(
             "Comparing skills",
             done.fetch_add(1, Ordering::Relaxed) + 1,
@@ -66,15 +70,16 @@ pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Leve
             nearest.map(|(doc, _)| doc).collect(),
         )
     };
-    let candidates: Vec<Vec<Listed>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
+    let candidates: Vec<Vec<CatalogHit>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
 
-    let profile = |skill: Listed| {
+    let profile = |skill: CatalogHit| {
         let read = || Profile::of(catalog, skill, &skill.document().unwrap_or_default());
         profiles[skill.doc as usize].get_or_init(read)
     };
-    let compare = |(skill, others): (&Listed<'c>, Vec<Listed<'c>>)| {
-        let ordered =
-            |other: Listed<'c>| if skill.order() < other.order() { (*skill, other) } else { (other, *skill) };
+    let compare = |(skill, others): (&CatalogHit<'c>, Vec<CatalogHit<'c>>)| {
+        let ordered = |other: CatalogHit<'c>| {
+            if skill.order() < other.order() { (*skill, other) } else { (other, *skill) }
+        };
         let weighed =
             others.into_iter().map(ordered).map(|(a, b)| (a, b, Weighing::of(profile(a), profile(b))));
         let mut alike: Vec<_> = weighed.filter(|(.., weighing)| weighing.level <= least).collect();
@@ -96,12 +101,12 @@ pub(super) fn pairs<'c>(catalog: &'c Catalog, skills: &[Listed<'c>], least: Leve
 
 fn candidates<'c>(
     catalog: &'c Catalog,
-    skill: Listed<'c>,
+    skill: CatalogHit<'c>,
     keys: &[String],
     nearest: Vec<Doc>,
-) -> Result<Vec<Listed<'c>>> {
-    let is_open = |other: &Listed| {
-        let allowed = skill.card.record.allows(other.name()) || other.card.record.allows(skill.name());
+) -> Result<Vec<CatalogHit<'c>>> {
+    let is_open = |other: &CatalogHit| {
+        let allowed = skill.indexed.record.allows(other.name()) || other.indexed.record.allows(skill.name());
         other.doc != skill.doc && other.is_live() && !allowed
     };
     let mut found = Vec::new();
@@ -111,13 +116,13 @@ fn candidates<'c>(
             found.push(other?);
         }
     }
-    found.sort_by_key(Listed::order);
+    found.sort_by_key(CatalogHit::order);
     found.dedup_by_key(|other| other.doc);
     Ok(found)
 }
 
 fn groups<'c>(pairs: &[Pair<'c>], capacity: usize) -> Vec<Group<'c>> {
-    let family = |skill: Listed| plain_name(skill.name()).split('-').next().map(str::to_owned);
+    let family = |skill: CatalogHit| plain_name(skill.name()).split('-').next().map(str::to_owned);
     let binds = |pair: &&Pair| pair.judgement.level == Level::Duplicate || family(pair.a) == family(pair.b);
     let mut sets = UnionFind::<Doc>::new(capacity);
     pairs.iter().filter(binds).for_each(|pair| _ = sets.union(pair.a.doc, pair.b.doc));
@@ -128,7 +133,7 @@ fn groups<'c>(pairs: &[Pair<'c>], capacity: usize) -> Vec<Group<'c>> {
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     for group in &mut groups {
-        group.members.sort_by_key(Listed::order);
+        group.members.sort_by_key(CatalogHit::order);
         group.members.dedup_by_key(|member| member.doc);
     }
     groups.sort_by_key(|it| (it.level, std::cmp::Reverse(it.members.len()), it.members[0].order()));

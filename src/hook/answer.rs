@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::error::{At, Result};
 use crate::files;
 use crate::host::{HookEvent, HostKind};
-use crate::workspace::Selection;
+use crate::observe::Selection;
 
 /// Some hosts send the whole conversation.
 pub const MAX_INPUT_BYTES: u64 = 64 * files::MIB;

@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::files;
 use crate::host::{self, HostKind};
-use crate::workspace::{Library, Selection};
+use crate::observe::{Library, Selection};
 
 pub struct Call<'a> {
     pub context: &'a Context,

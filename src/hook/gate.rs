@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::call::Call;
 use super::skill_files::SkillFile;
+use crate::catalog::{Catalog, Freshness};
 use crate::duplicate::{self, Draft, Verdict};
 use crate::error::Result;
-use crate::history::Key;
+use crate::model::Key;
+use crate::observe::Library;
 use crate::skill::FILE_NAME;
 use crate::words::one_line;
-use crate::workspace::{Catalog, Freshness, Library, Store};
 use crate::{files, host};
 
 const MOST_FINDINGS: usize = 3;
@@ -79,7 +80,7 @@ pub fn check_draft(call: &Call, libraries: &[Library], folder: &str, text: Strin
 
 /// The write that was blocked leaves no file, and the owner needs one in order to allow it.
 fn save_draft(call: &Call, draft: &Draft, library: &Library) -> Result<PathBuf> {
-    let store = Store::of(call.context, library);
+    let store = library.store(call.context);
     let file = store.dir.join(format!("blocked/{}.md", Key::mint(draft.name(), |_| false)));
     store.create().and_then(|()| files::replace(&file, draft.document.text().as_bytes())).map(|()| file)
 }

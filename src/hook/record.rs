@@ -5,8 +5,9 @@ use serde_json::Value;
 use super::call::Call;
 use crate::error::Result;
 use crate::host::{Load, shell};
-use crate::usage::{Journal, Kind};
-use crate::workspace::Library;
+use crate::model::Kind;
+use crate::observe::Library;
+use crate::store::Journal;
 
 pub fn by_name(call: &Call, name: &str, has_failed: bool) -> Result<()> {
     let root = match call.selection.names_one() {

@@ -2,9 +2,9 @@
 
 use super::call::Call;
 use crate::answers;
+use crate::catalog::{Catalog, Freshness};
 use crate::error::{Error, Result};
 use crate::route::{self, Router};
-use crate::workspace::{Catalog, Freshness};
 
 /// A prompt with a pasted log is routed by its opening.
 const ROUTED_BYTES: usize = 8 << 10;

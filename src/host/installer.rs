@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::settings::read_json;
-use super::view::Owner;
 use crate::config::Dirs;
 use crate::error::Result;
+use crate::model::Owner;
 
 pub const SHARED: &str = ".agents/skills";
 

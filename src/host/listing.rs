@@ -130,6 +130,6 @@ impl Switch {
             false => entries.shift_remove(key),
         };
         new.retain(|name, value| name != table || *value != json!({}));
-        settings::patched(text, &old, &Value::Object(new))
+        crate::skill::patched_file(text, &old, &Value::Object(new))
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::kind::HostKind;
 use crate::files;
+use crate::model::Kind;
 use crate::time::Time;
-use crate::usage::Kind;
 
 const LONGEST_NAME: usize = 200;
 

@@ -84,7 +84,7 @@ impl Log {
             if stamp == bookmark.stamp {
                 return Ok((Vec::new(), bookmark));
             }
-            let needle = needle.as_ref().at(file)?;
+            let needle = needle.as_ref().map_err(Clone::clone).at(file)?;
             let transcript = Transcript { host: self.host, file, rows, needle, home };
             transcript.read_from(bookmark).map(|(loads, next)| (loads, Bookmark { stamp, ..next })).at(file)
         };

@@ -26,4 +26,4 @@ pub use machine::{
 };
 pub use protocol::HookEvent;
 pub use update::HostUpdate;
-pub use view::{HostRecord, Owner, View};
+pub use view::{HostRecord, View};

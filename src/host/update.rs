@@ -1,6 +1,6 @@
 //! What the curator writes back to a host.
 
-use crate::history::State;
+use crate::model::State;
 use crate::time::Time;
 
 /// What the host should have on record for one name.

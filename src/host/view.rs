@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result};
+use crate::model::{Kind, Owner, Reading};
 use crate::time::Time;
-use crate::usage::{Kind, Reading};
 
 /// What a host has on record. Skills are given by name, folder or path.
 #[derive(Debug, Default)]
@@ -44,18 +42,6 @@ impl HostRecord {
         let total = total.try_into().unwrap_or(u32::MAX);
         Self { readings: vec![Reading { kind: Kind::Use, total, time }], ..Self::default() }
     }
-}
-
-/// Who installed a skill, and expects to find it in place.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Owner {
-    Bundled,
-    Hub,
-    Installer,
-    /// Bundled, and part of the host's own commands.
-    Essential,
-    External,
 }
 
 /// A job, or anything else of the host's that would break without a skill.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -18,11 +18,12 @@ const BYTES_PER_TOKEN: u64 = 3;
 pub struct Model {
     settings: Improve,
     refuses_temperature: Cell<bool>,
+    deadline: Option<Instant>,
     pub calls: Cell<u64>,
     pub tokens: Cell<u64>,
 }
 
-pub enum Halt {
+pub enum Stop {
     Budget,
     /// This one call got no answer, however often it was tried.
     Unanswered(Error),
@@ -43,9 +44,15 @@ impl Model {
         is_named.then(|| Self {
             settings: settings.clone(),
             refuses_temperature: Cell::new(false),
+            deadline: None,
             calls: Cell::new(0),
             tokens: Cell::new(0),
         })
+    }
+
+    /// Past the deadline, its budget counts as spent.
+    pub fn until(self, deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..self }
     }
 
     pub fn missing() -> Error {
@@ -63,13 +70,14 @@ impl Model {
     }
 
     /// Every try counts against the budget.
-    pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Halt> {
+    pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Stop> {
         let (mut retries, asked) = (0, (system.len() + prompt.len()) as u64 / BYTES_PER_TOKEN);
         loop {
-            if self.calls.get() >= self.settings.max_calls
+            if self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+                || self.calls.get() >= self.settings.max_calls
                 || self.tokens.get().saturating_add(asked) > self.settings.max_tokens
             {
-                return Err(Halt::Budget);
+                return Err(Stop::Budget);
             }
             self.calls.update(|calls| calls + 1);
             let answer = self
@@ -84,9 +92,9 @@ impl Model {
                     // Reasoning models think aloud first.
                     return Ok(reply.rsplit("</think>").next().unwrap_or_default().trim().to_owned());
                 }
-                Err(Failure::Lasting(why)) => return Err(Halt::Broken(self.error(&why))),
+                Err(Failure::Lasting(why)) => return Err(Stop::Broken(self.error(&why))),
                 Err(Failure::Passing(why, _)) if retries >= self.settings.retries => {
-                    return Err(Halt::Unanswered(self.error(&why)));
+                    return Err(Stop::Unanswered(self.error(&why)));
                 }
                 Err(Failure::Passing(_, pause)) => std::thread::sleep(
                     pause.unwrap_or(FIRST_PAUSE * (1 << retries.min(8))).min(LONGEST_PAUSE),

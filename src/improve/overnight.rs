@@ -1,47 +1,55 @@
-//! The scheduled run's training: the most troubled skills first, within one budget.
+//! The scheduled run's training: the skills that fail most first, within one budget.
 
 use std::cmp::Reverse;
+use std::time::Instant;
 
-use super::{Job, Memory, Model, improve};
+use super::job::{Job, Memory, improve};
+use super::model::Model;
 use crate::error::{Error, Result};
+use crate::model::Proposal;
+use crate::observe::{Skill, Snapshot};
 use crate::route;
-use crate::workspace::{Proposal, Skill, Workspace};
+use crate::store::Routed;
 
 /// The proposals that it staged, and what failed.
-pub fn train(workspace: &Workspace) -> Result<(Vec<Proposal>, Vec<Error>)> {
+pub fn train(
+    snapshot: &Snapshot,
+    model: Option<&Model>,
+    deadline: Instant,
+) -> Result<(Vec<Proposal>, Vec<Error>)> {
     let (policy, corrections) =
-        (&workspace.context.policy.improve, route::corrections(workspace.context, workspace.library)?);
+        (&snapshot.context.policy.improve, route::corrections(snapshot.context, snapshot.library)?);
     let misroutes = |skill: &Skill| {
-        let concerns = |it: &&crate::usage::Routed| {
-            [&it.chosen, &it.primary].iter().any(|key| key.as_ref() == Some(&skill.key))
-        };
+        let concerns =
+            |it: &&Routed| [&it.chosen, &it.primary].iter().any(|key| key.as_ref() == Some(&skill.key));
         corrections.iter().filter(|route| route.query.is_some()).filter(concerns).count()
     };
-    let model = Model::of(policy);
+
     let tasks = |skill: &Skill| {
-        let file = policy.tasks.as_ref()?.join(format!("{}.jsonl", skill.aliases()[1]));
+        let file = policy.tasks.as_ref()?.join(format!("{}.jsonl", skill.folder_name()));
         (model.is_some() && skill.activity.failures > 0 && file.exists()).then_some(file)
     };
-    let mut troubled = Vec::new();
-    for skill in workspace.live().filter(|skill| skill.require_editable(false).is_ok()) {
-        let troubles = misroutes(skill) + skill.activity.failures as usize;
-        // Without new trouble or new text, another night would find the same.
+    let mut failing = Vec::new();
+    for skill in snapshot.live().filter(|skill| skill.require_editable(false).is_ok()) {
+        let failures_seen = misroutes(skill) + skill.activity.failures as usize;
+        // Without new failures or new text, another night would find the same.
         if (misroutes(skill) > 0 || tasks(skill).is_some())
-            && Memory::load(workspace, skill)?.overnight != Some((skill.content, troubles))
+            && Memory::of(snapshot, skill)?.overnight != Some((skill.content, failures_seen))
         {
-            troubled.push((skill, troubles));
+            failing.push((skill, failures_seen));
         }
     }
-    troubled.sort_by_key(|(_, troubles)| Reverse(*troubles));
+    failing.sort_by_key(|(_, failures_seen)| Reverse(*failures_seen));
 
     let (mut proposals, mut failures) = (Vec::new(), Vec::new());
-    'night: for (skill, troubles) in troubled.into_iter().take(policy.overnight) {
+    'night: for (skill, failures_seen) in
+        failing.into_iter().take(policy.overnight).take_while(|_| Instant::now() < deadline)
+    {
         let (file, failed_before) = (tasks(skill), failures.len());
         let (description, body) = ((misroutes(skill) > 0).then_some(None), file.as_deref().map(Some));
         for tasks in description.into_iter().chain(body) {
             let job = Job { tasks, epochs: policy.epochs.into(), ..Job::default() };
-            let Ok(improved) =
-                improve(workspace, skill, &job, model.as_ref()).map_err(|error| failures.push(error))
+            let Ok(improved) = improve(snapshot, skill, &job, model).map_err(|error| failures.push(error))
             else {
                 continue;
             };
@@ -52,8 +60,9 @@ pub fn train(workspace: &Workspace) -> Result<(Vec<Proposal>, Vec<Error>)> {
             }
         }
         if failures.len() == failed_before {
-            Memory { overnight: Some((skill.content, troubles)), ..Memory::load(workspace, skill)? }
-                .save(workspace, skill)?;
+            let mut memory = Memory::of(snapshot, skill)?;
+            memory.overnight = Some((skill.content, failures_seen));
+            memory.remember(snapshot, skill)?;
         }
     }
     Ok((proposals, failures))

@@ -1,27 +1,28 @@
 //! One coherent text for a group of skills, from the user's model.
 
 use super::Model;
-use super::model::Halt;
-use crate::duplicate::Merge;
+use super::model::Stop;
 use crate::error::{Error, Result};
+use crate::model::{Proposal, Proposed};
+use crate::observe::{Skill, Snapshot};
+use crate::ops::Merge;
 use crate::skill::{Document, FILE_NAME};
-use crate::workspace::{Proposal, Proposed, Skill, Workspace};
 
 /// Nothing scores the result, so it is only ever a proposal.
 pub fn propose_rewrite(
-    workspace: &Workspace,
+    snapshot: &Snapshot,
     keeper: &Skill,
     sources: &[&Skill],
     model: &Model,
 ) -> Result<Proposal> {
-    let mut prompt = format!("<part>\n{}\n</part>\n", Merge::plan(workspace, keeper, sources)?.body()?);
+    let mut prompt = format!("<part>\n{}\n</part>\n", Merge::new(snapshot, keeper, sources)?.body()?);
     for source in sources {
-        prompt += &format!("<part>\n{}\n</part>\n", workspace.document(source)?.body());
+        prompt += &format!("<part>\n{}\n</part>\n", snapshot.document(source)?.body());
     }
-    let reply = model.ask(include_str!("prompts/rewrite.txt"), &prompt).map_err(|halt| match halt {
-        Halt::Budget => Error::new("these skills do not fit in the budget")
+    let reply = model.ask(include_str!("prompts/rewrite.txt"), &prompt).map_err(|stop| match stop {
+        Stop::Budget => Error::new("these skills do not fit in the budget")
             .with_hint("raise `max_tokens` under [improve]"),
-        Halt::Unanswered(error) | Halt::Broken(error) => error,
+        Stop::Unanswered(error) | Stop::Broken(error) => error,
     })?;
     let fenced = reply.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
     let body =

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::edits::Edit;
-use super::model::Halt;
-use super::train::{Attempt, Exam, Pupil, split};
+use super::model::Stop;
+use super::train::{Attempt, HeldOutScore, TrainingTarget, split};
+use crate::catalog::{Catalog, CatalogHit};
 use crate::duplicate::is_topical;
 use crate::error::{Error, Result};
 use crate::route::{Case, Options, Router};
 use crate::search::{Query, Shape, is_cjk, terms};
-use crate::skill::{Document, FILE_NAME, Pitch};
+use crate::skill::{Document, FILE_NAME, ParsedDescription};
 use crate::words::shorten;
-use crate::workspace::{Catalog, Listed};
 
 /// The specification's limit.
 const LONGEST: usize = 1024;
@@ -20,7 +20,7 @@ const RIVALS: usize = 30;
 
 pub struct Routing<'a> {
     catalog: &'a Catalog<'a>,
-    skill: Listed<'a>,
+    skill: CatalogHit<'a>,
     document: &'a Document,
     /// The text is a whole SKILL.md, and not just the description.
     is_whole: bool,
@@ -28,13 +28,13 @@ pub struct Routing<'a> {
     held_out: Vec<Case>,
     /// Other skills' tasks that this one does not get today.
     foreign: Vec<Case>,
-    rivals: Vec<Listed<'a>>,
+    rivals: Vec<CatalogHit<'a>>,
 }
 
 impl<'a> Routing<'a> {
     pub fn new(
         catalog: &'a Catalog<'a>,
-        skill: Listed<'a>,
+        skill: CatalogHit<'a>,
         document: &'a Document,
         is_whole: bool,
         seed: u64,
@@ -46,14 +46,14 @@ impl<'a> Routing<'a> {
             Case::corrected(catalog)?.into_iter().chain(shipped).partition(is_own);
         foreign.retain(|case| !case.expected.is_empty());
         let near = catalog.index.neighbours(&crate::search::key_terms(
-            &skill.card.description,
+            &skill.indexed.description,
             terms(document.body()).iter().map(String::as_str),
         ))?;
         let mut rivals =
             near.into_iter().take(RIVALS).map(|doc| catalog.get(doc)).collect::<Result<Vec<_>>>()?;
         rivals.retain(|rival| rival.is_live() && !rival.goes_by(skill.name()));
-        let described = |it: &Listed| Case {
-            query: Pitch::of(&it.card.description).offer,
+        let described = |it: &CatalogHit| Case {
+            query: ParsedDescription::of(&it.indexed.description).offer,
             expected: vec![it.name().into()],
             ruled_out: None,
         };
@@ -75,13 +75,13 @@ impl<'a> Routing<'a> {
         Ok(Self { catalog, skill, document, is_whole, practice, held_out, foreign, rivals })
     }
 
-    fn supposing(&self, text: &str) -> Result<Catalog<'a>> {
+    fn with_document(&self, text: &str) -> Result<Catalog<'a>> {
         let text = if self.is_whole {
             text.to_owned()
         } else {
             self.document.with_field("description", &text.into())
         };
-        self.catalog.supposing(&self.skill.card.key, &Document::parse(text, FILE_NAME.as_ref())?)
+        self.catalog.with_document(&self.skill.indexed.key, &Document::parse(text, FILE_NAME.as_ref())?)
     }
 
     /// The words of missed tasks that the description lacks: first those that recur, or that the body has.
@@ -106,7 +106,7 @@ impl<'a> Routing<'a> {
     }
 }
 
-impl Pupil for Routing<'_> {
+impl TrainingTarget for Routing<'_> {
     fn brief(&self) -> &'static str {
         "The text is the skill's description. A router matches its words with those of each task."
     }
@@ -116,27 +116,28 @@ impl Pupil for Routing<'_> {
         if text.trim_end().ends_with(['.', '。']) { " " } else { ". " }
     }
 
-    fn practise(&self, text: &str) -> Result<Vec<Attempt>, Halt> {
-        Ok(attempts(&self.supposing(text)?, &self.practice)?)
+    fn attempt_practice(&self, text: &str) -> Result<Vec<Attempt>, Stop> {
+        Ok(attempts(&self.with_document(text)?, &self.practice)?)
     }
 
-    fn examine(&self, text: &str) -> Result<Exam, Halt> {
-        let catalog = self.supposing(text)?;
+    fn score_held_out(&self, text: &str) -> Result<HeldOutScore, Stop> {
+        let catalog = self.with_document(text)?;
         let passed = attempts(&catalog, &self.held_out)?.iter().filter(|attempt| attempt.passed).count();
         let stolen = attempts(&catalog, &self.foreign)?
             .into_iter()
             .find(|it| !it.passed && it.answer == self.skill.name());
-        let veto = stolen.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
-        let is_too_long =
-            !self.is_whole && text.chars().count() > LONGEST.max(self.skill.card.description.chars().count());
-        Ok(Exam {
+        let disqualified =
+            stolen.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
+        let is_too_long = !self.is_whole
+            && text.chars().count() > LONGEST.max(self.skill.indexed.description.chars().count());
+        Ok(HeldOutScore {
             passed,
             of: self.held_out.len(),
-            veto: veto.or(is_too_long.then(|| format!("it is over {LONGEST} characters"))),
+            disqualified: disqualified.or(is_too_long.then(|| format!("it is over {LONGEST} characters"))),
         })
     }
 
-    fn own_ideas(&self, text: &str, attempts: &[Attempt]) -> Vec<Vec<Edit>> {
+    fn edits_without_model(&self, text: &str, attempts: &[Attempt]) -> Vec<Vec<Edit>> {
         let words = self.missed_words(text, attempts);
         let with_words = |most: usize| {
             let words = &words[..most.min(words.len())];
@@ -156,12 +157,12 @@ impl Pupil for Routing<'_> {
         )
         .description;
         let prescribed = draft.map(|draft| {
-            match draft.strip_prefix(&self.skill.card.description).filter(|_| !text.is_empty()) {
+            match draft.strip_prefix(&self.skill.indexed.description).filter(|_| !text.is_empty()) {
                 Some(added) => {
                     Edit::Add { text: added.trim_start_matches(['.', '。', ' ']).to_owned(), after: None }
                 }
                 None if text.is_empty() => Edit::Add { text: draft, after: None },
-                None => Edit::Replace { old: self.skill.card.description.clone(), text: draft },
+                None => Edit::Replace { old: self.skill.indexed.description.clone(), text: draft },
             }
         });
         vec![with_words(4), Vec::from_iter(prescribed), with_words(8), with_words(16)]

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::model::{Halt, Model};
+use super::model::{Model, Stop};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files::stable_hash;
@@ -30,14 +30,14 @@ impl<'m> Session<'m> {
         Self { context, model, file, replies: RefCell::new(replies), unanswered: Cell::new(0) }
     }
 
-    pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Halt> {
+    pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Stop> {
         let hash = stable_hash([&self.model.identity(), system, prompt].join("\0"));
         if let Some(reply) = self.replies.borrow().get(&hash) {
             return Ok(reply.clone());
         }
         let (calls, most) = (self.model.calls.get(), self.model.most_calls());
         (self.context.progress)("Calls to the model", calls as usize, most as usize);
-        let reply = self.model.ask(system, prompt).map_err(|halt| self.worsened(halt))?;
+        let reply = self.model.ask(system, prompt).map_err(|stop| self.count_failure(stop))?;
         self.unanswered.set(0);
         // A reply that cannot be kept only has to be paid for again.
         let line = format!("\n{}", serde_json::json!([hash, reply]));
@@ -56,16 +56,16 @@ impl<'m> Session<'m> {
         drop(fs::remove_file(self.file));
     }
 
-    fn worsened(&self, halt: Halt) -> Halt {
+    fn count_failure(&self, stop: Stop) -> Stop {
         self.unanswered.update(|count| count + 1);
-        match halt {
-            Halt::Unanswered(error) if self.unanswered.get() >= MOST_UNANSWERED => Halt::Broken(error),
+        match stop {
+            Stop::Unanswered(error) if self.unanswered.get() >= MOST_UNANSWERED => Stop::Broken(error),
             other => other,
         }
     }
 }
 
-impl From<Error> for Halt {
+impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Broken(error)
     }

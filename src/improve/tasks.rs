@@ -7,16 +7,16 @@ use std::time::Duration;
 use regex::Regex;
 use serde_json::Value;
 
-use super::model::Halt;
+use super::model::Stop;
 use super::session::Session;
-use super::train::{Attempt, Exam, Pupil, split};
+use super::train::{Attempt, HeldOutScore, TrainingTarget, split};
 use crate::error::{Error, Result};
 use crate::skill::FILE_NAME;
 use crate::table;
 
 const PROMPT_KEYS: [&str; 4] = ["prompt", "task", "input", "query"];
 const CHECKS: [&str; 4] = ["exact", "contains", "regex", "command"];
-const CHECK_PATIENCE: Duration = Duration::from_secs(60);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Tasks {
     practice: Vec<Task>,
@@ -109,7 +109,7 @@ impl Task {
         Ok(Self { prompt: prompt.to_owned(), check })
     }
 
-    fn attempt(&self, session: &Session, body: &str) -> Result<Attempt, Halt> {
+    fn attempt(&self, session: &Session, body: &str) -> Result<Attempt, Stop> {
         let answer = session.ask(body, &self.prompt)?;
         let (passed, wanted) = match &self.check {
             Check::Exact(text) => (answer == text.trim(), format!("exactly {text}")),
@@ -120,7 +120,7 @@ impl Task {
             Check::Command(words) => match crate::process::run(
                 Command::new(&words[0]).args(&words[1..]),
                 answer.as_bytes(),
-                Some(CHECK_PATIENCE),
+                Some(CHECK_TIMEOUT),
             ) {
                 Ok(output) => (
                     output.status.success(),
@@ -134,7 +134,7 @@ impl Task {
                 }
                 Err(cause) => {
                     return Err(Error::new(format!("cannot run {}: {cause}", words[0]))
-                        .with_hint("mend that task's command")
+                        .with_hint("fix that task's command")
                         .into());
                 }
             },
@@ -148,7 +148,7 @@ pub struct Body<'a> {
     pub session: &'a Session<'a>,
 }
 
-impl Pupil for Body<'_> {
+impl TrainingTarget for Body<'_> {
     fn brief(&self) -> &'static str {
         "The text is the skill's body. A model was given it as its instructions, and then each task."
     }
@@ -157,17 +157,21 @@ impl Pupil for Body<'_> {
         "\n"
     }
 
-    fn practise(&self, text: &str) -> Result<Vec<Attempt>, Halt> {
+    fn attempt_practice(&self, text: &str) -> Result<Vec<Attempt>, Stop> {
         self.tasks.practice.iter().map(|task| task.attempt(self.session, text)).collect()
     }
 
-    fn examine(&self, text: &str) -> Result<Exam, Halt> {
+    fn score_held_out(&self, text: &str) -> Result<HeldOutScore, Stop> {
         let attempts = self
             .tasks
             .held_out
             .iter()
             .map(|task| task.attempt(self.session, text))
             .collect::<Result<Vec<_>, _>>()?;
-        Ok(Exam { passed: attempts.iter().filter(|it| it.passed).count(), of: attempts.len(), veto: None })
+        Ok(HeldOutScore {
+            passed: attempts.iter().filter(|it| it.passed).count(),
+            of: attempts.len(),
+            disqualified: None,
+        })
     }
 }

@@ -2,7 +2,7 @@
 //! strictly higher on cases that the reflection never sees.
 
 use super::edits::Edit;
-use super::model::Halt;
+use super::model::Stop;
 use super::session::Session;
 use crate::context::Context;
 use crate::error::Result;
@@ -14,15 +14,15 @@ const ATTEMPTS_PER_REFLECTION: usize = 8;
 const REFLECTION: &str = include_str!("prompts/reflect.txt");
 
 /// What is being trained, and how it is scored.
-pub trait Pupil {
+pub trait TrainingTarget {
     /// What the text is, for the reflecting model.
     fn brief(&self) -> &'static str;
     /// What goes between this text and an addition.
     fn separator(&self, text: &str) -> &'static str;
-    fn practise(&self, text: &str) -> Result<Vec<Attempt>, Halt>;
-    fn examine(&self, text: &str) -> Result<Exam, Halt>;
+    fn attempt_practice(&self, text: &str) -> Result<Vec<Attempt>, Stop>;
+    fn score_held_out(&self, text: &str) -> Result<HeldOutScore, Stop>;
     /// Candidates that need no model, each as its edits.
-    fn own_ideas(&self, _text: &str, _attempts: &[Attempt]) -> Vec<Vec<Edit>> {
+    fn edits_without_model(&self, _text: &str, _attempts: &[Attempt]) -> Vec<Vec<Edit>> {
         Vec::new()
     }
 }
@@ -35,17 +35,17 @@ pub struct Attempt {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
-pub struct Exam {
+pub struct HeldOutScore {
     pub passed: usize,
     pub of: usize,
     /// Why the text fails whatever its score.
-    pub veto: Option<String>,
+    pub disqualified: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Training {
-    pub before: Exam,
-    pub after: Exam,
+    pub before: HeldOutScore,
+    pub after: HeldOutScore,
     /// The best text, if it is better than the first.
     pub best: Option<String>,
     pub kept: Vec<Edit>,
@@ -56,14 +56,14 @@ pub struct Training {
 
 pub struct Trainer<'a> {
     pub context: &'a Context,
-    pub pupil: &'a dyn Pupil,
+    pub target: &'a dyn TrainingTarget,
     pub session: Option<&'a Session<'a>>,
     pub epochs: usize,
 }
 
 impl Trainer<'_> {
-    /// What was achieved before a halt stays in `training`.
-    pub fn train(&self, original: &str, training: &mut Training) -> Result<(), Halt> {
+    /// What was achieved before a stop stays in `training`.
+    pub fn train(&self, original: &str, training: &mut Training) -> Result<(), Stop> {
         self.begin(original, training)?;
         for epoch in 0..self.epochs {
             (self.context.progress)("Training", epoch, self.epochs);
@@ -79,37 +79,37 @@ impl Trainer<'_> {
         Ok(())
     }
 
-    pub fn begin(&self, original: &str, training: &mut Training) -> Result<(), Halt> {
-        training.before = self.pupil.examine(original)?;
+    pub fn begin(&self, original: &str, training: &mut Training) -> Result<(), Stop> {
+        training.before = self.target.score_held_out(original)?;
         training.after = training.before.clone();
         Ok(())
     }
 
     /// The gate. Says whether the candidate is the new best.
-    pub fn judge(&self, candidate: String, label: &str, training: &mut Training) -> Result<bool, Halt> {
-        let exam = self.pupil.examine(&candidate)?;
-        let is_better = exam.veto.is_none() && exam.passed > training.after.passed;
+    pub fn judge(&self, candidate: String, label: &str, training: &mut Training) -> Result<bool, Stop> {
+        let exam = self.target.score_held_out(&candidate)?;
+        let is_better = exam.disqualified.is_none() && exam.passed > training.after.passed;
         let score = format!("{} of {} against {}", exam.passed, exam.of, training.after.passed);
         let verdict = if is_better { "accepted" } else { "rejected" };
-        training.log.push(format!("{verdict} ({}): {label}", exam.veto.clone().unwrap_or(score)));
+        training.log.push(format!("{verdict} ({}): {label}", exam.disqualified.clone().unwrap_or(score)));
         if is_better {
             (training.best, training.after) = (Some(candidate), exam);
         }
         Ok(is_better)
     }
 
-    fn epoch(&self, text: &str, most: usize, training: &mut Training) -> Result<(), Halt> {
-        let attempts = self.pupil.practise(text)?;
+    fn epoch(&self, text: &str, most: usize, training: &mut Training) -> Result<(), Stop> {
+        let attempts = self.target.attempt_practice(text)?;
         let ideas = match self.session {
             Some(session) => vec![self.reflect(session, text, &attempts, training)?],
-            None => self.pupil.own_ideas(text, &attempts),
+            None => self.target.edits_without_model(text, &attempts),
         };
         for edits in ideas {
             let (mut candidate, mut applied) = (text.to_owned(), Vec::new());
             for edit in edits.into_iter().filter(|edit| !training.rejected.iter().any(|it| it.is_like(edit)))
             {
                 if let Some(next) = edit
-                    .applied(&candidate, self.pupil.separator(&candidate))
+                    .applied(&candidate, self.target.separator(&candidate))
                     .filter(|_| applied.len() < most)
                 {
                     candidate = next;
@@ -133,7 +133,7 @@ impl Trainer<'_> {
         text: &str,
         attempts: &[Attempt],
         training: &mut Training,
-    ) -> Result<Vec<Edit>, Halt> {
+    ) -> Result<Vec<Edit>, Stop> {
         let (successes, failures): (Vec<_>, Vec<_>) = attempts.iter().partition(|attempt| attempt.passed);
         let rejected: String =
             training.rejected.iter().rev().take(20).map(|it| format!("- {}\n", it.in_words())).collect();
@@ -142,7 +142,7 @@ impl Trainer<'_> {
             failures.chunks(ATTEMPTS_PER_REFLECTION).chain(successes.chunks(ATTEMPTS_PER_REFLECTION).take(1))
         {
             let (brief, shown): (_, String) =
-                (self.pupil.brief(), batch.iter().map(|attempt| attempt.shown()).collect());
+                (self.target.brief(), batch.iter().map(|attempt| attempt.shown()).collect());
             // The count keeps a malformed reply from being served again from the session.
             let round = training.log.len() + 1;
             let prompt = format!(
@@ -158,8 +158,8 @@ impl Trainer<'_> {
 }
 
 /// A call that gets no answer costs one candidate.
-fn survive(result: Result<(), Halt>, training: &mut Training) -> Result<(), Halt> {
-    let Err(Halt::Unanswered(error)) = result else { return result };
+fn survive(result: Result<(), Stop>, training: &mut Training) -> Result<(), Stop> {
+    let Err(Stop::Unanswered(error)) = result else { return result };
     training.log.push(format!("a candidate was lost: {error}"));
     Ok(())
 }

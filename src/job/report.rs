@@ -3,36 +3,39 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::{Mode, Run, review};
+use super::outcome::{Mode, Run};
+use super::review;
 use crate::error::{At, Result};
+use crate::observe::Snapshot;
 use crate::report::{self, Chapter};
 use crate::words::one_line;
-use crate::workspace::Workspace;
-use crate::{audit, time};
+use crate::{audit, ops, time};
 
 /// About two years of weekly runs. History keeps the reasons for every change for good.
 const KEPT: usize = 100;
 /// A larger library takes too long to audit on every run.
 const MOST_AUDITED: usize = 300;
 
-pub fn chapter(workspace: &Workspace, with_audit: bool) -> Result<Chapter> {
-    let audit = with_audit.then(|| audit::audit(workspace)).transpose()?;
-    let proposals = review::pending(workspace, workspace.docket()?)?;
-    Chapter::of(workspace, audit.as_ref(), &proposals, |it| review::diff(workspace, it).unwrap_or_default())
+pub fn chapter(snapshot: &Snapshot, with_audit: bool) -> Result<Chapter> {
+    let audit = with_audit.then(|| audit::audit(snapshot)).transpose()?;
+    let proposals = review::pending(snapshot, snapshot.proposal_file()?)?;
+    Chapter::of(snapshot, audit.as_ref(), &proposals, |it| {
+        ops::proposal_diff(snapshot, it).unwrap_or_default()
+    })
 }
 
-pub fn refresh_page(workspace: &Workspace) -> Result<PathBuf> {
+pub fn refresh_page(snapshot: &Snapshot) -> Result<PathBuf> {
     let (file, chapter) =
-        (workspace.store.page(), chapter(workspace, workspace.live().count() <= MOST_AUDITED)?);
-    fs::write(&file, report::render(&[chapter], workspace.context.now)?).at(&file)?;
+        (snapshot.store.page(), chapter(snapshot, snapshot.live().count() <= MOST_AUDITED)?);
+    fs::write(&file, report::render(&[chapter], snapshot.context.now)?).at(&file)?;
     Ok(file)
 }
 
-pub fn write(workspace: &Workspace, run: &Run) -> Result<PathBuf> {
-    let (context, dir) = (workspace.context, workspace.store.reports());
+pub fn write(snapshot: &Snapshot, run: &Run) -> Result<PathBuf> {
+    let (context, dir) = (snapshot.context, snapshot.store.reports());
     let file = dir.join(format!("{}-{}.md", context.operation, time::day(context.now)));
     fs::create_dir_all(&dir).at(&dir)?;
-    fs::write(&file, render(workspace, run)).at(&file)?;
+    fs::write(&file, render(snapshot, run)).at(&file)?;
     let mut reports: Vec<_> = fs::read_dir(&dir).at(&dir)?.flatten().map(|entry| entry.path()).collect();
     reports
         .retain(|report| report.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"op")));
@@ -41,8 +44,8 @@ pub fn write(workspace: &Workspace, run: &Run) -> Result<PathBuf> {
     Ok(file)
 }
 
-fn render(workspace: &Workspace, run: &Run) -> String {
-    let (library, context) = (workspace.library, workspace.context);
+fn render(snapshot: &Snapshot, run: &Run) -> String {
+    let (library, context) = (snapshot.library, snapshot.context);
     let mut page = format!("# {}, {}\n\n", escape(&library.name), context.now.format("%F %R UTC"));
     page += &match run.mode {
         Mode::Applied => {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::Duration;
 
 use crate::context::Context;
 use crate::error::{At, Error, Result};
@@ -17,6 +18,8 @@ pub struct Call {
     environment: Vec<(&'static str, String)>,
     program: String,
     arguments: Vec<String>,
+    /// An hour for the runs, and the time that training may take after them.
+    time_limit: Duration,
 }
 
 impl Call {
@@ -41,6 +44,8 @@ impl Call {
                 .collect::<Result<_>>()?,
             program: plain(&std::env::current_exe().at(Path::new("curator"))?)?,
             arguments,
+            time_limit: Duration::from_hours(1)
+                + context.policy.improve.overnight_time.0.to_std().unwrap_or_default(),
         })
     }
 
@@ -54,6 +59,9 @@ impl Call {
         let fill = |line: &str| match line.split_once('=') {
             Some(("Environment", _)) => environment.clone(),
             Some(("ExecStart", _)) => format!("ExecStart={command}\n"),
+            Some(("TimeoutStartSec", _)) => {
+                format!("TimeoutStartSec={}min\n", self.time_limit.as_secs().div_ceil(60))
+            }
             _ => format!("{line}\n"),
         };
         [("curator.service", SERVICE.lines().map(fill).collect()), ("curator.timer", TIMER.to_owned())]

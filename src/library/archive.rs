@@ -4,7 +4,7 @@ use std::path::Path;
 
 use chrono::{NaiveDateTime, TimeDelta};
 
-use super::{below, folder_name};
+use super::paths::{below, folder_name};
 use crate::time::Time;
 
 /// The one folder that every tested host ignores.

@@ -10,6 +10,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::error::{At, Error, Result};
 use crate::files::MIB;
+use crate::model::{Blob, Files, Manifest, Mode, Permissions};
 use crate::skill;
 
 pub const MAX_VERSIONED_BYTES: u64 = 10 * MIB;
@@ -39,6 +40,7 @@ pub struct Package {
     /// Regular files and links, in order of path.
     pub files: Vec<PackageFile>,
     pub unversioned: Vec<PathBuf>,
+    pub permissions: Permissions,
 }
 
 #[derive(Debug)]
@@ -51,6 +53,7 @@ pub struct PackageFile {
 impl Package {
     pub fn list(dir: &Path) -> Result<Self> {
         let mut package = Self { dir: dir.to_owned(), ..Self::default() };
+        package.note_permissions(Path::new("."), &fs::metadata(dir).at(dir)?);
         package.collect(Path::new(""))?;
         package.files.sort_by(|a, b| a.path.cmp(&b.path));
         package.unversioned.sort();
@@ -58,12 +61,25 @@ impl Package {
     }
 
     /// A file's bytes, or a link's target.
-    pub fn read(&self, file: &PackageFile) -> Result<Vec<u8>> {
+    fn read(&self, file: &PackageFile) -> Result<Vec<u8>> {
         let path = self.dir.join(&file.path);
         if file.metadata.is_symlink() {
             return Ok(fs::read_link(&path).at(&path)?.into_os_string().into_vec());
         }
         fs::read(&path).at(&path)
+    }
+
+    /// Reads every versioned file and passes it to `blob`, which hashes or stores it.
+    pub fn manifest(&self, mut blob: impl FnMut(Mode, &[u8]) -> Result<Blob>) -> Result<Manifest> {
+        let entry =
+            |file: &PackageFile| Ok((file.path.clone(), blob(Mode::of(&file.metadata), &self.read(file)?)?));
+        self.files.iter().map(entry).collect::<Result<_>>().map(Manifest)
+    }
+
+    pub fn contents(&self) -> Result<Files> {
+        let entry =
+            |file: &PackageFile| Ok((file.path.clone(), (Mode::of(&file.metadata), self.read(file)?)));
+        self.files.iter().map(entry).collect()
     }
 
     /// Changes whenever a versioned file does, without reading any.
@@ -83,6 +99,13 @@ impl Package {
         newest.and_then(|seconds| DateTime::from_timestamp(seconds, 0)).unwrap_or_default()
     }
 
+    fn note_permissions(&mut self, path: &Path, metadata: &Metadata) {
+        let bits = metadata.mode() & 0o777;
+        if bits & 0o644 != 0o644 {
+            self.permissions.insert(path.to_string_lossy().into_owned(), bits);
+        }
+    }
+
     fn collect(&mut self, relative: &Path) -> Result<()> {
         let dir = self.dir.join(relative);
         if relative.components().count() > MAX_DEPTH {
@@ -94,7 +117,10 @@ impl Package {
             let metadata = entry.metadata().at(&entry.path())?;
             if is_unversioned(&entry, &metadata) {
                 self.unversioned.push(path);
-            } else if metadata.is_dir() {
+                continue;
+            }
+            self.note_permissions(&path, &metadata);
+            if metadata.is_dir() {
                 self.collect(&path)?;
             } else {
                 self.files.push(PackageFile { path, metadata });

@@ -30,8 +30,10 @@ pub struct Layout {
 impl Layout {
     /// Whether the host would come upon a skill that was found under other rules.
     pub fn reaches(&self, folder: &Folder) -> bool {
-        let within =
-            folder.inside.as_deref().and_then(|outer| super::below(&folder.path, outer)?.split('/').next());
+        let within = folder
+            .inside
+            .as_deref()
+            .and_then(|outer| super::paths::below(&folder.path, outer)?.split('/').next());
         folder.path.split('/').count() <= self.deepest
             && !folder.path.split('/').any(self.skips)
             && !within.is_some_and(self.skips_in_skill)
@@ -64,7 +66,7 @@ pub struct Scan {
     pub folders: Vec<Folder>,
     pub problems: Vec<Problem>,
     /// Things that look like skills, but that no host loads.
-    pub near_misses: Vec<Error>,
+    pub misspelt: Vec<Error>,
 }
 
 /// A missing root is an error, never an empty library.
@@ -131,7 +133,7 @@ impl Walker<'_> {
         let is_skill = has_skill_file && depth > 0 && here.path != archive::FOLDER;
         if let Some(file) = misspelt.filter(|_| !has_skill_file && here.inside.is_none()) {
             let error = Error::in_file(&file, "no host loads a skill under this spelling");
-            found.near_misses.push(error.with_hint("rename it to SKILL.md"));
+            found.misspelt.push(error.with_hint("rename it to SKILL.md"));
         }
         let descend = |(name, is_link): &(std::ffi::OsString, bool)| match name.to_str() {
             Some(name) if !self.enters(&here, name, is_skill, depth) => Scan::default(),
@@ -213,7 +215,7 @@ impl Scan {
     fn join(mut self, other: Self) -> Self {
         self.folders.extend(other.folders);
         self.problems.extend(other.problems);
-        self.near_misses.extend(other.near_misses);
+        self.misspelt.extend(other.misspelt);
         self
     }
 }

@@ -3,9 +3,9 @@
 use chrono::TimeDelta;
 
 use crate::config::{AgeBy, Lifecycle};
-use crate::history::Origin;
+use crate::model::Origin;
+use crate::observe::Skill;
 use crate::time::Time;
-use crate::workspace::Skill;
 
 /// The last thing that reset a skill's clock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,13 +63,14 @@ pub fn deadline(skill: &Skill, clock: Clock, policy: &Lifecycle) -> (Rule, Time)
     let ordinary = clock.time + policy.archive_after();
     let overdue =
         |(period, last_used): (TimeDelta, Time)| (Rule::Recurring(period), last_used + period * 3 / 2);
-    let recurring =
-        rhythm(&skill.activity.use_times, policy.stale_after()).zip(skill.activity.last_used).map(overdue);
+    let recurring = usual_pause(&skill.activity.use_times, policy.stale_after())
+        .zip(skill.activity.last_used)
+        .map(overdue);
     recurring.filter(|(_, deadline)| *deadline > ordinary).unwrap_or((Rule::Ordinary, ordinary))
 }
 
-/// The longer of the last two pauses between bursts of use, if they are alike. One pause is no rhythm.
-fn rhythm(uses: &[Time], shortest_pause: TimeDelta) -> Option<TimeDelta> {
+/// The longer of the last two pauses between bursts of use, if they are alike. One pause shows no pattern.
+fn usual_pause(uses: &[Time], shortest_pause: TimeDelta) -> Option<TimeDelta> {
     let mut pauses =
         uses.windows(2).rev().map(|pair| pair[1] - pair[0]).filter(|pause| *pause >= shortest_pause);
     let (last, before) = (pauses.next()?, pauses.next()?);

@@ -3,17 +3,26 @@
 use super::clock::{self, Rule};
 use super::verdict::{Change, Hold, Reason, Verdict};
 use crate::config::{AgeBy, Lifecycle};
-use crate::history::State;
+use crate::model::State;
+use crate::observe::Skill;
 use crate::time::Time;
-use crate::workspace::Skill;
 
 /// This many skills may always move at once, and a smaller library is too small to judge tracking by.
 const FEW: usize = 10;
 
-pub fn decide(skills: &[Skill], policy: &Lifecycle, now: Time, force: bool) -> Vec<Verdict> {
+pub fn decide(
+    skills: &[Skill],
+    policy: &Lifecycle,
+    now: Time,
+    force: bool,
+    is_use_unreadable: bool,
+) -> Vec<Verdict> {
     let mut verdicts: Vec<_> = skills.iter().map(|skill| judge(skill, policy, now)).collect();
     if !force {
-        brake(&mut verdicts, skills, policy, now);
+        apply_safety_limits(&mut verdicts, skills, policy, now);
+    }
+    for verdict in verdicts.iter_mut().filter(|it| is_use_unreadable && it.change == Some(Change::Archive)) {
+        (verdict.change, verdict.hold) = (None, Some(Hold::UseUnreadable));
     }
     verdicts
 }
@@ -36,7 +45,7 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
     };
     let is_fresh = now < stale_at.min(archive_at);
     if !skill.is_live() {
-        let because = skill.record.fate().unwrap_or_default();
+        let because = skill.record.why_retired().unwrap_or_default();
         verdict.reason = Reason::Retired { since: skill.record.retired_at, because };
     } else if is_fresh && skill.state() == State::Stale && !skill.unreadable {
         verdict.change = Some(Change::Reactivate);
@@ -61,7 +70,7 @@ fn first_due(stale_at: Time, archive_at: Time) -> (Change, Time) {
     if stale_at < archive_at { (Change::MarkStale, stale_at) } else { (Change::Archive, archive_at) }
 }
 
-fn brake(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
+fn apply_safety_limits(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
     let live = skills.iter().filter(|skill| skill.is_live() && !skill.is_external()).count();
     let within = policy.stale_after();
     let use_seen =
@@ -87,7 +96,7 @@ mod tests {
     use chrono::TimeDelta;
 
     use super::*;
-    use crate::history::Origin;
+    use crate::model::Origin;
 
     fn day(number: i64) -> Time {
         Time::UNIX_EPOCH + TimeDelta::days(number)
@@ -122,7 +131,7 @@ mod tests {
             skill.activity.use_times = uses.iter().copied().map(day).collect();
             skill.activity.last_used = skill.activity.use_times.last().copied();
             assert_eq!(
-                decide(&[skill], &Lifecycle::default(), day(today), false)[0].change,
+                decide(&[skill], &Lifecycle::default(), day(today), false, false)[0].change,
                 expected,
                 "{row:?}"
             );

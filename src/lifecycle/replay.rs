@@ -7,10 +7,9 @@ use chrono::TimeDelta;
 use super::{Change, decide};
 use crate::config::{Cadence, Lifecycle};
 use crate::error::Result;
-use crate::history::{Action, Key, Origin, Record, State};
+use crate::model::{Action, Event, Key, Kind, Origin, Record, State, Tallies};
+use crate::observe::{Skill, Snapshot};
 use crate::time::Time;
-use crate::usage::{Event, Kind, Tallies};
-use crate::workspace::{Skill, Workspace};
 
 /// The timer calls once a night, however short the interval.
 const NIGHT: TimeDelta = TimeDelta::days(1);
@@ -31,12 +30,12 @@ pub struct Outcome<'p> {
 }
 
 impl Past {
-    pub fn of(workspace: &Workspace) -> Result<Self> {
-        let (mut events, end) = (workspace.events()?, workspace.context.now);
+    pub fn of(snapshot: &Snapshot) -> Result<Self> {
+        let (mut events, end) = (snapshot.events()?, snapshot.context.now);
         // A host's counter knows only the last use, which says nothing of the time before it.
-        let is_logged = |event: &&Event| event.source != workspace.library.host.to_string();
+        let is_logged = |event: &&Event| event.source != snapshot.library.host.to_string();
         let mut start = events.iter().find(is_logged).map_or(end, |event| event.time);
-        for entry in workspace.history().into_iter().flat_map(|history| history.entries()) {
+        for entry in snapshot.history().into_iter().flat_map(|history| history.entries()) {
             let entry = entry?;
             start = start.min(entry.time);
             events.extend(
@@ -65,7 +64,7 @@ impl Past {
                 ..skill.clone()
             }
         };
-        let skills = workspace.skills.iter().filter(was_live).map(at_first).collect();
+        let skills = snapshot.skills.iter().filter(was_live).map(at_first).collect();
         Ok(Self { skills, events, start, end })
     }
 
@@ -89,7 +88,7 @@ impl Past {
             while let Some(event) = events.next_if(|event| event.time <= now) {
                 // What the real archive turned away would here have been a use.
                 let kind = if event.kind == Kind::Miss { Kind::Use } else { event.kind };
-                tallies.absorb(&Event { kind, ..event.clone() });
+                tallies.add(&Event { kind, ..event.clone() });
                 if let Some(&at) = positions.get(&event.key).filter(|at| !skills[**at].is_live()) {
                     skills[at].record = skills[at].record.restored(event.time);
                     wanted.insert(origins[at]);
@@ -99,7 +98,8 @@ impl Past {
                 .iter_mut()
                 .for_each(|skill| skill.activity = tallies.activity(&Vec::from_iter(&skill.pool)));
             let Some(next) = next_run(policy, now, self.end) else { break };
-            for (verdict, skill) in decide::decide(&skills, policy, now, false).iter().zip(&mut skills) {
+            for (verdict, skill) in decide::decide(&skills, policy, now, false, false).iter().zip(&mut skills)
+            {
                 skill.record.state = match verdict.change {
                     Some(Change::Archive) => State::Archived,
                     Some(Change::MarkStale) => State::Stale,

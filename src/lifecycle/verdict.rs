@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
 use super::clock::{Clock, Reset, Rule};
-use crate::history::{Key, State};
+use crate::model::{Key, Protection, State};
 use crate::time::{self, Time};
 use crate::words::{count, expected};
-use crate::workspace::Protection;
 
 /// What a run does to a skill.
 #[derive(
@@ -76,13 +75,13 @@ pub enum Hold {
         within: TimeDelta,
     },
     /// One of the host's records of use can no longer be read.
-    Blind,
+    UseUnreadable,
     JustWanted,
     Failed,
 }
 
 impl Hold {
-    pub fn is_brake(self) -> bool {
+    pub fn is_safety_limit(self) -> bool {
         matches!(self, Self::TooManyAtOnce { .. } | Self::NoUseSeen { .. })
     }
 }
@@ -150,7 +149,7 @@ impl fmt::Display for Hold {
                     count(within.num_days(), "day")
                 )
             }
-            Self::Blind => write!(f, "a record of use cannot be read, so it may be in use"),
+            Self::UseUnreadable => write!(f, "a record of use cannot be read, so it may be in use"),
             Self::JustWanted => write!(f, "it was used, pinned or edited during the run"),
             Self::Failed => write!(f, "it could not be moved"),
         }

@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::observe::Selection;
 use crate::time::Time;
-use crate::workspace::Selection;
 use tools::Tools;
 
 const INSTRUCTIONS: &str = "Call `route` with the user's task, then `load_skill` for the names it gives. \

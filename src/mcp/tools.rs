@@ -4,14 +4,16 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::catalog::{Catalog, Freshness};
 use crate::context::Context;
 use crate::duplicate::{self, Draft};
 use crate::error::{At, Error, Result};
 use crate::library::Package;
+use crate::observe::{Library, Prefer};
 use crate::route::{self, Router};
 use crate::skill::{self, FILE_NAME};
-use crate::workspace::{Catalog, Freshness, Library, Outcome, Prefer, Store, Writer};
-use crate::{answers, files};
+use crate::store::Outcome;
+use crate::{answers, files, ops, txn};
 
 pub struct Tools {
     pub context: Context,
@@ -29,15 +31,15 @@ impl Tools {
     pub fn load_skill(&self, name: &str, file: Option<&str>) -> Result<Value> {
         let catalog = self.catalog()?;
         let skill = catalog.resolve(name)?;
-        let store = Store::of(&self.context, skill.library);
+        let store = skill.library.store(&self.context);
         let Some(dir) = skill.dir().filter(|_| skill.is_live()) else {
-            store.record_miss(&skill.card.key, self.context.now)?;
+            store.record_miss(&skill.indexed.key, self.context.now)?;
             let hint = match catalog.keeper(skill)? {
                 Some(keeper) => format!("{} does its work now", keeper.name()),
                 None => "the `restore` tool brings it back".to_owned(),
             };
             return Err(
-                Error::new(format!("{} is {}", skill.name(), skill.card.record.state)).with_hint(hint)
+                Error::new(format!("{} is {}", skill.name(), skill.indexed.record.state)).with_hint(hint)
             );
         };
         let paths: Vec<_> = Package::list(&dir)?.files.into_iter().map(|file| file.path).collect();
@@ -53,7 +55,7 @@ impl Tools {
         }
         let content = files::read_text(&dir.join(&wanted), skill::MAX_BYTES)?;
         if is_instructions {
-            store.record_use(&skill.card.key, self.context.now, None, None)?;
+            store.record_use(&skill.indexed.key, self.context.now, None, None)?;
             route::choose_for_last(&catalog, skill)?;
         }
         let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
@@ -74,8 +76,8 @@ impl Tools {
             outcome.parse().map_err(|expected| Error::new(format!("outcome: {expected}")))?;
         let catalog = self.catalog()?;
         let skill = catalog.resolve(name)?;
-        Store::of(&self.context, skill.library).record_outcome(
-            &skill.card.key,
+        skill.library.store(&self.context).record_outcome(
+            &skill.indexed.key,
             self.context.now,
             outcome,
             error,
@@ -85,13 +87,14 @@ impl Tools {
 
     pub fn restore(&self, name: &str) -> Result<Value> {
         let library = self.catalog()?.resolve(name)?.library.clone();
-        let mut writer = Writer::open(&self.context, &library)?;
-        if writer.resolve(name, Prefer::Retired)?.is_live() {
-            return Err(Error::new(format!("{name} is live already")).with_hint("`load_skill` reads it"));
-        }
-        let applied = writer.restore(name, None)?;
-        applied.failures.into_iter().next().map_or(Ok(()), Err)?;
-        let changes: Value = applied.done.iter().map(|step| answers::step(&library, step)).collect();
+        let applied = txn::transact(&self.context, &library, |snapshot| {
+            if snapshot.resolve(name, Prefer::Retired)?.is_live() {
+                return Err(Error::new(format!("{name} is live already")).with_hint("`load_skill` reads it"));
+            }
+            ops::restore(snapshot, name)
+        })?;
+        let changes: Value =
+            applied.into_result()?.iter().map(|step| answers::step(&library, step)).collect();
         Ok(json!({"changes": changes, "operation": self.context.operation}))
     }
 

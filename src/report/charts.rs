@@ -6,7 +6,7 @@ use crate::lifecycle::Verdict;
 use crate::time::{self, Time};
 
 const TICKS: i32 = 4;
-/// The dearest skills are named beside the chart.
+/// The costliest skills are named beside the chart.
 const MOST_NAMED: usize = 5;
 
 pub struct Timeline {
@@ -82,7 +82,7 @@ impl Scatter {
     }
 
     /// Those that cost the most for the use that they get.
-    pub fn dearest(&self) -> &[Dot] {
+    pub fn costliest(&self) -> &[Dot] {
         &self.dots[..self.dots.len().min(MOST_NAMED)]
     }
 }

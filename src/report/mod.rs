@@ -7,14 +7,16 @@ use std::collections::HashMap;
 use askama::Template;
 
 use crate::audit::{Audit, Health, TOKENIZER, Tokens};
+use crate::catalog::Catalog;
 use crate::config::Rule;
 use crate::duplicate;
 use crate::error::{Error, Result};
 use crate::lifecycle::{self, Hold};
+use crate::model::Proposal;
+use crate::observe::{Skill, Snapshot};
 use crate::route::{self, Stats};
 use crate::time::{self, Time};
 use crate::words::{count, printable, shorten, some_of};
-use crate::workspace::{Catalog, Freshness, Proposal, Skill, Workspace};
 use charts::{Scatter, Timeline};
 
 const MOST_DIFFS: usize = 20;
@@ -82,16 +84,16 @@ pub fn render(libraries: &[Chapter], now: Time) -> Result<String> {
 impl Chapter {
     /// Without an `audit` it has no scores, and only the duplicates that are proposed for merging.
     pub fn of(
-        workspace: &Workspace,
+        snapshot: &Snapshot,
         audit: Option<&Audit>,
         proposals: &[Proposal],
         diff: impl Fn(&Proposal) -> String,
     ) -> Result<Self> {
-        let (library, context) = (workspace.library, workspace.context);
+        let (library, context) = (snapshot.library, snapshot.context);
         let (verdicts, tokens) =
-            (lifecycle::plan(workspace, false), Tokens::open(workspace).listed(workspace));
+            (lifecycle::verdicts(snapshot, false), Tokens::open(snapshot).listed(snapshot));
         let health: HashMap<_, _> = audit.iter().flat_map(|it| &it.skills).map(|it| (&it.key, it)).collect();
-        let all = workspace.skills.iter().zip(&verdicts).zip(tokens);
+        let all = snapshot.skills.iter().zip(&verdicts).zip(tokens);
         let mut rows: Vec<_> = all
             .map(|((skill, verdict), tokens)| Row::of(skill, verdict, tokens, health.get(&skill.key)))
             .collect();
@@ -103,21 +105,20 @@ impl Chapter {
             diff: if at < MOST_DIFFS { diff_lines(&diff(proposal)) } else { Vec::new() },
             accept: library.command(&["accept", &proposal.id]),
         };
-        let needs_index = audit.is_some() || workspace.store.routes().exists();
-        let catalog = needs_index
-            .then(|| Catalog::open(context, std::slice::from_ref(library), Freshness::Check))
-            .transpose()?;
+        let needs_index = audit.is_some() || snapshot.store.routes().exists();
+        let catalog =
+            needs_index.then(|| Catalog::around(snapshot, std::slice::from_ref(library))).transpose()?;
         let groups = catalog.as_ref().filter(|_| audit.is_some()).map(groups).transpose()?;
         Ok(Self {
             name: library.name.clone(),
             place: format!("{} at {}", library.host, library.root.display()),
             figures: vec![
                 (live.len().to_string(), "live skills"),
-                (workspace.skills.iter().filter(|it| it.is_archived()).count().to_string(), "archived"),
+                (snapshot.skills.iter().filter(|it| it.is_archived()).count().to_string(), "archived"),
                 (live.iter().map(|row| row.tokens).sum::<usize>().to_string(), "tokens in every prompt"),
                 (proposals.len().to_string(), "to accept or reject"),
             ],
-            attention: attention(workspace, &verdicts, audit, proposals.len()),
+            attention: attention(snapshot, &verdicts, audit, proposals.len()),
             timeline: Timeline::of(&verdicts, context.now),
             scatter: Scatter::of(live.iter().map(|row| (&*row.path, row.tokens, row.uses))),
             groups: groups.unwrap_or_default(),
@@ -156,14 +157,14 @@ impl Row {
 }
 
 fn attention(
-    workspace: &Workspace,
+    snapshot: &Snapshot,
     verdicts: &[lifecycle::Verdict],
     audit: Option<&Audit>,
     proposals: usize,
 ) -> Vec<Notice> {
-    let (library, mut notices) = (workspace.library, Vec::new());
+    let (library, mut notices) = (snapshot.library, Vec::new());
     let mut add = |is_serious, text: String, next: String| notices.push(Notice { is_serious, text, next });
-    for fault in workspace.faults().take(MOST_LISTED).chain(&workspace.host().warnings()) {
+    for fault in snapshot.faults().take(MOST_LISTED).chain(&snapshot.host().warnings()) {
         add(true, fault.to_string(), fault.hint().unwrap_or_default().to_owned());
     }
     let findings = || audit.iter().flat_map(|audit| &audit.findings);

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::feedback;
+use crate::catalog::{Catalog, CatalogHit};
 use crate::error::{Error, Result};
 use crate::files::{self, MAX_SETTINGS_BYTES};
 use crate::skill::{self, is_yes, leaves};
 use crate::table;
-use crate::workspace::{Catalog, Listed};
 
 /// Authors have no one format for evals; these are the keys that they use.
 const TASK_KEYS: [&str; 6] = ["query", "prompt", "task", "text", "q", "input"];
@@ -47,7 +47,7 @@ impl Case {
     }
 
     /// Those that a skill ships under `evals/`. A file in a shape of its own yields none.
-    pub fn shipped(skill: Listed) -> Vec<Self> {
+    pub fn shipped(skill: CatalogHit) -> Vec<Self> {
         let entries = skill.dir().and_then(|dir| fs::read_dir(dir.join("evals")).ok()).into_iter().flatten();
         let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
         files.sort();
@@ -79,10 +79,11 @@ impl Case {
     }
 
     /// The tasks that a skill was given, and should not have been.
-    pub fn corrected_from(catalog: &Catalog, skill: Listed) -> Result<Vec<Self>> {
+    pub fn corrected_from(catalog: &Catalog, skill: CatalogHit) -> Result<Vec<Self>> {
         let routes = feedback::corrections(catalog.context, skill.library)?.into_iter();
-        let queries =
-            routes.filter(|route| route.primary.as_ref() == Some(&skill.card.key)).filter_map(|it| it.query);
+        let queries = routes
+            .filter(|route| route.primary.as_ref() == Some(&skill.indexed.key))
+            .filter_map(|it| it.query);
         Ok(queries
             .map(|query| Self { query, expected: Vec::new(), ruled_out: Some(skill.name().to_owned()) })
             .collect())

@@ -2,11 +2,11 @@
 
 use super::rank::Ranking;
 use super::{Candidate, Route, Router};
+use crate::catalog::CatalogHit;
 use crate::error::Result;
-use crate::history::Decision;
+use crate::model::Decision;
 use crate::search::Query;
 use crate::skill::{Health, plain_name};
-use crate::workspace::Listed;
 
 /// How many of the best skills are considered, however few are listed.
 const SHORTLIST: usize = 10;
@@ -73,11 +73,12 @@ impl<'c> Router<'c> {
         Ok(route)
     }
 
-    fn objection(&self, skill: Listed, query: &Query) -> Option<String> {
-        let (traits, denied) = (&skill.card.traits, &self.catalog.context.policy.routing.deny);
+    fn objection(&self, skill: CatalogHit, query: &Query) -> Option<String> {
+        let (traits, denied) = (&skill.indexed.traits, &self.catalog.context.policy.routing.deny);
         if self.options.deny.iter().any(|name| skill.goes_by(name)) {
             Some("denied".to_owned())
-        } else if denied.iter().any(|pattern| skill.card.names().iter().any(|name| pattern.matches(name))) {
+        } else if denied.iter().any(|pattern| skill.indexed.names().iter().any(|name| pattern.matches(name)))
+        {
             Some("denied by the policy".to_owned())
         } else if traits.health() == Health::Deprecated {
             Some("deprecated".to_owned())
@@ -109,9 +110,9 @@ impl<'c> Router<'c> {
         rivals: &mut Vec<Candidate<'c>>,
     ) -> Result<Option<Candidate<'c>>> {
         let running = || field.iter().filter(|candidate| candidate.ruling.is_empty());
-        let has_leader = running().any(|it| !it.skill.card.traits.is_support());
+        let has_leader = running().any(|it| !it.skill.indexed.traits.is_support());
         let mut close: Vec<_> =
-            running().filter(|it| !(has_leader && it.skill.card.traits.is_support())).collect();
+            running().filter(|it| !(has_leader && it.skill.indexed.traits.is_support())).collect();
         let Some(best) = close.first().map(|leader| leader.score) else { return Ok(None) };
         close.retain(|candidate| candidate.score >= best * CLOSE);
         if let [only] = close[..] {
@@ -152,7 +153,7 @@ impl<'c> Router<'c> {
         let written = self.catalog.context.policy.routing.rules.iter();
         let written =
             written.filter(|it| it.over.is_empty() || it.over.iter().chain([&it.prefer]).any(is_primary));
-        let accepted = primary.iter().flat_map(|primary| &primary.skill.card.record.decisions);
+        let accepted = primary.iter().flat_map(|primary| &primary.skill.indexed.record.decisions);
         let accepted = accepted.filter_map(|decision| match decision {
             Decision::Yield { to, when } => Some((to, when)),
             _ => None,

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Case, Options, Route, Router};
+use crate::catalog::{Catalog, CatalogHit};
 use crate::error::Result;
 use crate::words::rounded;
-use crate::workspace::{Catalog, Listed};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Evaluation {
@@ -54,7 +54,7 @@ pub fn evaluate(catalog: &Catalog, cases: &[Case]) -> Result<Evaluation> {
 impl Case {
     pub fn is_met_by(&self, route: &Route) -> bool {
         let primary = route.primary.as_ref().map(|primary| primary.skill);
-        let is_primary = |name: &String| primary.as_ref().is_some_and(|it| Listed::goes_by(it, name));
+        let is_primary = |name: &String| primary.as_ref().is_some_and(|it| CatalogHit::goes_by(it, name));
         match &self.ruled_out {
             Some(name) => !is_primary(name),
             None if self.expected.is_empty() => primary.is_none(),

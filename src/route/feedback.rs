@@ -5,21 +5,22 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::Route;
+use crate::catalog::{Catalog, CatalogHit};
 use crate::context::Context;
 use crate::error::Result;
-use crate::history::{Decision, Key};
+use crate::model::{Decision, Key, Proposal, Proposed};
+use crate::observe::{Library, Snapshot};
 use crate::search::{Query, Shape};
+use crate::store::{RouteLog, Routed};
 use crate::time::Time;
-use crate::usage::{RouteLog, Routed};
 use crate::words::{count, shorten};
-use crate::workspace::{Catalog, Library, Listed, Proposal, Proposed, Store, Workspace};
 
 /// This many corrections between the same two skills make a proposal.
 const REPEATED: usize = 2;
 const MOST_RULE_WORDS: usize = 3;
 
 /// Each route goes to the log of its primary's library.
-pub fn log(catalog: &Catalog, routes: &[Route], chosen: Option<Listed>) -> Result<()> {
+pub fn log(catalog: &Catalog, routes: &[Route], chosen: Option<CatalogHit>) -> Result<()> {
     let context = catalog.context;
     for (position, library) in catalog.libraries.iter().enumerate() {
         let is_here = |route: &&Route| match route.primary.as_ref().map(|it| it.skill).or(chosen) {
@@ -29,14 +30,14 @@ pub fn log(catalog: &Catalog, routes: &[Route], chosen: Option<Listed>) -> Resul
         let entry = |route: &Route| Routed {
             time: context.now,
             query: context.policy.routing.store_queries.then(|| route.query.clone()),
-            primary: route.primary.as_ref().map(|it| it.skill.card.key.clone()),
-            support: route.support.iter().map(|it| it.skill.card.key.clone()).collect(),
+            primary: route.primary.as_ref().map(|it| it.skill.indexed.key.clone()),
+            support: route.support.iter().map(|it| it.skill.indexed.key.clone()).collect(),
             uncertain: !route.rivals.is_empty(),
-            chosen: chosen.map(|skill| skill.card.key.clone()),
+            chosen: chosen.map(|skill| skill.indexed.key.clone()),
         };
         let entries: Vec<_> = routes.iter().filter(is_here).map(entry).collect();
         if !entries.is_empty() {
-            let store = Store::of(context, library);
+            let store = library.store(context);
             store.create()?;
             let mut log = RouteLog::create(&store.routes())?;
             log.add(&entries)?;
@@ -47,7 +48,7 @@ pub fn log(catalog: &Catalog, routes: &[Route], chosen: Option<Listed>) -> Resul
 }
 
 /// Notes which skill was used after the latest route, if that was recent.
-pub fn choose_for_last(catalog: &Catalog, chosen: Listed) -> Result<()> {
+pub fn choose_for_last(catalog: &Catalog, chosen: CatalogHit) -> Result<()> {
     let mut latest: Option<(Routed, RouteLog)> = None;
     for library in catalog.libraries {
         if let Some(log) = open(catalog.context, library)?
@@ -58,7 +59,7 @@ pub fn choose_for_last(catalog: &Catalog, chosen: Listed) -> Result<()> {
         }
     }
     latest.map_or(Ok(()), |(route, mut log)| {
-        log.add(&[Routed { chosen: Some(chosen.card.key.clone()), ..route }])
+        log.add(&[Routed { chosen: Some(chosen.indexed.key.clone()), ..route }])
     })
 }
 
@@ -102,7 +103,7 @@ pub struct Misroute {
 
 pub fn stats(catalog: &Catalog) -> Result<Stats> {
     let name = |key: &Key| -> Result<String> {
-        Ok(catalog.named(key.as_str())?.first().map_or(key.as_str(), Listed::name).to_owned())
+        Ok(catalog.named(key.as_str())?.first().map_or(key.as_str(), CatalogHit::name).to_owned())
     };
     let (mut stats, mut tallies, mut misroutes) =
         (Stats::default(), HashMap::<Key, Tally>::new(), Vec::new());
@@ -120,7 +121,7 @@ pub fn stats(catalog: &Catalog) -> Result<Stats> {
     let was_routed = |key| tallies.get(key).is_some_and(|tally| tally.primary + tally.support > 0);
     let live = catalog.live()?;
     stats.never_routed =
-        live.iter().filter(|it| !was_routed(&it.card.key)).map(|it| it.name().into()).collect();
+        live.iter().filter(|it| !was_routed(&it.indexed.key)).map(|it| it.name().into()).collect();
     for (key, tally) in tallies.into_iter().filter(|(_, tally)| tally.primary + tally.support > 0) {
         stats.most_routed.push(Tally { name: name(&key)?, ..tally });
     }
@@ -135,10 +136,10 @@ pub fn stats(catalog: &Catalog) -> Result<Stats> {
 }
 
 /// A rule for each pair of skills that keeps being corrected.
-pub fn rule_proposals(workspace: &Workspace) -> Result<Vec<Proposal>> {
-    let (corrections, mut proposals) = (corrections(workspace.context, workspace.library)?, Vec::new());
+pub fn rule_proposals(snapshot: &Snapshot) -> Result<Vec<Proposal>> {
+    let (corrections, mut proposals) = (corrections(snapshot.context, snapshot.library)?, Vec::new());
     for ((routed, chosen), mut routes) in by_pair(&corrections) {
-        let live = |key| workspace.skill(key).filter(|skill| skill.is_live());
+        let live = |key| snapshot.skill(key).filter(|skill| skill.is_live());
         let Some((routed, chosen)) = routed.and_then(live).zip(live(chosen)) else { continue };
         for decision in &routed.record.decisions {
             if let Decision::Yield { to, when } = decision
@@ -183,7 +184,7 @@ fn by_pair(corrections: &[Routed]) -> BTreeMap<(Option<&Key>, &Key), Vec<&Routed
 }
 
 fn open(context: &Context, library: &Library) -> Result<Option<RouteLog>> {
-    RouteLog::open(&Store::of(context, library).routes())
+    RouteLog::open(&library.store(context).routes())
 }
 
 fn oldest_kept(context: &Context) -> Time {

@@ -5,10 +5,12 @@ use std::env;
 
 use super::rank::{Place, Ranking};
 use super::{Candidate, Router};
+use crate::catalog::CatalogHit;
 use crate::error::Result;
+use crate::model::Activity;
+use crate::observe::Library;
 use crate::skill::Health;
-use crate::usage::{Activity, Usage};
-use crate::workspace::{Listed, Store};
+use crate::store::Usage;
 
 /// Weightiest first; greater is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +42,7 @@ impl Merit {
 
 impl Router<'_> {
     pub(super) fn merit(&self, candidate: &Candidate, ranking: &Ranking) -> Result<Merit> {
-        let (traits, activity) = (&candidate.skill.card.traits, self.activity(candidate.skill));
+        let (traits, activity) = (&candidate.skill.indexed.traits, self.activity(candidate.skill));
         let successes = u64::from(activity.successes) + u64::from(traits.success_count);
         let failures = u64::from(activity.failures) + u64::from(traits.starting_failures());
         Ok(Merit {
@@ -54,17 +56,17 @@ impl Router<'_> {
     }
 
     /// A usage store that cannot be read costs a route only this tie-break.
-    fn activity(&self, skill: Listed) -> Activity {
+    fn activity(&self, skill: CatalogHit) -> Activity {
         let (context, libraries) = (self.catalog.context, self.catalog.libraries);
-        let read = |library| Usage::open(&Store::of(context, library).usage()).ok()??.tallies().ok();
+        let read = |library: &Library| Usage::open(&library.store(context).usage()).ok()??.tallies().ok();
         let tallies =
             self.tallies.get_or_init(|| libraries.iter().map(|it| read(it).unwrap_or_default()).collect());
         let own = libraries.iter().zip(tallies).find(|(library, _)| library.name == skill.library.name);
-        own.map(|(_, it)| it.activity(&Vec::from_iter(&skill.card.pool))).unwrap_or_default()
+        own.map(|(_, it)| it.activity(&Vec::from_iter(&skill.indexed.pool))).unwrap_or_default()
     }
 
-    fn missing(&self, skill: Listed) -> Result<usize> {
-        let (traits, sources) = (&skill.card.traits, &self.catalog.context.policy.routing.sources);
+    fn missing(&self, skill: CatalogHit) -> Result<usize> {
+        let (traits, sources) = (&skill.indexed.traits, &self.catalog.context.policy.routing.sources);
         let is_met = |need: &&String| {
             let on_path = |path| env::split_paths(&path).any(|dir| dir.join(need).is_file());
             sources.iter().any(|source| source.eq_ignore_ascii_case(need))

@@ -13,12 +13,12 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use crate::catalog::{Catalog, CatalogHit};
 use crate::error::{Error, Result};
+use crate::model::Tallies;
 use crate::search::meaning::Meaning;
 use crate::search::{Doc, Query, is_cjk};
-use crate::usage::Tallies;
 use crate::words::shorten;
-use crate::workspace::{Catalog, Listed};
 pub use cases::Case;
 pub use eval::evaluate;
 pub use feedback::{Stats, choose_for_last, corrections, forget_queries, log, rule_proposals, stats};
@@ -61,13 +61,13 @@ pub struct Route<'c> {
 
 #[derive(Clone)]
 pub struct Candidate<'c> {
-    pub skill: Listed<'c>,
+    pub skill: CatalogHit<'c>,
     pub score: f32,
     /// The rule that dropped or promoted it.
     pub ruling: String,
     pub terms: Vec<Contribution>,
     /// The skill whose text earned the score: itself, or one that it absorbed.
-    scored: Listed<'c>,
+    scored: CatalogHit<'c>,
 }
 
 pub struct Router<'c> {
@@ -143,7 +143,7 @@ impl<'c> Route<'c> {
 impl Candidate<'_> {
     /// What the skill is for, in one line.
     pub fn line(&self) -> String {
-        let card = self.skill.card;
+        let card = self.skill.indexed;
         shorten(card.traits.purpose.as_ref().unwrap_or(&card.description), LINE_LENGTH)
     }
 }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use petgraph::graphmap::DiGraphMap;
 use serde::Serialize;
 
+use crate::catalog::{Catalog, CatalogHit};
 use crate::error::Result;
-use crate::history::State;
+use crate::model::State;
+use crate::observe::Snapshot;
 use crate::skill::Traits;
 use crate::time::Time;
-use crate::workspace::{Catalog, Listed, Workspace};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Registry {
@@ -42,17 +43,17 @@ pub struct MissingDependency {
 }
 
 impl Registry {
-    pub fn of(catalog: &Catalog, workspaces: &[Workspace]) -> Result<Self> {
+    pub fn of(catalog: &Catalog, snapshots: &[Snapshot]) -> Result<Self> {
         let (live, mut registry) = (catalog.live()?, Self::default());
         let labels = labels(&live);
         let mut needs = DiGraphMap::<&str, ()>::new();
         for skill in &live {
             let label = &labels[&skill.doc];
-            registry.skills.insert(label.clone(), Registered::of(*skill, workspaces)?);
-            for domain in skill.card.traits.domain.iter().flat_map(|domains| domains.split([',', '，'])) {
+            registry.skills.insert(label.clone(), Registered::of(*skill, snapshots)?);
+            for domain in skill.indexed.traits.domain.iter().flat_map(|domains| domains.split([',', '，'])) {
                 registry.shared_domains.entry(domain.trim().to_lowercase()).or_default().push(label.clone());
             }
-            for name in &skill.card.traits.dependencies {
+            for name in &skill.indexed.traits.dependencies {
                 match catalog.dependency(name)? {
                     // A skill that wraps a package is often named after it.
                     Some(needed) if needed.doc == skill.doc => {}
@@ -60,7 +61,7 @@ impl Registry {
                     Some(gone) => registry.missing_dependencies.push(MissingDependency {
                         skill: label.clone(),
                         dependency: name.clone(),
-                        state: gone.card.record.state,
+                        state: gone.indexed.record.state,
                         restore: gone.restore_command(),
                     }),
                     None => {}
@@ -78,15 +79,15 @@ impl Registry {
 }
 
 impl Registered {
-    fn of(listed: Listed, workspaces: &[Workspace]) -> Result<Self> {
-        let (mut traits, mut last_used) = (listed.card.traits.clone(), None);
-        if let Some(workspace) = workspaces.iter().find(|it| it.library.name == listed.library.name)
-            && let Some(skill) = workspace.skill(&listed.card.key)
+    fn of(listed: CatalogHit, snapshots: &[Snapshot]) -> Result<Self> {
+        let (mut traits, mut last_used) = (listed.indexed.traits.clone(), None);
+        if let Some(snapshot) = snapshots.iter().find(|it| it.library.name == listed.library.name)
+            && let Some(skill) = snapshot.skill(&listed.indexed.key)
         {
             traits.usage_count = traits.usage_count.saturating_add(skill.activity.uses);
             traits.success_count = traits.success_count.saturating_add(skill.activity.successes);
             if skill.activity.failures > 0 {
-                traits.last_error = workspace.last_error(skill)?.or(traits.last_error);
+                traits.last_error = snapshot.last_error(skill)?.or(traits.last_error);
             }
             last_used = skill.activity.last_used;
         }
@@ -94,22 +95,22 @@ impl Registered {
             name: listed.name().to_owned(),
             library: listed.library.name.clone(),
             path: listed.path().to_owned(),
-            state: listed.card.record.state,
-            description: listed.card.description.clone(),
+            state: listed.indexed.record.state,
+            description: listed.indexed.description.clone(),
             traits,
             last_used,
         })
     }
 }
 
-fn labels(skills: &[Listed]) -> HashMap<u32, String> {
+fn labels(skills: &[CatalogHit]) -> HashMap<u32, String> {
     let mut claims: HashMap<&str, usize> = HashMap::new();
     for skill in skills {
         *claims.entry(skill.name()).or_default() += 1;
         *claims.entry(skill.path()).or_default() += usize::from(skill.path() != skill.name());
     }
     let mut taken = std::collections::HashSet::new();
-    let mut label = |skill: &Listed| {
+    let mut label = |skill: &CatalogHit| {
         let plain = if claims[skill.name()] == 1 { skill.name() } else { skill.path() }.to_owned();
         if taken.insert(plain.clone()) { plain } else { format!("{}:{plain}", skill.library.name) }
     };

@@ -2,10 +2,10 @@
 
 use super::rank::{Matches, Place, Ranking};
 use super::{Candidate, Router};
+use crate::catalog::CatalogHit;
 use crate::duplicate::{Level, Profile, judge};
 use crate::search::Shape;
 use crate::skill::plain_name;
-use crate::workspace::Listed;
 
 const MOST: usize = 2;
 /// In words that are not filler.
@@ -51,7 +51,7 @@ impl<'c> Router<'c> {
 }
 
 fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) -> Option<String> {
-    let (doc, traits) = (candidate.scored.doc, &candidate.skill.card.traits);
+    let (doc, traits) = (candidate.scored.doc, &candidate.skill.indexed.traits);
     let is_about = |doc, word: &Matches| word.place(doc) >= Place::Description;
     let own = || ranking.words().filter(|word| is_about(doc, word));
     let added: Vec<_> = own().filter(|word| chosen.iter().all(|it| !is_about(it.scored.doc, word))).collect();
@@ -62,8 +62,9 @@ fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) ->
     let least = whole * if is_named { WORTHWHILE } else { 2.0 * WORTHWHILE };
     let is_worthwhile = !added.is_empty() && added.iter().map(|word| word.importance()).sum::<f32>() >= least;
     // An author who makes a skill a support, or a dependency, has said that it does another part.
-    let is_needed = chosen[0].skill.card.traits.dependencies.iter().any(|name| candidate.skill.goes_by(name));
-    let is_declared = is_needed || traits.is_support() && !chosen[0].skill.card.traits.is_support();
+    let is_needed =
+        chosen[0].skill.indexed.traits.dependencies.iter().any(|name| candidate.skill.goes_by(name));
+    let is_declared = is_needed || traits.is_support() && !chosen[0].skill.indexed.traits.is_support();
     if is_worthwhile || is_declared && !added.is_empty() {
         Some(format!("it covers {}", words(&added)))
     } else {
@@ -72,10 +73,11 @@ fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) ->
     }
 }
 
-fn clash(skill: Listed, chosen: Listed) -> Option<String> {
-    let objects =
-        |one: Listed, to: Listed| one.card.traits.conflicts_with.iter().any(|name| to.goes_by(name));
-    let profile = |skill: Listed| Profile::new(skill.name(), &skill.document().unwrap_or_default());
+fn clash(skill: CatalogHit, chosen: CatalogHit) -> Option<String> {
+    let objects = |one: CatalogHit, to: CatalogHit| {
+        one.indexed.traits.conflicts_with.iter().any(|name| to.goes_by(name))
+    };
+    let profile = |skill: CatalogHit| Profile::new(skill.name(), &skill.document().unwrap_or_default());
     if objects(skill, chosen) || objects(chosen, skill) {
         Some(format!("conflicts with {}", chosen.name()))
     } else {

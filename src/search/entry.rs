@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::query::pair;
 use super::text::{each_term, is_cjk, terms};
-use crate::skill::{Document, Pitch, Traits};
+use crate::skill::{Document, ParsedDescription, Traits};
 
 /// How many of its most frequent words stand for a body when likely duplicates are looked up.
 const KEY_BODY_TERMS: usize = 25;
@@ -46,7 +46,7 @@ impl Entry {
     pub fn new(names: &[&str], document: &Document, card: Vec<u8>) -> Self {
         let (name, description, traits) = (names[0], document.description(), Traits::from(document));
         let pitches = [Some(&description), traits.when_to_use.as_ref(), traits.purpose.as_ref()];
-        let pitches: Vec<_> = pitches.into_iter().flatten().map(|text| Pitch::of(text)).collect();
+        let pitches: Vec<_> = pitches.into_iter().flatten().map(|text| ParsedDescription::of(text)).collect();
         let labels = traits.triggers.iter().chain(&traits.tags).chain(&traits.keywords).chain(&traits.domain);
         let head: Vec<&str> = [name].into_iter().chain(labels.map(String::as_str)).collect();
         let prose = pitches.iter().map(|pitch| &pitch.offer).chain(&traits.inputs).chain(&traits.outputs);

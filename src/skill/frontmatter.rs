@@ -4,10 +4,6 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use crate::error::Result;
-
-const MAX_NESTING: usize = 32;
-
 /// Byte positions in a SKILL.md.
 #[derive(Debug, Clone, Default)]
 pub struct Parts {
@@ -32,17 +28,6 @@ pub fn split(text: &str) -> Parts {
         }
     }
     Parts::default()
-}
-
-pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: MAX_NESTING, max_aliases: 200, max_nodes: 50_000 },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 10_000 },
-        duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
-        strict_booleans: true,
-        with_snippet: false,
-    };
-    serde_saphyr::from_str_with_options(text, options)
 }
 
 pub fn fields(head: &str) -> Map<String, Value> {
@@ -85,27 +70,6 @@ fn unquoted(text: &str) -> &str {
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }
 
-/// The lines of each outermost `key: value`, with those that continue it.
-pub fn entries(text: &str) -> Vec<Range<usize>> {
-    let mut entries: Vec<Range<usize>> = Vec::new();
-    let mut outermost = usize::MAX;
-    let mut position = 0;
-    for line in text.split_inclusive('\n') {
-        let content = line.trim_start();
-        let indent = line.len() - content.len();
-        let names_a_key = content.contains([':', '：']) && !content.starts_with(['#', '-', '}', ']']);
-        let end = position + line.len();
-        if names_a_key && indent <= outermost {
-            outermost = indent;
-            entries.push(position..end);
-        } else if let Some(open) = entries.last_mut() {
-            open.end = end;
-        }
-        position = end;
-    }
-    entries
-}
-
 /// A one-line value exactly as it was typed.
 pub fn as_written<'a>(head: &'a str, key: &str) -> Option<&'a str> {
     let mut pairs = head.split(['\n', '\r']).filter_map(|line| line.split_once(':'));
@@ -118,3 +82,5 @@ pub fn same_key(written: &str, key: &str) -> bool {
     let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
     written.bytes().map(fold).eq(key.bytes().map(fold))
 }
+
+use super::yaml::{entries, parse_yaml};

@@ -85,3 +85,24 @@ proptest! {
         prop_assert_eq!(skill.body(), "Body");
     }
 }
+
+proptest! {
+    #![proptest_config(crate::seeded(256))]
+
+    #[test]
+    fn an_edit_changes_one_field_and_keeps_every_other_line(
+        tags in prop::sample::select(vec!["tags: [a]\n", "Tags:\n- a\n", "tags: a\n", "metadata:\n  tags:\n    - a\n"]),
+        description in "description: (x|Use when: x|>\n  x\n  y)\n",
+        line_end in "\n|\r\n",
+    ) {
+        let text = format!("---\nname: a # mine\n{description}\n# why\n{tags}hint: [x] [y]\n---\nBody");
+        let skill = document(&text.replace('\n', &line_end));
+        let edited = document(&document(&skill.with_field("description", &"b: #c".into())).with_items("tags", &["b".into()]));
+        prop_assert_eq!((edited.description(), edited.list("tags")), ("b: #c".into(), vec!["a".into(), "b".into()]));
+        for kept in ["name: a # mine\n", "\n\n# why\n", "hint: [x] [y]\n---\nBody"] {
+            let kept = kept.replace('\n', &line_end);
+            prop_assert!(edited.text().contains(&kept));
+        }
+        prop_assert_eq!(document(&skill.with_field("pinned", &true.into())).without_field("pinned"), skill.text());
+    }
+}

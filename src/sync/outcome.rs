@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::history::{Record, Remote, State, Version};
+use crate::model::{Proposal, Proposed, Record, State, Version};
+use crate::observe::{Skill, Snapshot};
+use crate::store::{Remote, SyncState};
 use crate::time::Time;
-use crate::workspace::{Proposal, Proposed, Replica, Skill, Workspace};
 
 #[derive(Debug, Default)]
 pub struct Synced {
@@ -35,7 +36,7 @@ impl Synced {
     pub(super) fn refuse(&mut self, name: &str, why: &Error) {
         let error = Error::new(format!("{name} was refused: {why}"));
         self.failures.push(
-            error.with_hint("mend it on the machine that sent it, or add it to `exclude` in the policy"),
+            error.with_hint("fix it on the machine that sent it, or add it to `exclude` in the policy"),
         );
         self.refused.push(name.to_owned());
     }
@@ -76,7 +77,7 @@ impl Movement {
 
 /// As far as is known without asking the remote.
 #[derive(Serialize)]
-pub struct Standing {
+pub struct SyncStatus {
     pub remote: String,
     pub synced_at: Option<Time>,
     pub shared: usize,
@@ -85,38 +86,39 @@ pub struct Standing {
     pub conflicts: Vec<String>,
 }
 
-impl Standing {
-    pub fn of(workspace: &Workspace) -> Result<Option<Self>> {
-        let Some(replica) = workspace.store.replica()? else { return Ok(None) };
-        let scope = Scope::of(workspace);
-        let shared = || workspace.skills.iter().filter(|skill| scope.has(&skill.key));
+impl SyncStatus {
+    pub fn of(snapshot: &Snapshot) -> Result<Option<Self>> {
+        let Some(sync_state) = snapshot.store.load::<SyncState>()? else { return Ok(None) };
+        let scope = Scope::of(snapshot, &sync_state.links);
+        let shared = || snapshot.skills.iter().filter(|skill| scope.has(&skill.key));
         let is_ahead = |skill: &&Skill| {
-            let gist = |it: &Version| (it.content, it.record.state.max(State::Stale), it.record.path.clone());
-            replica.links.get(&skill.key).map(|link| link.local()).is_none_or(|then| {
+            let compared =
+                |it: &Version| (it.content, it.record.state.max(State::Stale), it.record.path.clone());
+            sync_state.links.get(&skill.key).map(|link| link.local()).is_none_or(|then| {
                 let pin_moved = if then.record.pinned { !skill.is_pinned() } else { skill.record.pinned };
-                pin_moved || gist(then) != gist(&skill.version())
+                pin_moved || compared(then) != compared(&skill.version())
             })
         };
-        let mut proposals = workspace.docket()?.proposals;
-        proposals.retain(|it| matches!(it.change, Proposed::Conflict { .. }) && workspace.is_open(it));
+        let mut proposals = snapshot.proposal_file()?.proposals;
+        proposals.retain(|it| matches!(it.change, Proposed::Conflict { .. }) && snapshot.is_open(it));
         Ok(Some(Self {
-            remote: Remote { url: replica.remote.clone(), patience: None }.shown(),
-            synced_at: replica.synced_at,
+            remote: Remote { url: sync_state.remote.clone(), timeout: None }.shown(),
+            synced_at: sync_state.synced_at,
             shared: shared().filter(|skill| skill.state() != State::Removed).count(),
             ahead: shared().filter(is_ahead).map(|skill| skill.name().to_owned()).collect(),
-            behind: behind(workspace, &replica, &scope)?.into_iter().collect(),
+            behind: behind(snapshot, &sync_state, &scope)?.into_iter().collect(),
             conflicts: proposals.into_iter().flat_map(|it| it.subjects).map(|subject| subject.name).collect(),
         }))
     }
 }
 
 /// What was refused, and what was fetched by a sync that did not finish.
-fn behind(workspace: &Workspace, replica: &Replica, scope: &Scope) -> Result<BTreeSet<String>> {
-    let mut names = BTreeSet::from_iter(replica.behind.iter().cloned());
-    let Some(history) = workspace.history() else { return Ok(names) };
-    let unlanded = history.fetched()?.filter(|fetched| !history.leads_to(*fetched, replica.tip));
-    let bases: HashMap<_, _> = replica.links.values().map(|link| (&link.remote_key, &link.base)).collect();
-    for (key, version) in history.versions_at(unlanded)? {
+fn behind(snapshot: &Snapshot, sync_state: &SyncState, scope: &Scope) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::from_iter(sync_state.behind.iter().cloned());
+    let Some(history) = snapshot.history() else { return Ok(names) };
+    let unapplied = history.fetched()?.filter(|fetched| !history.leads_to(*fetched, sync_state.tip));
+    let bases: HashMap<_, _> = sync_state.links.values().map(|link| (&link.remote_key, &link.base)).collect();
+    for (key, version) in history.versions_at(unapplied)? {
         let news = version.ok().filter(|it| scope.admits(&it.record));
         names.extend(news.and_then(|it| Movement::between(bases.get(&key).copied(), &it)).map(|it| it.name));
     }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::scope::Scope;
-use crate::history::{Decision, Key, Record, State, Version};
-use crate::workspace::{Link, Pin, Protection, Skill, Workspace};
+use super::scope::{Scope, replacements};
+use crate::model::{Decision, Key, Permissions, Pin, Protection, Record, State, Version};
+use crate::observe::{Skill, Snapshot};
+use crate::store::Link;
 
 pub struct Pairing<'w> {
     pub scope: Scope<'w>,
@@ -16,18 +17,19 @@ pub struct Pairing<'w> {
 impl<'w> Pairing<'w> {
     /// Skills that are not linked yet are paired by name.
     pub fn new(
-        workspace: &'w Workspace,
+        snapshot: &'w Snapshot,
         links: &BTreeMap<Key, Link>,
         remote: &BTreeMap<Key, Version>,
         damaged: &HashSet<Key>,
     ) -> Self {
         let mut pairing =
-            Self { scope: Scope::of(workspace), outward: BTreeMap::new(), inward: BTreeMap::new() };
+            Self { scope: Scope::of(snapshot, links), outward: BTreeMap::new(), inward: BTreeMap::new() };
         let mut claimed: HashSet<_> = links.values().map(|link| &link.remote_key).collect();
         let mut unlinked: HashMap<&str, Vec<&Skill>> = HashMap::new();
-        for skill in workspace.skills.iter().filter(|skill| !skill.is_external()) {
+        for skill in snapshot.skills.iter().filter(|skill| !skill.is_external()) {
             match links.get(&skill.key) {
                 Some(link) => pairing.pair(&skill.key, &link.remote_key),
+                None if pairing.scope.is_replaced(&skill.key) => {}
                 None => unlinked.entry(skill.name()).or_default().push(skill),
             }
         }
@@ -54,7 +56,7 @@ impl<'w> Pairing<'w> {
                 pairing.pair(ours, theirs);
             }
         }
-        for skill in &workspace.skills {
+        for skill in &snapshot.skills {
             if pairing.scope.has(&skill.key) && !pairing.outward.contains_key(&skill.key) {
                 let is_taken = |key: &Key| {
                     remote.contains_key(key) || damaged.contains(key) || pairing.inward.contains_key(key)
@@ -64,13 +66,12 @@ impl<'w> Pairing<'w> {
         }
         for (key, theirs) in remote {
             if !pairing.inward.contains_key(key) && pairing.scope.admits(&theirs.record) {
-                let is_taken =
-                    |key: &Key| workspace.skill(key).is_some() || pairing.outward.contains_key(key);
+                let is_taken = |key: &Key| snapshot.skill(key).is_some() || pairing.outward.contains_key(key);
                 pairing.pair(&free(key, &theirs.record, is_taken), key);
             }
         }
         // A skill that stays here keeps its namesake away, and is otherwise unknown to the sync.
-        pairing.outward.retain(|key, _| workspace.skill(key).is_none() || pairing.scope.has(key));
+        pairing.outward.retain(|key, _| snapshot.skill(key).is_none() || pairing.scope.has(key));
         pairing.inward.retain(|_, key| pairing.outward.contains_key(key));
         pairing
     }
@@ -83,30 +84,50 @@ impl<'w> Pairing<'w> {
         version
     }
 
-    /// Staleness and the place in the archive are each machine's own.
+    /// Staleness, permissions and the place in the archive are each machine's own.
     pub fn export(&self, version: &Version) -> Version {
         let mut record = translated(&version.record, &self.outward);
         record.archive_path = None;
+        record.permissions.clear();
         record.state = if record.state.is_live() { State::Active } else { record.state };
-        record.retired_because = record.retired_because.map(|because| self.scope.discreet(&because));
+        record.retired_because =
+            record.retired_because.map(|because| self.scope.without_private_names(&because));
         record.decisions.retain(|decision| match decision {
             Decision::Allow { name, reason } => {
-                !self.scope.gives_away(name) && !self.scope.gives_away(reason)
+                !self.scope.names_private_skill(name) && !self.scope.names_private_skill(reason)
             }
-            Decision::Yield { to, .. } => !self.scope.gives_away(to),
+            Decision::Yield { to, .. } => !self.scope.names_private_skill(to),
             Decision::Reject { of, .. } => of != "conflict",
             Decision::Settle { .. } => false,
+            Decision::Newer(_) => true,
         });
         Version { record, content: version.content }
     }
 
     pub fn import(&self, record: &Record) -> Record {
-        Record { link: None, archive_path: None, ..translated(record, &self.inward) }
+        Record {
+            link: None,
+            archive_path: None,
+            permissions: Permissions::new(),
+            ..translated(record, &self.inward)
+        }
     }
 
     fn pair(&mut self, local: &Key, remote: &Key) {
         self.outward.insert(local.clone(), remote.clone());
         self.inward.insert(remote.clone(), local.clone());
+    }
+}
+
+/// A skill that was deleted and written again in its place is, to the other machines, that skill edited.
+pub fn relink_replacements(snapshot: &Snapshot, links: &mut BTreeMap<Key, Link>) {
+    for (old, new) in replacements(snapshot) {
+        let remote_key = |key| links.get(key).map(|link| &link.remote_key);
+        if remote_key(new).is_none_or(|key| Some(key) == remote_key(old))
+            && let Some(link) = links.remove(old)
+        {
+            links.entry(new.clone()).or_insert(Link { sent: None, ..link });
+        }
     }
 }
 
@@ -122,7 +143,10 @@ fn translated(record: &Record, keys: &BTreeMap<Key, Key>) -> Record {
                 contents.into_iter().map(|(key, content)| Some((keys.get(&key)?.clone(), content)));
             Some(Decision::Reject { proposal, of, contents: contents.collect::<Option<_>>()? })
         }
-        other => Some(other),
+        other @ (Decision::Allow { .. }
+        | Decision::Yield { .. }
+        | Decision::Settle { .. }
+        | Decision::Newer(_)) => Some(other),
     };
     Record {
         absorbed_into: record.absorbed_into.as_ref().and_then(|keeper| keys.get(keeper).cloned()),

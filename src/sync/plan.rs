@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::outcome::{Movement, Synced};
 use super::pairing::Pairing;
-use super::reconcile::{Agreement, Reconciler, Sides};
+use super::reconcile::{Agreement, Sides, SkillMerger};
 use super::totals::Exchange;
-use super::{Movement, Synced};
 use crate::error::{Error, Result};
-use crate::history::{Action, Actor, Batch, Entry, History, Id, Key, Note, Record, State, Version};
+use crate::model::{Action, Actor, Entry, Id, Key, Note, Record, State, Version, newer_kind};
+use crate::observe::{Skill, Snapshot};
+use crate::store::{Batch, History, Link, SyncState};
+use crate::txn;
 use crate::words::count;
-use crate::workspace::{Link, Replica, Skill, Workspace};
 
 /// As with a run, this many skills may always go at once.
 const FEW: usize = 10;
 
-pub struct Plan {
+pub struct SyncPlan {
     /// The shared branch once this is pushed.
     pub tip: Option<Id>,
     /// The links that change with the push.
@@ -38,43 +40,49 @@ pub struct Arrival {
 }
 
 pub struct Planner<'a> {
-    pub workspace: &'a Workspace<'a>,
+    pub snapshot: &'a Snapshot<'a>,
     pub history: &'a History,
-    pub replica: &'a Replica,
+    pub sync_state: &'a SyncState,
     pub fetched: Option<Id>,
     pub force: bool,
 }
 
 impl Planner<'_> {
-    pub fn plan(&self) -> Result<Plan> {
-        let Self { workspace, history, replica, fetched, .. } = *self;
+    pub fn plan(&self) -> Result<SyncPlan> {
+        let Self { snapshot, history, sync_state, fetched, .. } = *self;
         let mut synced = Synced::default();
         let (remote, damaged) = self.remote_skills(&mut synced)?;
-        let pairing = Pairing::new(workspace, &replica.links, &remote, &damaged);
-        for skill in workspace
+        let pairing = Pairing::new(snapshot, &sync_state.links, &remote, &damaged);
+        for skill in snapshot
             .skills
             .iter()
-            .filter(|it| replica.links.contains_key(&it.key) && !pairing.scope.admits(&it.record))
+            .filter(|it| sync_state.links.contains_key(&it.key) && !pairing.scope.admits(&it.record))
         {
             synced.notes.push(format!(
                 "{} is no longer shared; what was pushed of it before stays on the remote",
                 skill.name()
             ));
         }
-        let totals = Exchange::of(workspace, history, fetched, &replica.machine, &pairing)?;
+        let totals = Exchange::of(snapshot, history, fetched, &sync_state.machine, &pairing)?;
+        synced.notes.extend(
+            totals
+                .newer_kinds
+                .iter()
+                .map(|kind| newer_kind("a count of use on the remote", kind).to_string()),
+        );
         let mut skills: Vec<_> =
-            workspace.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
+            snapshot.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
         skills.retain(|skill| !damaged.contains(&pairing.outward[&skill.key]));
         let mut unsent = self.unsent(&skills)?;
         let held = self.mass_deletion(&skills, &unsent);
         synced.failures.extend((!held.is_empty()).then(|| self.not_sent(&held, &unsent)));
         skills.retain(|skill| !held.contains(&skill.key));
 
-        let reconciler = Reconciler { workspace, history, pairing: &pairing, totals: &totals, tip: fetched };
+        let merger = SkillMerger { snapshot, history, pairing: &pairing, totals: &totals, tip: fetched };
         let (mut links, mut settled, mut arrivals, head) =
             (BTreeMap::new(), Vec::new(), Vec::new(), history.head()?);
         let ((), tip) = history.build_on(fetched, |batch| {
-            batch.begin_history(workspace.context.now)?;
+            history.begin_shared(batch, fetched, snapshot.context.now)?;
             for skill in skills {
                 let (remote_key, unsent) =
                     (&pairing.outward[&skill.key], unsent.remove(&skill.key).unwrap_or_default());
@@ -82,7 +90,7 @@ impl Planner<'_> {
                 let sides = Sides {
                     skill,
                     remote_key,
-                    link: replica.links.get(&skill.key).filter(|_| theirs.is_some()),
+                    link: sync_state.links.get(&skill.key).filter(|_| theirs.is_some()),
                     theirs,
                     unsent,
                 };
@@ -92,18 +100,17 @@ impl Planner<'_> {
                     settled.push(skill.key.clone());
                     continue;
                 }
-                let is_news = |theirs: &&Version| {
+                let is_changed = |theirs: &&Version| {
                     theirs.content != skill.content
                         && sides.link.is_none_or(|it| it.base.content != theirs.content)
                 };
-                if let Some(Err(why)) = theirs
-                    .filter(is_news)
-                    .map(|it| workspace.vet_content(history, it.content, &skill.record.path))
-                {
+                if let Some(Err(why)) = theirs.filter(is_changed).map(|it| {
+                    txn::require_safe_content(snapshot.library, history, it.content, &skill.record.path)
+                }) {
                     synced.refuse(skill.name(), &why);
                     continue;
                 }
-                let (ours, merged) = match reconciler.agree(batch, &sides)? {
+                let (ours, merged) = match merger.agree(batch, &sides)? {
                     Agreement::Reached { ours, merged } => (*ours, *merged),
                     Agreement::Conflict(proposal) => {
                         synced.conflicts.push(proposal);
@@ -113,7 +120,7 @@ impl Planner<'_> {
                 self.send(batch, &pairing, &sides, &merged)?;
                 synced.outgoing.extend(Movement::between(theirs, &merged));
                 if merged != ours {
-                    let record = super::records::carried(
+                    let record = super::records::with_changes(
                         &pairing.import(&ours.record),
                         &pairing.import(&merged.record),
                         &skill.record,
@@ -134,21 +141,21 @@ impl Planner<'_> {
             }
             let totals = totals.outgoing.iter();
             totals.into_iter().try_for_each(|(path, text)| {
-                batch.commit_file(path, text, "Update the totals of use", workspace.context.now)
+                batch.commit_file(path, text, "Update the totals of use", snapshot.context.now)
             })
         })?;
-        for (remote_key, key) in pairing.inward.iter().filter(|(_, key)| workspace.skill(key).is_none()) {
+        for (remote_key, key) in pairing.inward.iter().filter(|(_, key)| snapshot.skill(key).is_none()) {
             let (shared, record) = (remote[remote_key].clone(), pairing.import(&remote[remote_key].record));
             arrivals.push(Arrival { key: key.clone(), remote_key: remote_key.clone(), shared, record });
         }
-        Ok(Plan { tip, links, settled, held, arrivals, totals, synced })
+        Ok(SyncPlan { tip, links, settled, held, arrivals, totals, synced })
     }
 
     /// Those that can be read, and the keys of those that cannot.
     fn remote_skills(&self, synced: &mut Synced) -> Result<(BTreeMap<Key, Version>, HashSet<Key>)> {
         let (mut remote, mut damaged) = (BTreeMap::new(), HashSet::new());
         for (key, version) in self.history.versions_at(self.fetched)? {
-            let is_sane = |Version { record, .. }: &Version| {
+            let is_plausible = |Version { record, .. }: &Version| {
                 let times = [
                     Some(record.since),
                     Some(record.modified_at),
@@ -159,10 +166,12 @@ impl Planner<'_> {
                 key.is_well_formed()
                     && times.into_iter().flatten().all(|time| crate::time::plausible(time).is_some())
             };
-            match version.ok().filter(is_sane) {
-                Some(version) => drop(remote.insert(key, version)),
-                None => {
-                    synced.refuse(key.as_str(), &Error::new("its record is damaged"));
+            match version.and_then(|it| {
+                Some(it).filter(is_plausible).ok_or_else(|| Error::new("its record is damaged"))
+            }) {
+                Ok(version) => drop(remote.insert(key, version)),
+                Err(why) => {
+                    synced.refuse(key.as_str(), &why);
                     damaged.insert(key);
                 }
             }
@@ -172,7 +181,7 @@ impl Planner<'_> {
 
     /// Each skill's local commits since its history was last sent, oldest first.
     fn unsent(&self, skills: &[&Skill]) -> Result<HashMap<Key, Vec<Entry>>> {
-        let sent = |skill: &Skill| self.replica.links.get(&skill.key).and_then(|link| link.sent);
+        let sent = |skill: &Skill| self.sync_state.links.get(&skill.key).and_then(|link| link.sent);
         let mut waiting: HashMap<&Key, Option<Id>> =
             skills.iter().map(|skill| (&skill.key, sent(skill))).collect();
         let (marks, mut unsent): (HashSet<_>, HashMap<_, Vec<_>>) =
@@ -194,7 +203,7 @@ impl Planner<'_> {
 
     /// The deletions not to send. A suddenly empty folder is more likely a missing disk than a decision.
     fn mass_deletion(&self, skills: &[&Skill], unsent: &HashMap<Key, Vec<Entry>>) -> BTreeSet<Key> {
-        let Replica { links, held, .. } = self.replica;
+        let SyncState { links, held, .. } = self.sync_state;
         let was_there =
             |it: &&&Skill| links.get(&it.key).is_some_and(|link| link.local().record.state != State::Removed);
         let has_vanished = |skill: &&&Skill| {
@@ -215,7 +224,7 @@ impl Planner<'_> {
         let operation =
             held.iter().find_map(|key| unsent.get(key)?.last()).map_or("ID", |it| &it.note.operation);
         let [undo, force] =
-            [["undo", operation], ["sync", "--force"]].map(|it| self.workspace.library.command(&it));
+            [["undo", operation], ["sync", "--force"]].map(|it| self.snapshot.library.command(&it));
         let gone = count(held.len(), "skill");
         Error::new(format!("{gone} vanished from this library at once, so the deletions were not sent"))
             .with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere"))
@@ -223,21 +232,22 @@ impl Planner<'_> {
 
     /// Replays the skill's own commits, so that its versions travel, and ends on the merged one.
     fn send(&self, batch: &mut Batch, pairing: &Pairing, sides: &Sides, merged: &Version) -> Result<()> {
-        let (context, machine) = (self.workspace.context, Some(self.replica.machine.clone()));
+        let (context, machine) = (self.snapshot.context, Some(self.sync_state.machine.clone()));
         let (mut last, mut on_remote) = (sides.link.map(|link| link.base.clone()), sides.theirs.cloned());
         for entry in &sides.unsent {
             let Some(local) = self.history.version(entry.id, &entry.note.key)? else { continue };
-            if !pairing.scope.lets_out(self.history, &local)? {
+            if !pairing.scope.may_send(self.history, &local)? {
                 continue;
             }
             let version = Some(sides.as_shared(pairing.export(&local)));
-            // What a sync brought is on the remote already, unless this machine is joining it anew.
+            // What a sync brought is on the remote already, unless this machine is resyncing.
             let is_known = match sides.link {
                 Some(_) => entry.note.action == Action::Sync,
                 None => on_remote.as_ref().is_some_and(|it| it.content == local.content),
             };
             if let Some(version) = version.as_ref().filter(|_| version != last && !is_known) {
-                let (key, reason) = (sides.remote_key.clone(), pairing.scope.discreet(&entry.note.reason));
+                let (key, reason) =
+                    (sides.remote_key.clone(), pairing.scope.without_private_names(&entry.note.reason));
                 batch.commit(
                     &Note { key, reason, undoes: None, machine: machine.clone(), ..entry.note.clone() },
                     version,
@@ -250,10 +260,9 @@ impl Planner<'_> {
         if on_remote.as_ref() == Some(merged) {
             return Ok(());
         }
-        let note = self
-            .workspace
-            .step(sides.skill, Action::Sync, "joined the changes of two machines", Record::default())
-            .note;
+        let step =
+            sides.skill.step(Action::Sync, "joined the changes of two machines", merged.record.clone());
+        let note = step.in_operation(&context.operation).note().clone();
         batch.commit(&Note { key: sides.remote_key.clone(), machine, ..note }, merged, context.now)
     }
 }

@@ -4,12 +4,13 @@ use super::pairing::Pairing;
 use super::records;
 use super::totals::Exchange;
 use crate::error::Result;
-use crate::history::{Action, Batch, Decision, Entry, Favour, History, Id, Key, Record, State, Version};
+use crate::model::{Action, Authority, Decision, Entry, Id, Key, Proposal, Proposed, Record, State, Version};
+use crate::observe::{Skill, Snapshot};
+use crate::store::{Batch, History, Link, Side};
 use crate::words::some_of;
-use crate::workspace::{Link, Pin, Proposal, Proposed, Protection, Skill, Workspace};
 
-pub struct Reconciler<'a> {
-    pub workspace: &'a Workspace<'a>,
+pub struct SkillMerger<'a> {
+    pub snapshot: &'a Snapshot<'a>,
     pub history: &'a History,
     pub pairing: &'a Pairing<'a>,
     pub totals: &'a Exchange,
@@ -35,7 +36,7 @@ impl Sides<'_> {
     /// A local version, less what is only this machine's way of keeping the skill.
     pub fn as_shared(&self, local: Version) -> Version {
         let record = match (self.link, self.theirs) {
-            (Some(link), _) => records::carried(&link.local().record, &local.record, &link.base.record),
+            (Some(link), _) => records::with_changes(&link.local().record, &local.record, &link.base.record),
             (None, Some(theirs)) => {
                 let Record { path, origin, since, modified_at, .. } = theirs.record.clone();
                 Record { path, origin, since, modified_at, ..local.record }
@@ -46,7 +47,7 @@ impl Sides<'_> {
     }
 }
 
-impl Reconciler<'_> {
+impl SkillMerger<'_> {
     pub fn agree(&self, batch: &mut Batch, sides: &Sides) -> Result<Agreement> {
         let (skill, ours) = (sides.skill, sides.as_shared(self.pairing.exported(sides.skill)));
         let Some(theirs) = sides.theirs else {
@@ -61,16 +62,16 @@ impl Reconciler<'_> {
             }
             _ => {
                 let both = [ours.content, theirs.content];
-                let (content, clashes) = self.history.merge(batch, ancestor, both, Favour::Ours)?;
-                let merged = if clashes.is_empty() {
-                    content
-                } else {
-                    self.history.merge(batch, ancestor, both, Favour::Theirs)?.0
+                let (files, clashes) = self.history.merge(ancestor, both, Side::Ours)?;
+                let content = batch.store_files(&files)?;
+                let merged = match clashes.is_empty() {
+                    true => content,
+                    false => batch.store_files(&self.history.merge(ancestor, both, Side::Theirs)?.0)?,
                 };
                 let proposal =
                     conflict(skill, Proposed::Conflict { theirs: theirs.content, merged }, &clashes);
                 // Rejecting the proposal keeps this machine's lines.
-                if !clashes.is_empty() && self.workspace.is_open(&proposal) {
+                if !clashes.is_empty() && self.snapshot.is_open(&proposal) {
                     return Ok(Agreement::Conflict(proposal));
                 }
                 content
@@ -90,8 +91,11 @@ impl Reconciler<'_> {
             record =
                 if skill.is_live() { record.revived() } else { Record { state: State::Archived, ..record } };
         }
-        if skill.is_live() && !record.state.is_live() && skill.protections.iter().any(is_needed_here) {
-            record = record.restored(self.workspace.context.now);
+        if skill.is_live()
+            && !record.state.is_live()
+            && skill.protections.iter().any(|it| it.stops(Authority::Remote))
+        {
+            record = record.restored(self.snapshot.context.now);
         }
         Ok(Agreement::Reached { ours: ours.into(), merged: Version { record, content }.into() })
     }
@@ -122,19 +126,6 @@ impl Reconciler<'_> {
             .into_iter()
             .chain(earlier.map(|it| it.content))
             .find(|it| known.contains(it)))
-    }
-}
-
-/// The other machine could not have known of these.
-fn is_needed_here(protection: &Protection) -> bool {
-    match protection {
-        Protection::Holds(_, inner) => is_needed_here(inner),
-        other => matches!(
-            other,
-            Protection::Referenced(_)
-                | Protection::LinkedFrom(_)
-                | Protection::Pinned(Pin::Host | Pin::Pattern(_))
-        ),
     }
 }
 

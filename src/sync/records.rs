@@ -1,10 +1,10 @@
 //! Three-way merges of records. They go by what changed since the common base, never by whose clock is later.
 
-use crate::history::{Record, State, Version};
+use crate::model::{Record, State, Version};
 use crate::time::Time;
 
 /// `onto`, with every field in which `new` differs from `old`.
-pub fn carried(old: &Record, new: &Record, onto: &Record) -> Record {
+pub fn with_changes(old: &Record, new: &Record, onto: &Record) -> Record {
     fn pick<T: PartialEq + Clone>(old: &T, new: &T, onto: &T) -> T {
         if new == old { onto } else { new }.clone()
     }
@@ -30,10 +30,10 @@ pub fn carried(old: &Record, new: &Record, onto: &Record) -> Record {
 
 /// `last_wanted` is the last use on any machine.
 pub fn merged(base: &Version, ours: &Version, theirs: &Version, last_wanted: Option<Time>) -> Record {
-    let mut record = carried(&base.record, &ours.record, &theirs.record);
+    let mut record = with_changes(&base.record, &ours.record, &theirs.record);
     record.edited_at = record.edited_at.max(ours.record.edited_at.min(theirs.record.edited_at));
     let is_edited = |side: &Version| side.content != base.content;
-    let holds_on = |side: &&Version| {
+    let is_wanted = |side: &&Version| {
         let (own, old) = (&side.record, &base.record);
         own.state.is_live()
             && (is_edited(side) || own.pinned && !old.pinned || own.restored_at != old.restored_at)
@@ -43,7 +43,7 @@ pub fn merged(base: &Version, ours: &Version, theirs: &Version, last_wanted: Opt
     let is_kept = |side: &Version| {
         side.record.state == State::Archived && (is_edited(side) || base.record.state != State::Archived)
     };
-    if !record.state.is_live() && (was_used || [ours, theirs].iter().any(holds_on)) {
+    if !record.state.is_live() && (was_used || [ours, theirs].iter().any(is_wanted)) {
         record = record.revived();
     } else if record.state == State::Removed && (is_kept(ours) || is_kept(theirs)) {
         record.state = State::Archived;
@@ -62,7 +62,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sign_of_life_on_one_side_beats_a_retirement_on_the_other() {
+    fn use_or_an_edit_on_one_side_beats_archiving_on_the_other() {
         let day = |number| Time::UNIX_EPOCH + chrono::TimeDelta::days(number);
         let base = Version::default();
         let with = |record| Version { record, ..base.clone() };

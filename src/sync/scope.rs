@@ -1,33 +1,40 @@
 //! Which skills are shared, and keeping the names of the others out of what is sent.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::config::Pattern;
 use crate::error::Result;
-use crate::history::{History, Key, Record, Version};
-use crate::library::folder_name;
+use crate::library::{folder_name, outer_folders};
+use crate::model::{Key, Record, State, Version};
+use crate::observe::{Skill, Snapshot};
 use crate::skill::FILE_NAME;
-use crate::workspace::Workspace;
+use crate::store::{History, Link};
 
 pub struct Scope<'w> {
     include: Vec<&'w Pattern>,
     exclude: Vec<&'w Pattern>,
     shared: HashSet<&'w Key>,
+    /// Deleted skills that the remote knows only by those that took their place.
+    replaced: HashSet<&'w Key>,
     /// The names and folders of the skills that the patterns isolate.
     private: Vec<&'w str>,
 }
 
 impl<'w> Scope<'w> {
-    pub fn of(workspace: &'w Workspace) -> Self {
-        let policy = &workspace.context.policy;
-        let own = policy.libraries.get(&workspace.library.name).filter(|_| workspace.library.configured);
+    pub fn of(snapshot: &'w Snapshot, links: &BTreeMap<Key, Link>) -> Self {
+        let policy = &snapshot.context.policy;
+        let own = policy.libraries.get(&snapshot.library.name).filter(|_| snapshot.library.configured);
         let mut scope = Self {
             include: policy.sync.include.iter().chain(own.iter().flat_map(|it| &it.include)).collect(),
             exclude: policy.sync.exclude.iter().chain(own.iter().flat_map(|it| &it.exclude)).collect(),
             shared: HashSet::new(),
+            replaced: replacements(snapshot)
+                .map(|(old, _)| old)
+                .filter(|old| !links.contains_key(old))
+                .collect(),
             private: Vec::new(),
         };
-        let skills = &workspace.skills;
+        let skills = &snapshot.skills;
         let homes: HashSet<_> = skills.iter().map(|skill| skill.record.path.as_str()).collect();
         // A skill inside another travels as part of it, so it has to keep that one here too.
         let isolating: HashSet<_> = skills
@@ -39,10 +46,10 @@ impl<'w> Scope<'w> {
             let is_inside = skill.place.inside.is_some()
                 || skill.dir.is_none() && outer_folders(&skill.record.path).any(|it| homes.contains(it));
             let is_own =
-                !workspace.has_owner(skill) && skill.record.link.is_none() && !skill.place.is_indirect();
+                !snapshot.has_owner(skill) && skill.record.link.is_none() && !skill.place.is_indirect();
             if !scope.admits(&skill.record) || isolating.contains(skill.record.path.as_str()) {
                 scope.private.extend([skill.name(), folder_name(&skill.record.path)]);
-            } else if is_own && !is_inside {
+            } else if is_own && !is_inside && !scope.is_replaced(&skill.key) {
                 scope.shared.insert(&skill.key);
             }
         }
@@ -53,11 +60,15 @@ impl<'w> Scope<'w> {
         self.shared.contains(key)
     }
 
+    pub fn is_replaced(&self, key: &Key) -> bool {
+        self.replaced.contains(key)
+    }
+
     pub fn admits(&self, record: &Record) -> bool {
         !self.excludes(record) && (self.include.is_empty() || matches(&self.include, record))
     }
 
-    pub fn gives_away(&self, text: &str) -> bool {
+    pub fn names_private_skill(&self, text: &str) -> bool {
         let is_of_a_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
         let stands_alone = |(at, name): (usize, &str)| {
             !text[..at].ends_with(is_of_a_name) && !text[at + name.len()..].starts_with(is_of_a_name)
@@ -66,16 +77,18 @@ impl<'w> Scope<'w> {
     }
 
     /// Whether a version may be sent. An isolated skill may once have lain inside it.
-    pub fn lets_out(&self, history: &History, version: &Version) -> Result<bool> {
+    pub fn may_send(&self, history: &History, version: &Version) -> Result<bool> {
         if self.private.is_empty() || !self.admits(&version.record) {
             return Ok(self.admits(&version.record));
         }
         let files = history.manifest(version.content)?.0.into_keys();
-        Ok(!files.filter(|it| it.ends_with(FILE_NAME)).any(|it| self.gives_away(&it.to_string_lossy())))
+        Ok(!files
+            .filter(|it| it.ends_with(FILE_NAME))
+            .any(|it| self.names_private_skill(&it.to_string_lossy())))
     }
 
-    pub fn discreet(&self, reason: &str) -> String {
-        if self.gives_away(reason) { "for a reason that is not shared" } else { reason }.to_owned()
+    pub fn without_private_names(&self, reason: &str) -> String {
+        if self.names_private_skill(reason) { "for a reason that is not shared" } else { reason }.to_owned()
     }
 
     fn excludes(&self, record: &Record) -> bool {
@@ -90,6 +103,15 @@ fn matches(patterns: &[&Pattern], record: &Record) -> bool {
     names.any(|name| patterns.iter().any(|pattern| pattern.matches(name)))
 }
 
-pub fn outer_folders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
+/// Each deleted skill that has a later one of its name at its path, with that one.
+pub fn replacements<'w>(snapshot: &'w Snapshot) -> impl Iterator<Item = (&'w Key, &'w Key)> {
+    let identity = |skill: &'w Skill| (skill.name(), skill.record.path.as_str());
+    let mut latest: HashMap<_, &Skill> = HashMap::new();
+    for skill in &snapshot.skills {
+        let rank = |it: &Skill| (it.is_live(), it.record.since);
+        let best = latest.entry(identity(skill)).or_insert(skill);
+        *best = std::cmp::max_by_key(skill, *best, |it| rank(it));
+    }
+    let removed = snapshot.skills.iter().filter(|skill| skill.state() == State::Removed);
+    removed.map(move |old| (&old.key, &latest[&identity(old)].key)).filter(|(old, new)| old != new)
 }

@@ -1,43 +1,57 @@
 //! Totals of use. Each machine writes one file and reads the others', so these never conflict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::pairing::Pairing;
 use crate::error::{Error, Result};
-use crate::history::{History, Id, Key};
+use crate::model::{Id, Key, Kind, SYNCED, Tally};
+use crate::observe::Snapshot;
+use crate::store::History;
 use crate::time::Time;
-use crate::usage::{Kind, SYNCED, Tally};
-use crate::workspace::Workspace;
 
 const FOLDER: &str = "usage";
 
 /// Counts and days: no task, error or session.
-type Totals = BTreeMap<Key, BTreeMap<Kind, Tally>>;
+type Totals = BTreeMap<Key, BTreeMap<String, Tally>>;
 
 pub struct Exchange {
     /// The path and text of this machine's file, if it has changed.
     pub outgoing: Option<(String, Vec<u8>)>,
     /// What the others have counted and this machine has not stored yet, by local key.
     pub incoming: Vec<(Key, String, Kind, Tally)>,
+    /// The kinds of count that only a later release knows.
+    pub newer_kinds: BTreeSet<String>,
     last_wanted: BTreeMap<Key, Time>,
 }
 
 impl Exchange {
     pub fn of(
-        workspace: &Workspace,
+        snapshot: &Snapshot,
         history: &History,
         tip: Option<Id>,
         machine: &str,
         pairing: &Pairing,
     ) -> Result<Self> {
-        let tallies = workspace.tallies();
-        let own = pairing
+        let tallies = snapshot.tallies();
+        let of_skill = |key| {
+            tallies
+                .totals(key, |it| !it.starts_with(SYNCED))
+                .into_iter()
+                .map(|(kind, tally)| (kind.to_string(), tally))
+        };
+        let mut own: Totals = pairing
             .outward
             .iter()
-            .map(|(local, remote)| (remote.clone(), tallies.totals(local, |it| !it.starts_with(SYNCED))));
-        let own: Totals = own.filter(|(_, totals)| !totals.is_empty()).collect();
+            .map(|(local, remote)| (remote.clone(), of_skill(local).collect()))
+            .collect();
+        own.retain(|_, totals| !totals.is_empty());
         let (name, mut sent) = (format!("{machine}.json"), Totals::new());
-        let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
+        let mut exchange = Self {
+            outgoing: None,
+            incoming: Vec::new(),
+            newer_kinds: BTreeSet::new(),
+            last_wanted: BTreeMap::new(),
+        };
         for (file, blob) in history.folder(tip, FOLDER)? {
             // A file that cannot be read costs only its own counts.
             let totals: Totals =
@@ -50,7 +64,11 @@ impl Exchange {
             for (key, totals) in
                 totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it)))
             {
-                for (kind, mut tally) in totals {
+                for (word, mut tally) in totals {
+                    let Ok(kind) = word.parse() else {
+                        exchange.newer_kinds.insert(word);
+                        continue;
+                    };
                     tally.times.retain(|time| crate::time::plausible(*time).is_some());
                     tally.add_times([]);
                     exchange.note(key, kind, &tally);

@@ -217,3 +217,35 @@ fn undo_points_out_a_deletion_by_hand_and_not_its_own_purge() {
     says(&warnings, &["b was deleted outside"]);
     assert!(!warnings.contains("a was deleted"), "{warnings}");
 }
+
+#[test]
+fn private_files_and_folders_come_back_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let modes = [("a", 0o700), ("a/keys", 0o700), ("a/keys/token", 0o600), ("a/notes", 0o440)];
+    for is_purged in [true, false] {
+        let world = World::generic();
+        world.skill("a").write("a/keys/token", "t").write("a/notes", "n").run("");
+        for (path, mode) in modes {
+            std::fs::set_permissions(world.path(path), PermissionsExt::from_mode(mode)).unwrap();
+        }
+        world.text("archive a");
+        if is_purged {
+            world.text("purge a")
+        } else {
+            world.remove(".archive/a").text("run")
+        };
+        world.text("restore a");
+        let mode_of = |path| world.path(path).metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!(modes.map(|(path, _)| (path, mode_of(path))), modes);
+    }
+}
+
+#[test]
+fn a_skill_file_that_has_been_emptied_keeps_its_pin() {
+    let world = World::generic();
+    world.skill_with("a", "a", "pinned: true").skill_with("b", "b", "pinned: true").run("");
+    world.write("a/SKILL.md", "").skill("b").run("");
+    assert_eq!(world.on(100).run(""), ["archive b"]);
+    world.text("unpin a");
+    assert_eq!(world.run(""), ["archive a"]);
+}

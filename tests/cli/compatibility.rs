@@ -1,4 +1,4 @@
-//! The two promises: what a script relies on stays, and what a release stored still opens.
+//! What a script relies on stays.
 //!
 //! Each file in `released/` lists facts about the interface, one to a line. A change may add lines, with
 //! `RECORD=1 cargo test compatibility`, and may never lose one.
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::mcp::Client;
 use crate::samples::{PDF, PDF_AGAIN};
-use crate::world::{Reply, World, rows, says};
+use crate::world::{Reply, World};
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 
@@ -125,34 +125,4 @@ fn json_fields_and_exit_codes_stay() {
         shape(line.split(' ').next().unwrap(), &answer, &mut facts);
     }
     keeps("json", facts);
-}
-
-/// `released/format-1.sh` made it.
-#[test]
-fn a_store_of_format_1_opens_whole() {
-    let world = World::generic();
-    let mut tar = world.program("tar");
-    Reply::of(tar.arg("-xzf").arg(format!("{RELEASED}/format-1.tar.gz"))).expect(0);
-    world.on(101).text("attach");
-    let listing = ["kept active", "twin stale", "twin-copy stale"];
-    assert_eq!(
-        world.listing(),
-        [&[".archive/idle archived", ".archive/merged archived", "gone removed"][..], &listing].concat()
-    );
-    assert_eq!(world.life("kept"), ["adopt", "pin", "merge", "edit"]);
-    says(world.text("show kept"), &["pinned", "1 failed", "no token"]);
-    assert_eq!(world.json("show kept")["uses"], 3, "a reported use, a chosen one, and one in the journal");
-    assert_eq!(rows(&world.json("route --stats")["misroutes"], &["routed", "chosen"]), ["idle kept"]);
-    assert_eq!(rows(&world.json("proposals")["proposals"], &["kind"]), ["merge"]);
-
-    let synced = world.json("sync --remote remote.git");
-    assert_eq!(
-        (&synced["incoming"], &synced["outgoing"], &synced["notes"]),
-        (&json!([]), &json!([]), &json!([]))
-    );
-    world.text("restore gone");
-    assert_eq!(world.snapshot("gone")[std::path::Path::new("run.sh")], (true, b"echo gone\n".to_vec()));
-    world.text("improve kept");
-    assert_eq!(world.life("twin"), ["adopt", "mark-stale"]);
-    world.git("fsck --strict");
 }

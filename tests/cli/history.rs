@@ -172,3 +172,13 @@ fn undo_points_out_a_deletion_that_it_passes_over() {
     world.skill("a").skill("b").text("pin a");
     says(Reply::of(&mut world.remove("b").on(1).command("undo")).expect(0).stderr, &["curator restore b"]);
 }
+
+#[test]
+fn a_run_observes_the_library_once() {
+    let world = World::hermes();
+    world.skills(3).text("route 'about s00'");
+    for day in [0, 100] {
+        let log = crate::world::Reply::of(&mut world.on(day).command("run -v")).expect(0).stderr;
+        assert_eq!(log.matches("observed").count(), 1, "{log}");
+    }
+}

@@ -372,3 +372,49 @@ fn an_empty_rewrite_proposes_nothing() {
     says(world.fails("merge pdf-table-extractor --into pdf-tables --rewrite"), &["reply was empty"]);
     assert_eq!(world.proposals(), NOTHING);
 }
+
+#[test]
+fn replies_are_kept_until_the_proposal_is_stored() {
+    let (world, server) = (library(), suggesting("Shout."));
+    world.asking(&server, "").run("");
+    let proposals = world.history().with_file_name("proposals.json");
+    std::fs::write(&proposals, "{").unwrap();
+    says(world.fails(IMPROVE), &["proposals.json"]);
+    let paid = server.requests().len();
+    std::fs::remove_file(proposals).unwrap();
+    world.text(IMPROVE);
+    assert_eq!((server.requests().len(), world.proposals()), (paid, STAGED.map(String::from).into()));
+}
+
+#[test]
+fn overnight_every_library_has_its_run_before_any_training() {
+    let world = library();
+    let (idle, (sender, was_there)) = (world.skill("~/second/idle").path("~/second/idle"), mpsc::channel());
+    let server = Server::new(move |request, _| {
+        sender.send(idle.exists()).unwrap();
+        suggest(request, "Shout.")
+    });
+    let libraries = "[libraries.first]\nroot = '~/skills'\n[libraries.second]\nroot = '~/second'";
+    world.rename("~/tasks.jsonl", "~/tasks/echo.jsonl");
+    world.asking(&server, &format!("overnight = 1\ntasks = '~/tasks'\n{libraries}"));
+    Reply::of(&mut world.unrooted("run --if-due")).expect(0);
+    world.on(100).text("record echo --error 'too quiet'");
+    Reply::of(&mut world.unrooted("run --if-due")).expect(0);
+    assert_eq!(was_there.try_recv(), Ok(false));
+}
+
+#[test]
+fn overnight_training_stops_when_its_time_is_up_and_the_timer_allows_for_that() {
+    let slow = Server::new(|request, _| {
+        std::thread::sleep(std::time::Duration::from_millis(1100));
+        suggest(request, "Shout.")
+    });
+    let world = library();
+    world.rename("~/tasks.jsonl", "~/tasks/echo.jsonl");
+    world.asking(&slow, "overnight = 1\ntasks = '~/tasks'\novernight_time = '1s'").run("--if-due");
+    world.text("record echo --error 'too quiet'");
+    world.on(1).run("--if-due");
+    assert!(slow.requests().len() <= 1 && world.proposals().is_empty());
+    let service = world.asking(&slow, "overnight_time = '3h'").json("schedule")["service"].take();
+    says(service, &["TimeoutStartSec=240min"]);
+}

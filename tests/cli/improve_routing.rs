@@ -177,3 +177,17 @@ fn a_missing_embedding_model_is_mentioned_once_and_words_go_on() {
         if reply.stderr.contains("built without") { "--features semantic" } else { "model download" };
     says(world.fails("model embed hello"), &[remedy]);
 }
+
+#[test]
+fn the_audit_does_not_replace_a_trained_description() {
+    let world = with_evals();
+    world
+        .policy("[audit]\nprescribe_below = 101")
+        .append("ssh-tunnel/SKILL.md", "\n## When to use\n- Forwarding a database port\n");
+    world.text("audit --propose");
+    assert!(world.proposals().contains(&STAGED[0].to_owned()), "the audit has a draft of its own");
+    world.text(IMPROVE);
+    world.text("audit --propose");
+    says(world.json("proposals"), &["improve the description of ssh-tunnel"]);
+    assert_eq!(world.proposals().iter().filter(|it| *it == STAGED[0]).count(), 1);
+}

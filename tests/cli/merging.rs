@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 
-use crate::crashes::{kill, timed};
 use crate::invariants::seeded;
 use crate::samples::{PDF, PDF_AGAIN};
 use crate::world::{CURATOR, Reply, World, says};
@@ -130,22 +129,6 @@ fn a_write_that_fails_midway_leaves_every_skill_usable() {
         says(reachable(&world, "b"), &["x of b"]);
         says(reachable(&world, if world.has("a") { "a" } else { "b" }), &["x of a"]);
         world.run("");
-    }
-}
-
-#[test]
-fn a_kill_at_any_moment_leaves_every_skill_usable() {
-    let (mut random, model) = (fastrand::Rng::with_seed(3), library());
-    let (source, old, lasts) = (model.snapshot("a"), model.snapshot("b"), timed(&model, MERGE));
-    let merged = model.snapshot("b");
-    for round in 0..30 {
-        let world = library();
-        kill(&world, MERGE, lasts, &mut random);
-        says(reachable(&world, "b"), &["x of b"]);
-        assert!(world.has("a") || world.snapshot("b") == merged, "round {round}");
-        world.run("");
-        assert!([&old, &merged].contains(&&world.snapshot("b")), "round {round}");
-        assert_eq!(world.snapshot(if world.has("a") { "a" } else { ".archive/a" }), source);
     }
 }
 

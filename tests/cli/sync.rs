@@ -373,3 +373,31 @@ fn undoing_a_sync_takes_back_what_came_in_and_that_travels_too() {
     first.sync();
     assert_eq!(first.live_files(), before);
 }
+
+#[test]
+fn a_file_against_a_folder_leaves_the_other_changes_of_both_sides() {
+    for choice in ["accept", "reject"] {
+        let (_remote, first, second) = pair();
+        first.write("a/x", "a file").note(1, "first").sync();
+        second.write("a/x/y", "a folder").note(7, "second").json_exiting(1, "sync");
+        second.text(&format!("{choice} {}", second.proposal()));
+        second.sync();
+        first.sync();
+        says(first.read("a/notes.md"), &["first", "second"]);
+        assert_eq!((first.has("a/x/y"), first.live_files()), (choice == "reject", second.live_files()));
+    }
+}
+
+#[test]
+fn a_skill_that_was_deleted_and_written_anew_is_still_one_skill_elsewhere() {
+    for between in ["run", "sync"] {
+        let (_remote, first, second) = pair();
+        first.remove("a").text(between);
+        first.skill_with("a", "a", "version: 2").sync();
+        second.write("a/extra.md", "mine").sync();
+        first.sync();
+        assert_eq!(second.listing(), ["a active", "b active"]);
+        says(second.read("a/SKILL.md"), &["version: 2"]);
+        assert_eq!((first.read("a/extra.md"), first.live_files()), ("mine".into(), second.live_files()));
+    }
+}

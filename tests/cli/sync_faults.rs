@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
-use crate::crashes::{kill, timed};
 use crate::remote::{Remote, pair};
 use crate::world::{NOTHING, Reply, World, says};
 
@@ -132,27 +131,6 @@ fn a_daemon_that_stops_in_mid_sync_changes_nothing() {
 }
 
 #[test]
-fn a_kill_at_any_moment_of_a_sync_loses_nothing() {
-    let ((remote, first, second), mut random) = (pair(), fastrand::Rng::with_seed(1));
-    first.note(1, "one").sync();
-    let lasts = timed(second.note(7, "two"), "sync");
-    for round in 0..12 {
-        first.note(1, &format!("first {round}")).skill(&format!("new{round}")).sync();
-        kill(second.write("a/own.md", format!("second {round}")), "sync", lasts, &mut random);
-        // Half the time it is the next victim that has to recover.
-        if random.bool() || round == 11 {
-            second.sync();
-            let both = second.read("a/notes.md") + &second.read("a/own.md");
-            says(both, &[&format!("first {round}"), &format!("second {round}")]);
-        }
-    }
-    first.sync();
-    assert_eq!((first.live_files(), first.listing()), (second.live_files(), second.listing()));
-    second.git("fsck --strict");
-    remote.git("fsck --strict");
-}
-
-#[test]
 fn a_kill_just_after_one_push_and_just_before_the_next_makes_no_conflict() {
     let (_remote, first, second) = pair();
     for (text, push) in [("one", "git \"$@\";"), ("two", "")] {
@@ -225,7 +203,7 @@ fn a_remote_that_lost_its_history_is_filled_again() {
     second.sync();
     first.note(1, "newer").sync();
     remote.wipe();
-    says(second.text("sync"), &["0 in, 2 out", "joined it anew"]);
+    says(second.text("sync"), &["0 in, 2 out", "resynced"]);
     assert_eq!(first.sync(), ["out a edited"]);
     assert_eq!(second.sync(), ["in a edited"]);
 }

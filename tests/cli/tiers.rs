@@ -122,7 +122,7 @@ fn a_skill_on_demand_is_still_routed_to_and_returns_when_pinned() {
 #[test]
 fn a_host_without_a_switch_gets_advice_only() {
     let world = World::hermes();
-    says(world.skills(9).text("tier"), &["no switch"]);
+    says(world.skills(9).text("tier"), &["no setting"]);
     says(world.fails("tier --apply"), &["no switch", "archive"]);
 }
 
@@ -133,4 +133,14 @@ fn damaged_settings_are_left_alone_and_nothing_counts_as_moved() {
     assert_eq!(world.read(SETTINGS), "{\"model\":");
     world.write(SETTINGS, "{}").text("tier --apply");
     assert_eq!(world.read_json(SETTINGS)["skillOverrides"]["s08"], "name-only");
+}
+
+#[test]
+fn reverting_never_writes_through_a_link() {
+    let world = World::codex();
+    world.skill("a").text("tier --apply --resident 0");
+    let before =
+        world.rename("a", "~/elsewhere").link("a", world.path("~/elsewhere")).snapshot("~/elsewhere");
+    says(world.fails("tier --revert"), &["a link"]);
+    assert_eq!(world.snapshot("~/elsewhere"), before);
 }

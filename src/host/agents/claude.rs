@@ -20,9 +20,9 @@ use crate::host::settings::{Edit, damaged, read_json};
 use crate::host::update::HostUpdate;
 use crate::host::view::{HostRecord, Reference, View};
 use crate::library::Layout;
+use crate::model::Kind;
 use crate::skill::{Document, leaves};
 use crate::time;
-use crate::usage::Kind;
 
 const KIND: HostKind = HostKind("claude");
 

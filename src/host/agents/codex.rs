@@ -8,16 +8,15 @@ use super::{generic, openclaw};
 use crate::config::Dirs;
 use crate::host::agent::{Agent, Host};
 use crate::host::hook_settings::{HookSettings, Style};
-use crate::host::installer;
 use crate::host::kind::HostKind;
 use crate::host::listing::{Budget, Flaw, Listing, Switch};
 use crate::host::load::Load;
 use crate::host::logs::{Format, Log, Row, Rows};
-use crate::host::shell;
 use crate::host::view::View;
+use crate::host::{installer, shell};
 use crate::library::Layout;
+use crate::model::Kind;
 use crate::skill::markdown::link_path;
-use crate::usage::Kind;
 
 const KIND: HostKind = HostKind("codex");
 

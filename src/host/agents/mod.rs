@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer, de};
 
 use super::agent::Agent;
 use super::kind::HostKind;
+use crate::error::Result;
 
 /// If two agents recognise a folder, it belongs to the first.
 pub const AGENTS: &[Agent] = &[

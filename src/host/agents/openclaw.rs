@@ -16,11 +16,11 @@ use crate::host::listing::{Budget, Flaw, Listing, Switch};
 use crate::host::load::Load;
 use crate::host::logs::{Format, Log, Row, Rows};
 use crate::host::settings::{damaged, read_json, read_json5};
-use crate::host::view::{Owner, Reference, View};
+use crate::host::view::{Reference, View};
 use crate::library::Layout;
+use crate::model::{Kind, Owner};
 use crate::skill::leaves;
 use crate::time;
-use crate::usage::Kind;
 
 const KIND: HostKind = HostKind("openclaw");
 

@@ -17,8 +17,8 @@ use crate::host::logs::{Format, Log, Row, Rows};
 use crate::host::settings::{damaged, read_json};
 use crate::host::view::{HostRecord, View};
 use crate::library::Layout;
+use crate::model::Kind;
 use crate::time;
-use crate::usage::Kind;
 
 const KIND: HostKind = HostKind("workbuddy");
 

@@ -1,7 +1,5 @@
 //! Reading a host's settings, and changing them while keeping the rest of the file and a backup.
 
-mod yaml;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +7,6 @@ use serde_json::Value;
 
 use crate::error::{At, Error, Result};
 use crate::{files, skill};
-pub use yaml::patched;
 
 /// A change to one of a host's files, not yet made.
 pub struct Edit {
@@ -38,7 +35,9 @@ impl Edit {
             .ok_or_else(|| refusal(&"its settings are not in the expected shape"))?;
         let after = match is_yaml {
             _ if new == old => text.to_owned(),
-            true => patched(text, &old, &new).ok_or_else(|| refusal(&"cannot be edited safely"))?,
+            true => {
+                skill::patched_file(text, &old, &new).ok_or_else(|| refusal(&"cannot be edited safely"))?
+            }
             false => json_like(text, &new),
         };
         Ok(Self { file: file.to_owned(), before, after })

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{FILES, folder, require_feature};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
-use crate::history::{Blob, Mode};
+use crate::model::{Blob, Mode};
 use crate::{files, http};
 
 const PATIENCE: Duration = Duration::from_secs(3600);

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::files;
 use crate::host::settings::{damaged, read_json};
 use crate::host::update::HostUpdate;
-use crate::host::view::Owner;
+use crate::model::Owner;
 
 pub const MANIFEST: &str = ".bundled_manifest";
 pub const HUB_LOCK: &str = ".hub/lock.json";

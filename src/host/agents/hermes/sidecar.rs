@@ -7,12 +7,11 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::error::{At, Result};
-use crate::history::State;
 use crate::host::settings::{damaged, read_json};
 use crate::host::update::HostUpdate;
 use crate::host::view::HostRecord;
+use crate::model::{Kind, Reading, State};
 use crate::time::{self, Time};
-use crate::usage::{Kind, Reading};
 use crate::{files, skill};
 
 pub const FILE: &str = ".usage.json";

@@ -1,0 +1,107 @@
+//! One skill's way through the audit, from its file to its score.
+
+use std::path::PathBuf;
+
+use super::cost::Tokens;
+use super::finding::Finding;
+use super::health::{Cost, Health};
+use super::{prescribe, spec, wording};
+use crate::catalog::CatalogHit;
+use crate::config::{self, Rule};
+use crate::observe::Skill;
+use crate::search::Doc;
+use crate::skill::{Document, FILE_NAME, ParsedDescription};
+use crate::words::rounded;
+
+const MOST_CONFLICTS_COUNTED: usize = 3;
+
+/// A live skill that is being audited. Its text is not kept, so that a large library fits in memory.
+pub struct SkillAudit<'a> {
+    pub skill: &'a Skill,
+    pub listed: CatalogHit<'a>,
+    pub dir: PathBuf,
+    pub pitch: ParsedDescription,
+    /// The file's first bytes, which may be a byte-order mark.
+    pub opening: [u8; 3],
+    pub bytes: usize,
+    pub loaded_tokens: usize,
+    /// The other places where it is installed.
+    pub copies: Vec<Doc>,
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> SkillAudit<'a> {
+    pub fn begin(skill: &'a Skill, listed: CatalogHit<'a>, tokens: &Tokens, policy: &config::Audit) -> Self {
+        let dir = skill.dir.clone().unwrap_or_default();
+        let (read, mut opening) = (listed.document(), [0; 3]);
+        if read.is_ok() {
+            drop(
+                std::fs::File::open(dir.join(FILE_NAME))
+                    .and_then(|mut it| std::io::Read::read(&mut it, &mut opening)),
+            );
+        }
+        let has_mark = encoding_rs::Encoding::for_bom(&opening).is_some();
+        let examine = |document: &Document| {
+            let text = if has_mark { "\u{feff}" } else { document.text() };
+            [
+                wording::findings(document, &listed.indexed.traits, &dir, policy),
+                spec::findings(text, skill.folder_name()),
+            ]
+            .concat()
+        };
+        let findings = read
+            .as_ref()
+            .map_or_else(|error| vec![Finding::new(Rule::Unreadable, error.to_string())], examine);
+        let (document, pitch) =
+            (read.unwrap_or_default(), ParsedDescription::of(&listed.indexed.description));
+        let (bytes, loaded_tokens) = (document.text().len(), tokens.count(document.text()));
+        Self { skill, listed, dir, pitch, opening, bytes, loaded_tokens, copies: Vec::new(), findings }
+    }
+
+    pub fn competes_with(&mut self, other: &str, reason: &str) {
+        if self.findings.iter().filter(|it| it.rule == Rule::Conflict).count() < MOST_CONFLICTS_COUNTED {
+            let message = format!("it competes with {other}: {reason}");
+            self.findings.push(Finding::new(Rule::Conflict, message).about([other]));
+        }
+    }
+
+    pub fn health(
+        &self,
+        mut findings: Vec<Finding>,
+        rivals: &[&Self],
+        (listed, whole): (usize, usize),
+        policy: &config::Audit,
+    ) -> Health {
+        findings.retain(|finding| policy.is_on(finding.rule));
+        let whole_deduction = |rule| if rule == Rule::Unreadable { 100 } else { policy.deduction(rule) };
+        findings.iter_mut().for_each(|it| it.deduction = whole_deduction(it.rule) * it.halves / 2);
+        findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
+        let lost = findings.iter().map(|it| it.deduction).sum();
+        let (skill, score) = (self.skill, 100_u32.saturating_sub(lost));
+        let rivals: Vec<_> = rivals.iter().map(|rival| rival.listed).collect();
+        let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
+        let prescription =
+            document.map(|it| prescribe(skill.name(), &it, &rivals, policy.shortest_description));
+        let uses = skill.activity.uses;
+        let per_use = (uses > 0).then(|| rounded(listed as f32 / uses as f32));
+        Health {
+            key: skill.key.clone(),
+            library: self.listed.library.name.clone(),
+            name: skill.name().to_owned(),
+            path: skill.path().to_owned(),
+            score,
+            findings,
+            prescription: prescription
+                .filter(|it| it.description.is_some() || !it.author_must_add.is_empty()),
+            tokens: Cost {
+                listed,
+                share: rounded(listed as f32 / whole.max(1) as f32),
+                loaded: self.loaded_tokens,
+                per_use,
+            },
+            uses,
+            views: skill.activity.views,
+            patches: skill.activity.patches,
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What the search index keeps of a skill, so that a hit can be acted on without opening the library.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::library::folder_name;
+use crate::model::{Id, Key, Record};
+use crate::observe::{Library, Prefer, Skill, Snapshot};
+use crate::skill::{Document, FILE_NAME, Traits};
+use crate::store::{History, stored_document};
+use crate::time::Time;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct IndexedSkill {
+    pub key: Key,
+    /// Without its clocks, which move while nothing is committed.
+    pub record: Record,
+    pub content: Id,
+    /// Where its files can be read, relative to the library.
+    pub dir: Option<String>,
+    /// What to give `restore`.
+    pub handle: String,
+    /// Where the merges that it went through end.
+    pub keeper: Option<Key>,
+    /// The skills whose use counts as its own, itself included.
+    pub pool: Vec<Key>,
+    pub description: String,
+    pub traits: Traits,
+    /// The same for two skills whose description and body have the same words in the same order.
+    pub text_hash: Option<u64>,
+}
+
+impl IndexedSkill {
+    pub fn names(&self) -> [&str; 5] {
+        let record = &self.record;
+        [&record.name, folder_name(&record.path), &record.path, record.shown_path(), self.key.as_str()]
+    }
+
+    pub(super) fn filled_in(&self, document: &Document) -> Self {
+        let description = document.description();
+        let words: Vec<_> =
+            description.split_whitespace().chain(document.body().split_whitespace()).collect();
+        let text_hash = (!document.body().trim().is_empty()).then(|| crate::files::quick_hash(words));
+        Self { description, traits: Traits::from(document), text_hash, ..self.clone() }
+    }
+
+    pub(super) fn document(&self, context: &Context, library: &Library) -> Result<Document> {
+        match &self.dir {
+            Some(dir) => Document::read(&library.root.join(dir).join(FILE_NAME)),
+            None => {
+                let history = History::open(&library.store(context).history())?;
+                stored_document(history.as_ref(), self.content, self.record.shown_path())
+            }
+        }
+    }
+}
+
+impl Snapshot<'_> {
+    /// An entry for each skill, with all but what its SKILL.md says.
+    pub(super) fn blank_index_entries(&self) -> Vec<IndexedSkill> {
+        let mut claims: HashMap<&str, usize> = HashMap::new();
+        for skill in self.skills.iter().filter(|skill| !skill.is_live()) {
+            let names = std::collections::BTreeSet::from(skill.aliases());
+            names.into_iter().for_each(|name| *claims.entry(name).or_default() += 1);
+        }
+        let indexed = |skill: &Skill| {
+            let is_plain = skill.is_live() || claims[skill.name()] == 1 && !skill.name().starts_with('-');
+            let relative = |dir: &std::path::PathBuf| {
+                dir.strip_prefix(&self.library.root).unwrap_or(dir).to_string_lossy().into_owned()
+            };
+            let still = Time::default();
+            IndexedSkill {
+                key: skill.key.clone(),
+                record: Record { since: still, modified_at: still, edited_at: None, ..skill.record.clone() },
+                content: skill.content,
+                dir: skill.dir.as_ref().map(relative),
+                handle: if is_plain { skill.name() } else { self.handle(skill, Prefer::Retired) }.to_owned(),
+                keeper: self.keeper_of(skill).map(|keeper| keeper.key.clone()),
+                pool: skill.pool.clone(),
+                ..IndexedSkill::default()
+            }
+        };
+        self.skills.iter().map(indexed).collect()
+    }
+}

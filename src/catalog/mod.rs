@@ -1,0 +1,6 @@
+//! Looking skills up through the search index, which is far quicker than observing their library.
+
+mod indexed_skill;
+mod lookup;
+
+pub use lookup::{Catalog, CatalogHit, Freshness};

@@ -1,0 +1,50 @@
+//! One pass over a library: the verdicts, the plan that carries them out, and what became of them.
+
+use std::collections::HashSet;
+
+use super::clock;
+use super::decide::decide;
+use super::verdict::{Change, Hold, Verdict};
+use crate::model::{Action, Applied, Authority, Plan, Record, State, Step};
+use crate::observe::Snapshot;
+use crate::ops::ArchivePlaces;
+
+/// A verdict for every skill, in the order of `snapshot.skills`.
+pub fn verdicts(snapshot: &Snapshot, force: bool) -> Vec<Verdict> {
+    let (context, is_use_unreadable) = (snapshot.context, !snapshot.unreadable_logs().is_empty());
+    decide(&snapshot.skills, &context.policy.lifecycle, context.now, force, is_use_unreadable)
+}
+
+pub fn plan(snapshot: &Snapshot, verdicts: &[Verdict]) -> Plan {
+    let mut places = ArchivePlaces::new(snapshot);
+    let step = |verdict: &Verdict| {
+        let (change, skill, reason) =
+            (verdict.change?, snapshot.skill(&verdict.key)?, verdict.reason.to_string());
+        let (action, record) = match change {
+            Change::MarkStale => (Action::MarkStale, Record { state: State::Stale, ..skill.record.clone() }),
+            Change::Reactivate => {
+                (Action::Reactivate, Record { state: State::Active, ..skill.record.clone() })
+            }
+            Change::Archive => {
+                let idle_since = Some(clock::clock(skill, &snapshot.context.policy.lifecycle).time);
+                (Action::Archive, Record { idle_since, ..places.archived(skill, &reason) })
+            }
+        };
+        Some(skill.step(action, reason, record))
+    };
+    Plan::independent(verdicts.iter().filter_map(step).collect(), Authority::Run)
+}
+
+/// What really happened, for the report: a change that was not made shows as held.
+pub fn outcomes(verdicts: Vec<Verdict>, applied: &Applied) -> Vec<Verdict> {
+    let [done, spared] =
+        [&applied.done, &applied.spared].map(|steps| steps.iter().map(Step::key).collect::<HashSet<_>>());
+    let outcome = |verdict: Verdict| match verdict.change {
+        Some(_) if !done.contains(&verdict.key) => {
+            let hold = if spared.contains(&verdict.key) { Hold::JustWanted } else { Hold::Failed };
+            Verdict { change: None, hold: Some(hold), ..verdict }
+        }
+        _ => verdict,
+    };
+    verdicts.into_iter().map(outcome).collect()
+}

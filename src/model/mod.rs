@@ -1,0 +1,25 @@
+//! The values that every layer shares: records, steps, plans, protections and proposals. No I/O.
+
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod key;
+mod manifest;
+mod newer;
+mod note;
+mod plan;
+mod proposal;
+mod protection;
+mod record;
+mod step;
+mod usage;
+
+pub use key::Key;
+pub use manifest::{Blob, FOLDER_MODE, Files, Id, Manifest, Mode, TreeListing};
+pub use newer::newer_kind;
+pub use note::{Action, Actor, Entry, Note};
+pub use plan::{Applied, Plan};
+pub use proposal::{Proposal, Proposed, Subject};
+pub use protection::{Authority, Owner, Pin, Protection};
+pub use record::{Decision, Origin, Permissions, Record, State, Version};
+pub use step::Step;
+pub use usage::{Activity, Event, Kind, REPORTED, Reading, SYNCED, Tallies, Tally};

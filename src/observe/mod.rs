@@ -1,0 +1,27 @@
+//! Reading a library, its hosts and its stores, once, into a [`Snapshot`].
+
+mod changes;
+mod cross_library;
+mod folders;
+mod host_usage;
+mod libraries;
+mod loads;
+mod matching;
+mod operations;
+mod pre_archive;
+mod proposals;
+mod protections;
+mod read;
+mod resolve;
+mod skill;
+mod snapshot;
+mod versions;
+mod warnings;
+
+pub use libraries::{Library, Selection, anchored, known};
+pub use pre_archive::PreArchiveCheck;
+pub use read::{Observation, OutsideChange};
+pub use resolve::{Prefer, unknown_skill};
+pub use skill::Skill;
+pub use snapshot::Snapshot;
+pub use versions::diff_files;

@@ -1,0 +1,66 @@
+//! Finding in history the operation that `undo` would reverse.
+
+use std::collections::HashSet;
+
+use super::skill::Skill;
+use super::snapshot::Snapshot;
+use crate::error::Result;
+use crate::model::{Action, Actor, Entry, Key, State};
+
+impl Snapshot<'_> {
+    /// The changes that `undo` would reverse, newest first: those of the operation that `id` names,
+    /// or of the curator's last. What is already undone is left out, so a half-done undo resumes.
+    pub fn undoable(&self, id: Option<&str>) -> Result<Option<Vec<Entry>>> {
+        let Some(history) = self.history() else { return Ok(None) };
+        let mut undone = HashSet::new();
+        // The changes of one operation lie together.
+        let mut group: Vec<(Entry, bool)> = Vec::new();
+        for entry in history.entries().map(Some).chain([None]) {
+            let entry = entry.transpose()?;
+            let operation = entry.as_ref().map(|entry| &entry.note.operation);
+            if group.first().is_some_and(|(first, _)| Some(&first.note.operation) != operation)
+                && let Some(chosen) = choose(std::mem::take(&mut group), id)
+            {
+                return Ok(Some(chosen));
+            }
+            if let Some(entry) = entry {
+                let stands = !undone.contains(&entry.id);
+                undone.extend(entry.note.undoes.filter(|_| stands));
+                group.push((entry, stands));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The skills that were deleted by hand since the curator's last operation.
+    pub fn just_deleted(&self) -> Vec<&Skill> {
+        let Some(history) = self.history() else { return Vec::new() };
+        let outside = history.entries().flatten().take_while(|entry| entry.note.actor == Actor::Outside);
+        let noticed: HashSet<_> = outside.map(|entry| entry.note.key).collect();
+        let head = history.head().ok().flatten();
+        let committed = |key: &Key| history.version(head?, key).ok()?;
+        let is_recent = |skill: &&Skill| {
+            noticed.contains(&skill.key)
+                || committed(&skill.key).is_some_and(|it| it.record.state != State::Removed)
+        };
+        self.skills.iter().filter(|skill| skill.state() == State::Removed).filter(is_recent).collect()
+    }
+}
+
+/// The changes to reverse, if this operation is the one that is meant.
+fn choose(mut operation: Vec<(Entry, bool)>, id: Option<&str>) -> Option<Vec<Entry>> {
+    let note = operation.first()?.0.note.clone();
+    let is_meant = match id {
+        None => {
+            note.actor == Actor::Curator
+                && note.action != Action::Undo
+                && operation.iter().any(|(_, stands)| *stands)
+        }
+        Some(id) => note.operation == id || operation.iter().any(|(entry, _)| entry.has_id(id)),
+    };
+    // Outside changes share an operation only by having been noticed together.
+    if let Some(id) = id.filter(|id| note.actor == Actor::Outside && note.operation != *id) {
+        operation.retain(|(entry, _)| entry.has_id(id));
+    }
+    is_meant.then(|| operation.into_iter().filter(|(_, stands)| *stands).map(|(entry, _)| entry).collect())
+}

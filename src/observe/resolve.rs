@@ -1,0 +1,99 @@
+//! From what a person typed to one skill.
+
+use super::libraries::Library;
+use super::skill::Skill;
+use super::snapshot::Snapshot;
+use crate::error::{Error, Result};
+use crate::library::folder_name;
+use crate::words::closest;
+
+/// Which to take when a name fits skills in several states.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Prefer {
+    Live,
+    /// Archived or removed, the most recent first.
+    Retired,
+    Archived,
+}
+
+impl Snapshot<'_> {
+    /// Every skill that goes by this name, folder, path or key.
+    pub fn named(&self, typed: &str) -> Vec<&Skill> {
+        let wanted = self.in_library(typed);
+        let fits = |skill: &&Skill| {
+            let others = [skill.path(), folder_name(skill.path()), skill.key.as_str()];
+            skill.name() == typed || skill.aliases().contains(&&*wanted) || others.contains(&&*wanted)
+        };
+        self.skills.iter().filter(fits).collect()
+    }
+
+    pub fn resolve(&self, typed: &str, prefer: Prefer) -> Result<&Skill> {
+        let mut fitting = self.named(typed);
+        let mut narrow = |keep: &dyn Fn(&Skill) -> bool| {
+            if fitting.iter().any(|skill| keep(skill)) {
+                fitting.retain(|skill| keep(skill));
+            }
+        };
+        narrow(&|skill| match prefer {
+            Prefer::Live => skill.is_live(),
+            Prefer::Retired => !skill.is_live(),
+            Prefer::Archived => skill.is_archived(),
+        });
+        let path = self.in_library(typed);
+        narrow(&|skill| skill.record.location() == Some(&path));
+        // Hosts load their own copy before an external one.
+        narrow(&|skill| !skill.is_external());
+        if fitting.len() > 1 && fitting[0].is_live() {
+            let paths: Vec<_> = fitting.iter().map(|skill| skill.path()).collect();
+            return Err(
+                Error::new(format!("`{typed}` could mean {}", paths.join(" or "))).with_hint("give the path")
+            );
+        }
+        // Of two archived in one second, the later has the suffix.
+        let latest = fitting
+            .into_iter()
+            .max_by_key(|skill| (skill.record.retired_at, skill.is_archived(), skill.path()));
+        latest.ok_or_else(|| self.unknown(typed))
+    }
+
+    /// Like `resolve`, with each skill once.
+    pub fn resolve_all(&self, typed: &[String], prefer: Prefer) -> Result<Vec<&Skill>> {
+        let mut skills: Vec<&Skill> = Vec::new();
+        for name in typed {
+            let skill = self.resolve(name, prefer)?;
+            if skills.iter().all(|other| other.key != skill.key) {
+                skills.push(skill);
+            }
+        }
+        Ok(skills)
+    }
+
+    /// The shortest argument that means this skill and no other.
+    pub fn handle<'s>(&'s self, skill: &'s Skill, prefer: Prefer) -> &'s str {
+        let means_it = |typed: &&str| {
+            !typed.starts_with('-') && self.resolve(typed, prefer).is_ok_and(|found| found.key == skill.key)
+        };
+        [skill.name(), skill.path()].into_iter().find(means_it).unwrap_or(skill.key.as_str())
+    }
+
+    pub fn restore_command(&self, skill: &Skill) -> String {
+        self.library.command(&["restore", self.handle(skill, Prefer::Retired)])
+    }
+
+    /// The skill that an unknown name most likely stands for.
+    pub fn suggest(&self, typed: &str) -> Option<&str> {
+        closest(typed, self.skills.iter().flat_map(Skill::aliases))
+    }
+
+    pub fn unknown(&self, typed: &str) -> Error {
+        unknown_skill(typed, self.suggest(typed), self.library)
+    }
+}
+
+pub fn unknown_skill(typed: &str, meant: Option<&str>, library: &Library) -> Error {
+    let hint = match meant {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("`{}` shows every skill", library.command(&["list"])),
+    };
+    Error::new(format!("no skill is called `{typed}`")).with_hint(hint)
+}

@@ -1,0 +1,121 @@
+//! Everything that is known about one skill.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::library::{self, Folder};
+use crate::model::{
+    Action, Activity, Authority, Decision, Id, Key, Owner, Protection, Record, State, Step, Subject, Version,
+};
+use crate::skill::Summary;
+
+#[derive(Debug, Clone, Default)]
+pub struct Skill {
+    pub key: Key,
+    pub record: Record,
+    pub content: Id,
+    /// Empty for a skill that is not on disk.
+    pub summary: Summary,
+    pub place: Folder,
+    /// Where its files can be read, if they can.
+    pub dir: Option<PathBuf>,
+    /// Changes when its files do.
+    pub stamp: u64,
+    /// The files and folders in it that history does not hold.
+    pub unversioned: Vec<PathBuf>,
+    pub unreadable: bool,
+    pub owner: Option<Owner>,
+    /// The skills whose use counts as its own: itself, those inside it and those merged into it.
+    pub pool: Vec<Key>,
+    pub activity: Activity,
+    /// Why a run may not move it, the strongest reason first.
+    pub protections: Vec<Protection>,
+}
+
+impl Skill {
+    pub fn name(&self) -> &str {
+        &self.record.name
+    }
+
+    pub fn path(&self) -> &str {
+        self.record.shown_path()
+    }
+
+    pub fn state(&self) -> State {
+        self.record.state
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state().is_live()
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.state() == State::Archived
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.protections.iter().any(|protection| matches!(protection, Protection::Pinned(_)))
+    }
+
+    /// Whether it lies outside the library, and so has no history.
+    pub fn is_external(&self) -> bool {
+        self.place.is_external()
+    }
+
+    /// The names that hosts, jobs and other skills may know it by.
+    pub fn aliases(&self) -> [&str; 3] {
+        [self.name(), self.folder_name(), &self.record.path]
+    }
+
+    pub fn folder_name(&self) -> &str {
+        library::folder_name(&self.record.path)
+    }
+
+    /// Fails if its files are not the owner's to change. A pin does not block edits.
+    pub fn require_editable(&self, force: bool) -> Result<()> {
+        let stops = |protection: &&Protection| match protection {
+            Protection::Owned(_) => protection.stops(Authority::Owner { force }),
+            Protection::Unreadable | Protection::BehindLink(_) => true,
+            _ => false,
+        };
+        let refusal = |what: &dyn std::fmt::Display| {
+            Error::new(format!("{} cannot be changed: it is {what}", self.name()))
+        };
+        match self.protections.iter().find(stops) {
+            Some(it) if !it.yields_to_force() => Err(refusal(it).with_hint("edit it where it lies")),
+            Some(it) => Err(refusal(it).with_hint("pass `--force`; an update may then undo it, or stop")),
+            None if self.record.link.is_some() => {
+                Err(refusal(&"a link").with_hint("change the skill that it leads to"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The files that deleting it would lose for good. Deleting a link loses none.
+    pub fn unversioned_list(&self) -> Option<String> {
+        let paths: Vec<_> = self.unversioned.iter().map(|path| path.to_string_lossy()).collect();
+        (self.record.link.is_none() && !paths.is_empty()).then(|| paths.join(", "))
+    }
+
+    pub fn version(&self) -> Version {
+        Version { record: self.record.clone(), content: self.content }
+    }
+
+    /// A step that gives it this record.
+    pub fn step(&self, action: Action, reason: impl Into<String>, record: Record) -> Step {
+        Step::new(self.key.clone(), self.version(), action, reason.into(), record)
+    }
+
+    /// Its record with one more of the owner's decisions.
+    pub fn record_with(&self, decision: Decision) -> Record {
+        let mut record = self.record.clone();
+        record.decisions.insert(decision);
+        record
+    }
+}
+
+impl From<&Skill> for Subject {
+    fn from(skill: &Skill) -> Self {
+        Self { key: skill.key.clone(), name: skill.name().to_owned(), content: skill.content }
+    }
+}

@@ -1,0 +1,105 @@
+//! All that is known about a library at one moment. Every decision is a function of it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::libraries::Library;
+use super::skill::Skill;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::host::{Host, View};
+use crate::model::{Event, Key, Tallies};
+use crate::store::{History, LocalState, Store, Usage};
+
+pub struct Snapshot<'a> {
+    pub context: &'a Context,
+    pub library: &'a Library,
+    pub store: Store,
+    pub state: LocalState,
+    /// In every state, in order of path.
+    pub skills: Vec<Skill>,
+    /// Skills and folders that could not be read.
+    pub problems: Vec<Error>,
+    pub(super) positions: HashMap<Key, usize>,
+    /// In lower case: the places that a skill has, and all else that is in the archive.
+    pub(super) taken: HashSet<String>,
+    pub(super) misspelt: Vec<Error>,
+    pub(super) host: Box<dyn Host>,
+    pub(super) view: View,
+    pub(super) tallies: Tallies,
+    /// What the tallies have and the usage store does not yet.
+    pub(super) unstored_events: Vec<Event>,
+    /// The number of the last load of the machine's journal that the tallies have.
+    pub(super) journal_read: i64,
+    /// The path of a skill here, and a link to it in another library.
+    pub linked_from_elsewhere: Vec<(String, String)>,
+    pub(super) history: Option<History>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn live(&self) -> impl Iterator<Item = &Skill> {
+        self.skills.iter().filter(|skill| skill.is_live())
+    }
+
+    pub fn skill(&self, key: &Key) -> Option<&Skill> {
+        self.positions.get(key).map(|position| &self.skills[*position])
+    }
+
+    /// The skill that does a merged skill's work today, after however many merges.
+    pub fn keeper_of(&self, skill: &Skill) -> Option<&Skill> {
+        let next = |skill: &Skill| self.skill(skill.record.absorbed_into.as_ref()?);
+        std::iter::successors(next(skill), |keeper| next(keeper)).take(self.skills.len()).last()
+    }
+
+    /// `None` until a command has written to this library.
+    pub fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+
+    /// Fails if one of the host's files is damaged, since it may be what protects a skill.
+    pub fn require_readable_host(&self) -> Result<()> {
+        self.view.damage.first().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Records of use that can no longer be read.
+    pub fn unreadable_logs(&self) -> &[Error] {
+        &self.view.blind_spots
+    }
+
+    /// All that could not be read.
+    pub fn faults(&self) -> impl Iterator<Item = &Error> {
+        self.problems.iter().chain(&self.view.damage).chain(&self.view.blind_spots)
+    }
+
+    /// Every event on record, oldest first.
+    pub fn events(&self) -> Result<Vec<Event>> {
+        let mut events = Usage::open(&self.store.usage())?.map_or(Ok(Vec::new()), |usage| usage.events())?;
+        events.extend(self.unstored_events.iter().cloned());
+        events.sort_by_key(|event| event.time);
+        Ok(events)
+    }
+
+    /// Whether an installer finder the skill, even one that is no longer on disk.
+    pub fn has_owner(&self, skill: &Skill) -> bool {
+        skill.owner.is_some() || skill.aliases().iter().any(|alias| self.view.owners.contains_key(*alias))
+    }
+
+    pub fn tallies(&self) -> &Tallies {
+        &self.tallies
+    }
+
+    pub fn damage(&self) -> &[Error] {
+        &self.view.damage
+    }
+
+    pub fn is_taken(&self, path: &str) -> bool {
+        self.taken.contains(&path.to_lowercase())
+    }
+
+    pub fn host(&self) -> &dyn Host {
+        &*self.host
+    }
+
+    pub fn last_error(&self, skill: &Skill) -> Result<Option<String>> {
+        Usage::open(&self.store.usage())?.map_or(Ok(None), |usage| usage.last_error(&skill.key))
+    }
+}

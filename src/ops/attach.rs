@@ -1,0 +1,52 @@
+//! Giving a library that has moved its history back.
+
+use std::path::{Path, PathBuf};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::library;
+use crate::observe::{Library, anchored};
+use crate::store::{LocalState, Store};
+
+pub struct Attached {
+    pub old_root: PathBuf,
+    /// Where the history went that the new place had gathered meanwhile.
+    pub set_aside: Option<PathBuf>,
+}
+
+/// Without `old_root`, takes the only history whose library is gone.
+pub fn attach(context: &Context, library: &Library, old_root: Option<&Path>) -> Result<Attached> {
+    library::require_root(&library.root)?;
+    let orphans: Vec<_> = Store::orphans(context).into_iter().map(|(_, root)| root).collect();
+    let unclear = |what: &str| {
+        let roots: Vec<_> = orphans.iter().map(|root| root.to_string_lossy()).collect();
+        let hint = if roots.is_empty() {
+            "give the path that the library had".to_owned()
+        } else {
+            format!("give one of: {}", roots.join(", "))
+        };
+        Error::new(what).with_hint(hint)
+    };
+    let wanted = match (old_root, &orphans[..]) {
+        (Some(root), _) => anchored(root)?,
+        (None, [only]) => only.clone(),
+        (None, _) => return Err(unclear("cannot tell which history to attach")),
+    };
+    let new = Store::usual(context, &library.root);
+    let found = Store::all(context).into_iter().find(|(store, it)| wanted == it.root && store.dir != new.dir);
+    let (old, state) =
+        found.ok_or_else(|| unclear(&format!("no other history is kept for {}", wanted.display())))?;
+
+    let _old_lock = old.lock()?;
+    let mut set_aside = None;
+    if new.dir.exists() {
+        let _new_lock = new.lock()?;
+        let aside = context.data_dir().join("set-aside").join(&context.operation);
+        library::relocate(&new.dir, &aside)?;
+        set_aside = Some(aside);
+    }
+    library::relocate(&old.dir, &new.dir)?;
+    let root = library.real_root().to_string_lossy().into_owned();
+    new.save(&LocalState { root, given_root: String::new(), ..state })?;
+    Ok(Attached { old_root: wanted, set_aside })
+}

@@ -1,0 +1,26 @@
+//! What an owner can ask for. Each operation is a function from a snapshot to a plan.
+
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod accept;
+mod archive;
+mod attach;
+mod edit;
+mod merge;
+mod pin;
+mod purge;
+mod restore;
+mod share;
+mod tier;
+mod undo;
+
+pub use accept::{accept, proposal_diff, reject};
+pub use archive::{ArchivePlaces, archive};
+pub use attach::attach;
+pub use merge::{Merge, additions, deprecate};
+pub use pin::{pin, unpin};
+pub use purge::purge;
+pub use restore::{restore, restore_version};
+pub use share::{link_named, share, unshare};
+pub use tier::set_tiers;
+pub use undo::undo;

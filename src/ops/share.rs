@@ -1,0 +1,116 @@
+//! Making a skill available in another library on this machine, as a link to its folder.
+
+use crate::error::{At, Error, Result};
+use crate::files::real;
+use crate::host::Flaw;
+use crate::model::{Action, Key, Origin, Plan, Record, State, Step, Version};
+use crate::observe::{self, Library, Skill, Snapshot};
+use crate::skill::FILE_NAME;
+
+pub fn share(source: &Snapshot, skill: &Skill, target: &Snapshot) -> Result<Plan> {
+    let (name, library, now) = (skill.name(), target.library, target.context.now);
+    let dir = skill.dir.as_deref().filter(|_| skill.is_live()).map(real).ok_or_else(|| {
+        Error::new(format!("{name} is {}", skill.state()))
+            .with_hint(format!("run `{}` first", source.restore_command(skill)))
+    })?;
+    let leads_there = |other: &&Skill| other.dir.as_deref().map(real).as_ref() == Some(&dir);
+    for companion in library.with_companions(target.context) {
+        if let Some(other) = Snapshot::read_without_logs(target.context, &companion)?.live().find(leads_there)
+        {
+            let note = format!(
+                "{} loads {name} already, from {}",
+                library.host,
+                companion.root.join(other.path()).display()
+            );
+            return Ok(Plan::requested(Vec::new(), false).with_notes(vec![note]));
+        }
+    }
+    require_one_listing(target, skill)?;
+    require_loadable(target, source, skill)?;
+
+    // One level deep and by its real path is the one form that every host follows.
+    let (path, link) = (skill.folder_name().to_owned(), dir.to_str().map(str::to_owned));
+    let link =
+        link.ok_or_else(|| Error::in_file(&dir, "the path is not UTF-8").with_hint("rename the folder"))?;
+    let record = Record {
+        name: name.to_owned(),
+        path,
+        link: Some(link),
+        origin: Origin::Recorded,
+        since: now,
+        modified_at: now,
+        ..Record::default()
+    };
+    let key = Key::mint(&record.path, |key| target.skill(key).is_some());
+    let (after, reason) =
+        (Version { record, content: skill.content }, format!("shared from {}", source.library.name));
+    let step = Step::adding(key, after, Action::Share, reason).with_files(source.files(skill)?)?;
+    Ok(Plan::requested(vec![step], false))
+}
+
+/// Takes away a link, and never a skill's own folder.
+pub fn unshare(target: &Snapshot, name: &str, force: bool) -> Result<Plan> {
+    let skill = link_named(target, name).ok_or_else(|| {
+        Error::new(format!("{name} is not shared into {}", target.library.name))
+            .with_hint("`curator status` shows what is shared")
+    })?;
+    // A link whose target is gone is on record as removed, though it is still there.
+    let record = if skill.state() == State::Removed { skill.record.revived() } else { skill.record.clone() };
+    let (before, reason) = (Version { record, content: skill.content }, "no longer shared");
+    let step = Step::new(
+        skill.key.clone(),
+        before,
+        Action::Unshare,
+        reason.to_owned(),
+        skill.record.removed(target.context.now, reason),
+    );
+    Ok(Plan::requested(vec![step], force))
+}
+
+pub fn link_named<'w>(snapshot: &'w Snapshot, name: &str) -> Option<&'w Skill> {
+    let is_there = |skill: &Skill| {
+        let home = snapshot.library.root.join(&skill.record.path);
+        skill.record.location().is_some() || home.is_symlink() && !home.exists()
+    };
+    snapshot.named(name).into_iter().find(|skill| skill.record.link.is_some() && is_there(skill))
+}
+
+/// Fails if a host that reads the target library has a skill of this name from elsewhere.
+fn require_one_listing(target: &Snapshot, skill: &Skill) -> Result<()> {
+    let (context, root) = (target.context, target.library.real_root());
+    let borrows_it =
+        |other: &Library| other.open_host(context).layout().external.iter().any(|dir| real(dir) == root);
+    let borrowers = observe::known(context).into_iter().filter(borrows_it);
+    for library in target.library.with_companions(context).into_iter().chain(borrowers) {
+        let snapshot = Snapshot::read_without_logs(context, &library)?;
+        if let Some(other) = snapshot.live().find(|other| other.name() == skill.name()) {
+            let error = Error::new(format!(
+                "{} would list {} twice: it has {}",
+                library.host,
+                skill.name(),
+                library.root.join(other.path()).display()
+            ));
+            return Err(error.with_hint("archive or rename that one first"));
+        }
+    }
+    Ok(())
+}
+
+fn require_loadable(target: &Snapshot, source: &Snapshot, skill: &Skill) -> Result<()> {
+    let (listing, file) = (target.host().listing(), source.library.root.join(skill.path()).join(FILE_NAME));
+    let refusal = |why: &str, hint: &str| {
+        Err(Error::new(format!("{} would not load it: {why}", listing.title)).with_hint(hint))
+    };
+    if listing.refuses.contains(&Flaw::LinkedFolder) {
+        return refusal(
+            "it follows no link out of a workspace",
+            &format!("share it to the managed folder, `--to {}`", target.library.host),
+        );
+    }
+    let bytes = std::fs::read(&file).at(&file)?;
+    let flaw = listing
+        .refuses
+        .iter()
+        .find_map(|flaw| flaw.in_file(&file, &bytes, bytes.len(), &skill.summary.description));
+    flaw.map_or(Ok(()), |flaw| refusal(&flaw, "fix that first"))
+}

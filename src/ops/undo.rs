@@ -1,0 +1,139 @@
+//! Reversing an operation by appending its opposite. History is never rewritten.
+
+use super::archive::ArchivePlaces;
+use crate::error::{Error, Result};
+use crate::model::{Action, Actor, Entry, Files, Id, Plan, Record, State, Step, Version};
+use crate::observe::{Skill, Snapshot};
+use crate::store::{History, Side};
+
+pub fn undo(snapshot: &Snapshot, id: Option<&str>, force: bool) -> Result<Plan> {
+    let log = format!("`{}` shows what was done", snapshot.library.command(&["log"]));
+    let entries = match (snapshot.undoable(id)?, id) {
+        (Some(entries), _) if !entries.is_empty() => entries,
+        (Some(_), _) => return Err(Error::new("that has already been undone").with_hint(log)),
+        (None, Some(id)) => return Err(Error::new(format!("no change has the id `{id}`")).with_hint(log)),
+        (None, None) => return Err(Error::new("there is nothing to undo").with_hint(log)),
+    };
+    let (mut places, mut steps) = (ArchivePlaces::new(snapshot), Vec::new());
+    for entry in &entries {
+        if let Some((skill, history)) = snapshot.skill(&entry.note.key).zip(snapshot.history()) {
+            steps.push(reversal(snapshot, history, entry, skill, &mut places)?);
+        }
+    }
+    // Skills come back before the one that had taken over their work is changed.
+    steps.sort_by_key(Step::changes_content);
+    Ok(Plan::requested(steps, force))
+}
+
+/// Takes back what one commit did, and keeps whatever has been done to the skill since.
+fn reversal(
+    snapshot: &Snapshot,
+    history: &History,
+    entry: &Entry,
+    skill: &Skill,
+    places: &mut ArchivePlaces,
+) -> Result<Step> {
+    if entry.note.action == Action::Newer {
+        return Err(Error::new(format!("{} was made by a newer curator", entry.id.short()))
+            .with_hint("upgrade curator to undo it"));
+    }
+    let version_at =
+        |commit: Option<Id>| commit.map_or(Ok(None), |commit| history.version(commit, &skill.key));
+    let after = version_at(Some(entry.id))?;
+    // A skill that the curator brought here was, before that, as good as removed.
+    let absent = after.clone().filter(|_| entry.note.actor == Actor::Curator);
+    let absent = absent.map(|it| Version { record: Record { state: State::Removed, ..it.record }, ..it });
+    let (Some(before), Some(after)) = (version_at(entry.parent)?.or(absent), after) else {
+        return Err(Error::new(format!(
+            "{} only records the first sight of {}",
+            entry.id.short(),
+            skill.name()
+        ))
+        .with_hint(format!(
+            "to archive it, run `{}`",
+            snapshot.library.command(&["archive", skill.path()])
+        )));
+    };
+    let reason = format!("undid {} {}", entry.note.action, entry.id.short());
+    let mut record = placed_as_before(snapshot, &before.record, &after.record, skill, &reason, places);
+    if before.record.pinned != after.record.pinned || entry.note.action == Action::Unpin {
+        record.pinned = !after.record.pinned;
+    }
+    if before.record.on_demand != after.record.on_demand {
+        record.on_demand = before.record.on_demand;
+    }
+    let (had, got) = (&before.record.decisions, &after.record.decisions);
+    record.decisions = &(&record.decisions - &(got - had)) | &(had - got);
+    if !record.state.is_live() && record.absorbed_into == after.record.absorbed_into {
+        record.absorbed_into.clone_from(&before.record.absorbed_into);
+    }
+    if before.record.name != after.record.name && record.name == after.record.name {
+        record.name.clone_from(&before.record.name);
+    }
+    let merged = merged_files(snapshot, history, [&before, &after], skill)?;
+    let content = if skill.content == after.content { before.content } else { skill.content };
+    if content != skill.content || merged.is_some() {
+        record.restored_at = Some(snapshot.context.now);
+        record.permissions = before.record.permissions.into_iter().chain(record.permissions).collect();
+    }
+    let step = skill.step(Action::Undo, reason, record).undoing(Some(entry.id)).with_content(content);
+    merged.into_iter().try_fold(step, Step::with_files)
+}
+
+fn placed_as_before(
+    snapshot: &Snapshot,
+    before: &Record,
+    after: &Record,
+    skill: &Skill,
+    reason: &str,
+    places: &mut ArchivePlaces,
+) -> Record {
+    let (current, now) = (&skill.record, snapshot.context.now);
+    let mut archived = || {
+        let mut record = places.archived(skill, reason);
+        if before.state == State::Archived {
+            (record.retired_at, record.retired_because) = (before.retired_at, before.retired_because.clone());
+            let old_place = before.location().filter(|place| !snapshot.is_taken(place));
+            record.archive_path = old_place.map(str::to_owned).or(record.archive_path);
+        }
+        record
+    };
+    match (before.state, after.state) {
+        (was, became) if was.is_live() && !became.is_live() && !skill.is_live() => current.restored(now),
+        // A skill that was brought back from history is archived, since an undo deletes nothing.
+        (was, became) if !was.is_live() && became.is_live() && skill.is_live() => archived(),
+        (State::Archived, State::Removed) if current.state == State::Removed => archived(),
+        (State::Active, State::Stale) if current.state == State::Stale => current.restored(now),
+        (State::Stale, State::Active) if current.state == State::Active => {
+            Record { state: State::Stale, ..current.clone() }
+        }
+        _ if before.path != after.path && current.path == after.path => {
+            Record { path: before.path.clone(), ..current.clone() }
+        }
+        _ => current.clone(),
+    }
+}
+
+/// If the skill has been edited since, its files with only the one change taken out.
+fn merged_files(
+    snapshot: &Snapshot,
+    history: &History,
+    [before, after]: [&Version; 2],
+    skill: &Skill,
+) -> Result<Option<Files>> {
+    if [before.content, skill.content].contains(&after.content) || before.content == skill.content {
+        return Ok(None);
+    }
+    let (files, clashes) = history.merge(Some(after.content), [skill.content, before.content], Side::Ours)?;
+    clashes.first().map_or(Ok(Some(files)), |file| Err(edited_since(snapshot, skill, file)))
+}
+
+fn edited_since(snapshot: &Snapshot, skill: &Skill, file: &std::path::Path) -> Error {
+    let log = snapshot.library.command(&["log", skill.path()]);
+    Error::new(format!(
+        "cannot undo: {} of {} has since been edited in the same place",
+        file.display(),
+        skill.name()
+    ))
+    .with_hint(format!("nothing was changed; pick a version from `{log}` and pass it to `restore --version`"))
+}

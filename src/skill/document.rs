@@ -1,0 +1,157 @@
+//! A parsed SKILL.md.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::frontmatter;
+use crate::error::{Error, Result};
+use crate::files::{self, MIB};
+
+pub const FILE_NAME: &str = "SKILL.md";
+pub const MAX_BYTES: u64 = 4 * MIB;
+const MAX_FRONTMATTER_BYTES: usize = 256 << 10;
+
+#[derive(Debug, Clone, Default)]
+pub struct Document {
+    pub(super) text: String,
+    pub(super) parts: frontmatter::Parts,
+    pub(super) fields: Map<String, Value>,
+}
+
+impl Document {
+    pub fn read(file: &Path) -> Result<Self> {
+        Self::parse(files::read_text(file, MAX_BYTES)?, file)
+    }
+
+    /// `source` is what errors call the text.
+    pub fn parse(text: String, source: &Path) -> Result<Self> {
+        let parts = frontmatter::split(&text);
+        if parts.head.len() > MAX_FRONTMATTER_BYTES {
+            return Err(Error::in_file(source, "the frontmatter is larger than the limit of 256 KiB")
+                .with_hint("move the long parts below the closing `---`"));
+        }
+        let fields = frontmatter::fields(&text[parts.head.clone()]);
+        Ok(Self { text, parts, fields })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The frontmatter, without its `---` lines.
+    pub fn head(&self) -> &str {
+        &self.text[self.parts.head.clone()]
+    }
+
+    pub fn body(&self) -> &str {
+        &self.text[self.parts.body..]
+    }
+
+    pub fn name(&self) -> Option<String> {
+        self.text_of(find(&self.fields, "name").or_else(|| find(self.metadata()?, "name"))?, "name")
+    }
+
+    pub fn description(&self) -> String {
+        self.scalar("description").unwrap_or_default()
+    }
+
+    /// A field as one piece of text.
+    pub fn scalar(&self, key: &str) -> Option<String> {
+        self.text_of(self.values(key).next()?, key)
+    }
+
+    /// A field written as a list or as a comma-separated string, from every place it is given.
+    pub fn list(&self, key: &str) -> Vec<String> {
+        let mut items: Vec<String> = Vec::new();
+        for value in self.values(key) {
+            match value {
+                Value::String(text) => items.extend(
+                    text.split([',', '，', '、', '\n'])
+                        .map(|item| item.trim().trim_matches(['[', ']', '"', '\'', ' ']).to_owned()),
+                ),
+                other => items.extend(leaves(other)),
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        items.retain(|item| !item.is_empty() && seen.insert(item.clone()));
+        items
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        self.scalar(key).is_some_and(|text| is_yes(&text))
+    }
+
+    fn metadata(&self) -> Option<&Map<String, Value>> {
+        find(&self.fields, "metadata")?.as_object()
+    }
+
+    /// Looks at the top level, under `metadata`, and under `metadata.<host>`.
+    fn values<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a Value> {
+        let vendors = self.metadata().into_iter().flat_map(Map::values).filter_map(Value::as_object);
+        let places = [&self.fields].into_iter().chain(self.metadata()).chain(vendors);
+        places.filter_map(move |place| find(place, key))
+    }
+
+    fn text_of(&self, value: &Value, key: &str) -> Option<String> {
+        let text = match value {
+            // YAML would turn `1.10` into 1.1.
+            Value::Number(number) => {
+                frontmatter::as_written(self.head(), key).map_or_else(|| number.to_string(), str::to_owned)
+            }
+            other => leaves(other).join(", "),
+        };
+        Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+}
+
+/// The part of a SKILL.md that every command needs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub name: Option<String>,
+    pub description: String,
+    pub pinned: bool,
+    pub dependencies: Vec<String>,
+    /// It asks not to be listed to the model.
+    pub unlisted: bool,
+}
+
+impl From<&Document> for Summary {
+    fn from(document: &Document) -> Self {
+        Self {
+            name: document.name(),
+            description: document.description(),
+            pinned: document.flag("pinned") || document.flag("pin"),
+            dependencies: document.list("dependencies"),
+            unlisted: document.flag("disable-model-invocation"),
+        }
+    }
+}
+
+/// A name without what people spell differently: `PDF_Tools` is `pdf-tools`.
+pub fn plain_name(name: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    let folded = name.nfkc().collect::<String>().to_lowercase();
+    folded.split(['-', '_', ' ']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+}
+
+pub fn is_yes(text: &str) -> bool {
+    ["true", "yes", "on", "1"].iter().any(|yes| text.trim().eq_ignore_ascii_case(yes))
+}
+
+fn find<'a>(fields: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
+    let found = fields.iter().find(|(written, _)| frontmatter::same_key(written, key));
+    found.map(|(_, value)| value).filter(|value| !value.is_null())
+}
+
+/// Every scalar inside a value, as text.
+pub fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::String(text) => vec![text.trim().to_owned()],
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(entries) => entries.values().flat_map(leaves).collect(),
+        other => vec![other.to_string()],
+    }
+}

@@ -1,0 +1,132 @@
+//! The private folder that the curator keeps for each library, outside the library.
+
+use std::fs::{self, File, TryLockError};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::documents::LocalState;
+use super::versioning::Stored;
+use crate::context::Context;
+use crate::error::{At, Result};
+use crate::{failpoint, files};
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub dir: PathBuf,
+}
+
+impl Store {
+    /// The store of the library at `root`, even if the library has moved and left a link.
+    pub fn find(context: &Context, root: &Path) -> Self {
+        let (usual, real_root) = (Self::usual(context, root), files::real(root));
+        if usual.dir.exists() {
+            return usual;
+        }
+        let leads_here = |path: &str| files::real(path.as_ref()) == real_root;
+        let has_moved_here = |(_, state): &(Self, LocalState)| {
+            leads_here(&state.root) || leads_here(&state.given_root) && !Path::new(&state.root).exists()
+        };
+        Self::all(context).into_iter().find(has_moved_here).map_or(usual, |(store, _)| store)
+    }
+
+    /// Where the store of the library at `root` belongs.
+    pub fn usual(context: &Context, root: &Path) -> Self {
+        Self { dir: Self::parent(context).join(Self::id(root)) }
+    }
+
+    /// The store of every library that a command has written to, in order of root.
+    pub fn all(context: &Context) -> Vec<(Self, LocalState)> {
+        let stores = fs::read_dir(Self::parent(context))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| Self { dir: it.path() });
+        let mut found: Vec<_> =
+            stores.filter_map(|store| store.state().ok().map(|state| (store, state))).collect();
+        found.retain(|(_, state)| !state.root.is_empty());
+        found.sort_by(|a, b| a.1.root.cmp(&b.1.root));
+        found
+    }
+
+    /// The stores whose library no longer exists, each with the root that it had.
+    pub fn orphans(context: &Context) -> Vec<(Self, PathBuf)> {
+        let all = Self::all(context).into_iter().map(|(store, state)| (store, PathBuf::from(state.root)));
+        all.filter(|(_, root)| !root.exists()).collect()
+    }
+
+    /// The name of a library's folder, here and in the cache.
+    pub fn id(root: &Path) -> String {
+        let root = files::real(root);
+        let folder: String =
+            root.file_name().unwrap_or_default().to_string_lossy().chars().take(40).collect();
+        format!("{}-{:016x}", folder.trim_start_matches('.'), files::stable_hash(root.as_os_str().as_bytes()))
+    }
+
+    pub fn state(&self) -> Result<LocalState> {
+        Ok(self.load()?.unwrap_or_default())
+    }
+
+    pub fn load<T: Stored>(&self) -> Result<Option<T>> {
+        T::load(&self.dir.join(T::FILE))
+    }
+
+    pub fn save<T: Stored>(&self, document: &T) -> Result<()> {
+        document.save(&self.dir.join(T::FILE))
+    }
+
+    pub fn has<T: Stored>(&self) -> bool {
+        self.dir.join(T::FILE).exists()
+    }
+
+    pub fn remove<T: Stored>(&self) -> Result<()> {
+        let file = self.dir.join(T::FILE);
+        if file.exists() {
+            failpoint::check("remove").and_then(|()| fs::remove_file(&file)).at(&file)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn parent(context: &Context) -> PathBuf {
+        context.data_dir().join("libraries")
+    }
+
+    pub fn history(&self) -> PathBuf {
+        self.dir.join("history.git")
+    }
+
+    pub fn usage(&self) -> PathBuf {
+        self.dir.join("usage.sqlite")
+    }
+
+    pub fn routes(&self) -> PathBuf {
+        self.dir.join("routes.sqlite")
+    }
+
+    pub fn reports(&self) -> PathBuf {
+        self.dir.join("reports")
+    }
+
+    pub fn page(&self) -> PathBuf {
+        self.dir.join("report.html")
+    }
+
+    pub fn create(&self) -> Result<()> {
+        files::create_private_dir(&self.dir)
+    }
+
+    /// Waits until no other command is writing. The lock ends with the file, or with the process.
+    pub fn lock(&self) -> Result<File> {
+        self.create()?;
+        let path = self.dir.join("lock");
+        let file = files::lock_file(&path)?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                tracing::info!("waiting for another curator to finish");
+                file.lock().at(&path)?;
+            }
+            other => other.at(&path)?,
+        }
+        Ok(file)
+    }
+}

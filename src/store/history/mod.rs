@@ -1,0 +1,18 @@
+//! The bare git repository that holds every version of every skill.
+//!
+//! Each skill has a fixed place, `skills/<x>/<y>/<key>/`, with its `record.toml` and its `files/`.
+
+mod batch;
+mod content;
+mod format;
+mod merge;
+mod repository;
+mod shared;
+mod transport;
+mod upkeep;
+
+pub use batch::Batch;
+pub use content::stored_document;
+pub use merge::Side;
+pub use repository::History;
+pub use transport::{Failure, Remote};

@@ -1,0 +1,92 @@
+//! Creating the repository, clearing up after a killed process, and packing.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use git2::{Repository, RepositoryInitOptions};
+
+use super::repository::{BRANCH, History};
+use super::shared::SHARED;
+use super::transport::FETCHED;
+use crate::error::{At, Error, Result};
+use crate::failpoint;
+
+/// Every batch adds a pack, and every pack slows each lookup a little.
+const MAX_PACKS: usize = 32;
+
+impl History {
+    /// Opens the repository for writing, creating it if need be. The caller holds the lock.
+    pub fn prepare(dir: &Path) -> Result<Self> {
+        if !dir.exists() {
+            create(dir)?;
+        }
+        let history = Self::open(dir)?.ok_or_else(|| Error::in_file(dir, "vanished as it was opened"))?;
+        // Only a killed writer can have left these, and the first would refuse every later commit.
+        for reference in [BRANCH, SHARED, FETCHED] {
+            drop(fs::remove_file(dir.join(format!("{reference}.lock"))));
+        }
+        for file in history.pack_files() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with("pack_git2_") || name.starts_with("tmp_") || name.ends_with(".lock") {
+                drop(fs::remove_file(&file));
+            }
+        }
+        Ok(history)
+    }
+
+    /// Reads every object that the branch leads to, and counts the commits.
+    pub fn verify(&self) -> Result<usize> {
+        let mut pending = Vec::from_iter(self.head()?.map(|head| head.0));
+        let (mut seen, mut commits) = (std::collections::HashSet::new(), 0);
+        while let Some(id) = pending.pop() {
+            let object = self.repository.find_object(id, None)?;
+            commits += usize::from(object.as_commit().is_some());
+            let of_commit =
+                object.as_commit().into_iter().flat_map(|it| it.parent_ids().chain([it.tree_id()]));
+            let of_tree = object.as_tree().into_iter().flatten().map(|entry| entry.id());
+            pending.extend(of_commit.chain(of_tree).filter(|id| seen.insert(*id)));
+        }
+        Ok(commits)
+    }
+
+    /// Joins the packs when there are many. libgit2 cannot, so without `git` they stay as they are.
+    pub fn pack_if_needed(&self) {
+        let is_pack = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "pack");
+        if self.pack_files().filter(is_pack).count() <= MAX_PACKS {
+            return;
+        }
+        let mut git = Command::new("git");
+        git.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        git.arg("--git-dir").arg(&self.dir);
+        git.args(["-c", "pack.windowMemory=64m", "repack", "-a", "-d", "-q", "-n", "--keep-unreachable"]);
+        match git.stdin(Stdio::null()).output() {
+            Ok(output) if output.status.success() => tracing::debug!("packed the history"),
+            Ok(output) => {
+                tracing::warn!("git repack failed: {}", String::from_utf8_lossy(&output.stderr).trim())
+            }
+            Err(cause) => tracing::info!("the history stays unpacked, as git cannot be run: {cause}"),
+        }
+    }
+
+    fn pack_files(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.dir.join("objects/pack")).into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+}
+
+/// Builds it under another name, so that it is never seen half made.
+fn create(dir: &Path) -> Result<()> {
+    let draft = dir.with_extension("new");
+    drop(fs::remove_dir_all(&draft));
+    let mut options = RepositoryInitOptions::new();
+    options.bare(true).external_template(false).initial_head(BRANCH);
+    Repository::init_opts(&draft, &options)?;
+    let mut config = git2::Config::open(&draft.join("config"))?;
+    config.set_bool("core.fsyncObjectFiles", true)?;
+    config.set_bool("core.logAllRefUpdates", false)?;
+    config.set_bool("repack.writeBitmaps", false)?;
+    // Folders, which are small, are still stored as deltas. A wide search among unrelated skills
+    // finds few, and would be a third of a first run.
+    config.set_str("pack.windowMemory", "32k")?;
+    failpoint::check("rename").and_then(|()| fs::rename(&draft, dir)).at(dir)
+}

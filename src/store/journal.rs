@@ -1,0 +1,130 @@
+//! The loads that hooks and transcripts have seen on this machine, before any library claims them.
+//! It holds names, paths and times, and no text of a conversation.
+
+use std::path::{Path, PathBuf};
+
+use chrono::DateTime;
+use rusqlite::{Row, params};
+
+use super::database::Database;
+use crate::error::Result;
+use crate::files;
+use crate::model::Kind;
+
+/// A skill counts once a day in each session, which is what lets a hook and a transcript agree.
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL,
+                        day INTEGER NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL,
+                        time INTEGER NOT NULL, total INTEGER NOT NULL,
+                        UNIQUE (host, session, day, name, path, kind));
+    CREATE TABLE bookmarks (log TEXT NOT NULL, file TEXT NOT NULL, stamp INTEGER NOT NULL,
+                            offset INTEGER NOT NULL, tail INTEGER NOT NULL,
+                            PRIMARY KEY (log, file)) WITHOUT ROWID;"];
+
+pub struct Journal {
+    database: Database,
+}
+
+impl Journal {
+    pub fn create(data_dir: &Path) -> Result<Self> {
+        files::create_private_dir(data_dir)?;
+        Ok(Self { database: Database::create(&file(data_dir), MIGRATIONS)? })
+    }
+
+    pub fn open(data_dir: &Path) -> Result<Option<Self>> {
+        Ok(Database::open(&file(data_dir), MIGRATIONS)?.map(|database| Self { database }))
+    }
+
+    pub fn add(&mut self, loads: &[Load]) -> Result<()> {
+        if loads.is_empty() {
+            return Ok(());
+        }
+        self.database.write(|connection| {
+            // Numbers start at the real time, so that a journal that was started again is not taken as read.
+            let mut insert = connection.prepare(
+                "INSERT OR IGNORE INTO loads (id, host, session, day, name, path, kind, time, total) VALUES (
+                     (SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads),
+                     ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?;
+            for load @ Load { host, session, time, kind, name, path, total } in loads {
+                let (host, path, kind) = (host.to_string(), path.to_string_lossy(), kind.to_string());
+                let time = time.timestamp();
+                insert.execute(params![host, session, load.day(), name, path, kind, time, total])?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The loads after number `read`, with the earlier ones of the same sessions and days. Oldest first.
+    pub fn since(&self, read: i64) -> Result<Vec<(i64, Load)>> {
+        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads
+                     WHERE (host, session, day) IN (SELECT host, session, day FROM loads WHERE id > ?1)
+                     ORDER BY id";
+        let rows: Vec<_> =
+            self.database.read(|it| it.prepare(query)?.query_map([read], numbered_load)?.collect())?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// The hosts and kinds of load that only a later release knows.
+    pub fn newer_kinds(&self) -> Result<Vec<String>> {
+        let mut kinds =
+            self.database.texts("SELECT DISTINCT host FROM loads UNION SELECT DISTINCT kind FROM loads")?;
+        kinds.retain(|word| word.parse::<HostKind>().is_err() && word.parse::<Kind>().is_err());
+        Ok(kinds)
+    }
+
+    pub fn bookmarks(&self, log: &Path) -> Result<Bookmarks> {
+        let bookmark = |row: &Row| {
+            let number = |column| row.get(column).map(i64::cast_unsigned);
+            Ok((
+                row.get::<_, String>("file")?.into(),
+                Bookmark { stamp: number("stamp")?, offset: number("offset")?, tail: number("tail")? },
+            ))
+        };
+        let query = "SELECT file, stamp, offset, tail FROM bookmarks WHERE log = ?1";
+        self.database.read(|it| it.prepare(query)?.query_map([log.to_string_lossy()], bookmark)?.collect())
+    }
+
+    pub fn replace_bookmarks(&mut self, log: &Path, bookmarks: &Bookmarks) -> Result<()> {
+        self.database.write(|connection| {
+            connection.execute("DELETE FROM bookmarks WHERE log = ?1", [log.to_string_lossy()])?;
+            let mut insert = connection
+                .prepare("REPLACE INTO bookmarks (log, file, stamp, offset, tail) VALUES (?, ?, ?, ?, ?)")?;
+            for (file, bookmark) in bookmarks {
+                let [stamp, offset, tail] =
+                    [bookmark.stamp, bookmark.offset, bookmark.tail].map(u64::cast_signed);
+                insert.execute(params![
+                    log.to_string_lossy(),
+                    file.to_string_lossy(),
+                    stamp,
+                    offset,
+                    tail
+                ])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn file(data_dir: &Path) -> PathBuf {
+    data_dir.join("journal.sqlite")
+}
+
+/// `None` for a host or a kind that only a later release knows.
+fn numbered_load(row: &Row) -> rusqlite::Result<Option<(i64, Load)>> {
+    let text = |column| row.get::<_, String>(column);
+    let (Ok(host), Ok(kind)) = (text("host")?.parse(), text("kind")?.parse()) else { return Ok(None) };
+    let time = DateTime::from_timestamp(row.get("time")?, 0).unwrap_or_default();
+    let load = Load {
+        host,
+        session: text("session")?,
+        time,
+        kind,
+        name: text("name")?,
+        path: text("path")?.into(),
+        total: row.get("total")?,
+    };
+    Ok(Some((row.get("id")?, load)))
+}
+
+use crate::host::{Bookmark, Bookmarks, HostKind, Load};

@@ -1,0 +1,22 @@
+//! All that the curator keeps, outside the library. Each store has its own version and migrations.
+
+mod database;
+mod documents;
+mod folder;
+mod history;
+mod journal;
+mod outcomes;
+mod routes;
+mod sync_state;
+mod usage;
+mod versioning;
+
+pub use documents::{LocalState, PendingPlan, ProposalFile};
+pub use folder::Store;
+pub use history::{Batch, Failure, History, Remote, Side, stored_document};
+pub use journal::Journal;
+pub use outcomes::Outcome;
+pub use routes::{RouteLog, Routed};
+pub use sync_state::{Link, PendingPushes, SyncState};
+pub use usage::Usage;
+pub use versioning::Stored;

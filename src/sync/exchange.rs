@@ -1,0 +1,214 @@
+//! One sync: fetching and pushing until it goes through, and then taking what arrived.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use super::incoming::{self, IncomingPlanner};
+use super::outcome::Synced;
+use super::pairing::{self, Pairing};
+use super::plan::{Arrival, Planner, SyncPlan};
+use crate::context::Context;
+use crate::error::{At, Error, Result};
+use crate::model::{Id, Key, Proposed, Version};
+use crate::observe::{Library, Snapshot};
+use crate::store::{Failure, History, Link, PendingPushes, Remote, Store, SyncState, Usage};
+use crate::txn::{self, Transaction};
+
+const ATTEMPTS: u32 = 5;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub struct Options {
+    /// In place of the one that is remembered.
+    pub remote: Option<String>,
+    pub dry_run: bool,
+    /// Sends even a mass deletion.
+    pub force: bool,
+    /// Whether a person is there to type a password.
+    pub attended: bool,
+}
+
+pub fn sync(context: &Context, library: &Library, options: &Options) -> Result<Synced> {
+    if options.dry_run {
+        return preview(&Snapshot::read(context, library)?, options);
+    }
+    let transaction = Transaction::begin(context, library)?;
+    let (stored, remote) = remembered(transaction.snapshot(), options)?;
+    let mut number = 0;
+    let (sync_state, plan) = loop {
+        number += 1;
+        match exchange(&transaction, &remote, stored.clone(), options.force)? {
+            Ok(pushed) => break pushed,
+            Err(failure) if !failure.is_worth_retrying || number == ATTEMPTS => return Err(failure.error),
+            Err(failure) => tracing::debug!("trying again: {}", failure.error),
+        }
+        std::thread::sleep(FIRST_PAUSE.mul_f64(f64::from(number) * (0.5 + fastrand::f64())));
+    };
+    Ok(Synced { remote: remote.shown(), ..take_arrivals(transaction, sync_state, plan)? })
+}
+
+fn preview(snapshot: &Snapshot, options: &Options) -> Result<Synced> {
+    snapshot.require_readable_host()?;
+    let ((mut sync_state, remote), dir) =
+        (remembered(snapshot, options)?, tempfile::tempdir().at(&std::env::temp_dir())?);
+    let history = History::scratch(dir.path(), snapshot.history())?;
+    let uncommitted = snapshot.skills.iter().filter(|skill| !skill.unreadable && !history.has(skill.content));
+    history.append(|batch| {
+        uncommitted.into_iter().try_for_each(|it| batch.store_files(&snapshot.files(it)?).map(drop))
+    })?;
+    let fetched = remote.fetch(&history).map_err(|failure| failure.error)?;
+    let SyncPlan { arrivals, mut synced, .. } =
+        plan(snapshot, &history, &mut sync_state, fetched, options.force)?;
+    let (plan, report) = IncomingPlanner::new(snapshot, &history).plan(arrivals.iter());
+    report.add_to(&mut synced, &txn::validate(snapshot, Some(&history), plan)?);
+    Ok(Synced { remote: remote.shown(), ..synced })
+}
+
+/// What is remembered of the remote that is to be used.
+fn remembered(snapshot: &Snapshot, options: &Options) -> Result<(SyncState, Remote)> {
+    let mut sync_state = snapshot.store.load::<SyncState>()?.unwrap_or_default();
+    sync_state.remote = options.remote.clone().unwrap_or(sync_state.remote);
+    if sync_state.remote.is_empty() {
+        let command = snapshot.library.command(&["sync", "--remote", "URL"]);
+        return Err(Error::new(format!("{} has no remote yet", snapshot.library.name))
+            .with_hint(format!("run `{command}`")));
+    }
+    if sync_state.machine.is_empty() {
+        // A first sync that was killed may have pushed under a name already.
+        let used = snapshot.store.load::<PendingPushes>()?.map(|pending| pending.machine);
+        sync_state.machine = used.unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
+    }
+    let timeout = snapshot.context.policy.sync.timeout.0.to_std().ok().filter(|_| !options.attended);
+    let remote = Remote { url: sync_state.remote.clone(), timeout };
+    Ok((sync_state, remote))
+}
+
+/// The outer error is this machine's, and the inner the remote's.
+fn exchange(
+    transaction: &Transaction,
+    remote: &Remote,
+    mut sync_state: SyncState,
+    force: bool,
+) -> Result<Result<(SyncState, SyncPlan), Failure>> {
+    let (snapshot, history) = (transaction.snapshot(), transaction.history());
+    let fetched = match remote.fetch(history) {
+        Ok(fetched) => fetched,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    let plan = plan(snapshot, history, &mut sync_state, fetched, force)?;
+    let Some(tip) = plan.tip.filter(|tip| Some(*tip) != fetched) else { return Ok(Ok((sync_state, plan))) };
+    // Of those that have not arrived, the last may still be on its way.
+    let mut pushes = pushes(&snapshot.store, &sync_state)?;
+    let last = pushes.pop().filter(|(earlier, _)| *earlier != tip);
+    pushes.retain(|(earlier, _)| history.leads_to(*earlier, fetched));
+    pushes.extend(last.into_iter().chain([(tip, plan.links.clone())]));
+    snapshot.store.save(&PendingPushes {
+        machine: sync_state.machine.clone(),
+        after: sync_state.tip,
+        pushes,
+    })?;
+    Ok(remote.push(history, tip).map(|()| (sync_state, plan)))
+}
+
+fn plan(
+    snapshot: &Snapshot,
+    history: &History,
+    sync_state: &mut SyncState,
+    fetched: Option<Id>,
+    force: bool,
+) -> Result<SyncPlan> {
+    history.require_shared_format(fetched)?;
+    let pushes = pushes(&snapshot.store, sync_state)?.into_iter();
+    sync_state.links.extend(pushes.filter(|(tip, _)| history.leads_to(*tip, fetched)).flat_map(|it| it.1));
+    let has_lost_history = sync_state.tip.is_some_and(|tip| !history.leads_to(tip, fetched));
+    if has_lost_history {
+        sync_state.links.clear();
+    }
+    pairing::relink_replacements(snapshot, &mut sync_state.links);
+    let mut plan = Planner { snapshot, history, sync_state, fetched, force }.plan()?;
+    let note = "the remote lacks what was last synced, so this machine resynced and sent its skills again";
+    plan.synced.notes.extend(has_lost_history.then(|| note.to_owned()));
+    Ok(plan)
+}
+
+/// Those that were begun since the last sync that finished.
+fn pushes(store: &Store, sync_state: &SyncState) -> Result<Vec<(Id, BTreeMap<Key, Link>)>> {
+    Ok(store
+        .load::<PendingPushes>()?
+        .filter(|it| it.after == sync_state.tip)
+        .map(|it| it.pushes)
+        .unwrap_or_default())
+}
+
+fn take_arrivals(mut transaction: Transaction, mut sync_state: SyncState, plan: SyncPlan) -> Result<Synced> {
+    let SyncPlan { tip, links, mut settled, held, arrivals, totals, mut synced } = plan;
+    tip.map_or(Ok(()), |tip| transaction.history().keep_shared(tip))?;
+    sync_state.links.extend(links);
+
+    let (mut taken, mut waiting) = (HashMap::new(), Vec::from_iter(&arrivals));
+    loop {
+        let (batch, applied);
+        (batch, waiting) = incoming::first_and_later(transaction.snapshot(), waiting);
+        let (plan, report) =
+            IncomingPlanner::new(transaction.snapshot(), transaction.history()).plan(batch.into_iter());
+        (transaction, applied) = transaction.commit(plan)?;
+        report.add_to(&mut synced, &applied);
+        taken.extend(applied.done.iter().map(|step| (step.key().clone(), step.after().clone())));
+        if waiting.is_empty() {
+            break;
+        }
+    }
+    let snapshot = transaction.snapshot();
+    if !taken.is_empty() {
+        link_taken(
+            snapshot,
+            &mut sync_state,
+            arrivals.iter().filter(|it| taken.contains_key(&it.key)),
+            &taken,
+        );
+        settled.extend(taken.into_keys());
+    }
+    let head = transaction.history().head()?;
+    settled
+        .iter()
+        .for_each(|key| sync_state.links.get_mut(key).into_iter().for_each(|link| link.sent = head));
+
+    if !totals.incoming.is_empty() {
+        Usage::create(&snapshot.store.usage())?.replace(&totals.incoming)?;
+    }
+    let mut stored = snapshot.proposal_file()?;
+    stored.proposals.retain(|proposal| !matches!(proposal.change, Proposed::Conflict { .. }));
+    stored.proposals.extend(synced.conflicts.iter().cloned());
+    transaction.save_proposals(&stored)?;
+    snapshot.store.save(&SyncState {
+        tip,
+        synced_at: Some(snapshot.context.now),
+        behind: synced.refused.clone(),
+        held,
+        ..sync_state
+    })?;
+    snapshot.store.remove::<PendingPushes>().map(|()| synced)
+}
+
+fn link_taken<'a>(
+    snapshot: &Snapshot,
+    sync_state: &mut SyncState,
+    arrivals: impl Iterator<Item = &'a Arrival> + Clone,
+    taken: &HashMap<Key, Version>,
+) {
+    for Arrival { key, remote_key, shared, .. } in arrivals.clone() {
+        sync_state.links.insert(
+            key.clone(),
+            Link { remote_key: remote_key.clone(), base: shared.clone(), local: None, sent: None },
+        );
+    }
+    let pairing = Pairing::new(snapshot, &sync_state.links, &BTreeMap::new(), &HashSet::new());
+    for key in arrivals.map(|arrival| &arrival.key) {
+        let local = pairing.export(&taken[key]);
+        sync_state
+            .links
+            .get_mut(key)
+            .into_iter()
+            .for_each(|link| link.local = Some(local.clone()).filter(|it| *it != link.base));
+    }
+}

@@ -1,0 +1,211 @@
+//! The checks that every step of every plan has to pass: protections, links, paths and taken names.
+
+use std::collections::HashSet;
+use std::path::{Component, Path};
+
+use super::effect::leftover_of;
+use super::incoming::{require_safe_content, require_safe_path};
+use super::nested::add_nested_steps;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::library::{self, archive};
+use crate::model::{Action, Applied, Authority, Files, Plan, Protection, Step};
+use crate::observe::{Prefer, Skill, Snapshot};
+use crate::store::History;
+
+/// What a plan would do. It writes nothing, so it is also the dry run.
+pub fn validate(snapshot: &Snapshot, history: Option<&History>, plan: Plan) -> Result<Applied> {
+    snapshot.require_readable_host()?;
+    let keepers = plan.steps.iter().filter_map(|step| step.after().record.absorbed_into.as_ref());
+    let involved = plan.steps.iter().map(Step::key).chain(keepers).filter_map(|key| snapshot.skill(key));
+    let involved = involved.flat_map(Skill::aliases).collect();
+    let validator =
+        Validator { snapshot, history, authority: plan.authority, is_foreign: plan.is_foreign, involved };
+
+    let nested = add_nested_steps(snapshot, plan.steps).into_iter();
+    let mut checked = Applied { notes: plan.notes, ..Applied::default() };
+    for step in nested.map(|step| step.in_operation(&snapshot.context.operation)) {
+        let is_inside = |(outer, _): &(Step, Error)| {
+            library::below(step.before().record.shown_path(), outer.before().record.shown_path()).is_some()
+        };
+        match validator.check(&step) {
+            Ok(()) if step.is_nested() && checked.refused.iter().any(is_inside) => {}
+            Ok(()) => checked.done.push(step),
+            Err(why) if plan.is_independent => checked.refused.push((step, why)),
+            Err(why) => return Err(why),
+        }
+    }
+    Ok(checked)
+}
+
+struct Validator<'a> {
+    snapshot: &'a Snapshot<'a>,
+    history: Option<&'a History>,
+    authority: Authority,
+    is_foreign: bool,
+    /// The names of the skills that the plan is about. They do not protect each other.
+    involved: HashSet<&'a str>,
+}
+
+impl Validator<'_> {
+    fn check(&self, step: &Step) -> Result<()> {
+        if step.is_nested() {
+            return Ok(());
+        }
+        if let Some(skill) = self.snapshot.skill(step.key()) {
+            self.require_editable(skill, step)?;
+            self.require_unprotected(skill, step)?;
+            self.require_deletable(skill, step)?;
+            self.require_not_a_part(skill, step)?;
+        }
+        self.require_safe(step)?;
+        self.require_room(step)
+    }
+
+    fn is_forced(&self) -> bool {
+        self.authority == Authority::Owner { force: true }
+    }
+
+    fn require_editable(&self, skill: &Skill, step: &Step) -> Result<()> {
+        if step.note().action.writes_new_text() {
+            skill.require_editable(self.is_forced())?;
+        }
+        let is_linked = skill.record.link.is_some() || skill.place.behind_link.is_some();
+        if is_linked && step.changes_content() && step.locations().0.is_some() {
+            return Err(refusal(
+                step,
+                "its files are behind a link, and the curator never writes through one",
+            )
+            .with_hint("replace the link with a copy, or edit its target yourself"));
+        }
+        Ok(())
+    }
+
+    fn require_unprotected(&self, skill: &Skill, step: &Step) -> Result<()> {
+        let is_merged = step.note().action == Action::Absorb;
+        let stops = |protection: &&Protection| match protection.other_skill() {
+            Some(other) if self.involved.contains(other) => false,
+            // The pin passes to the skill that takes over.
+            _ if is_merged && matches!(protection, Protection::Pinned(_)) => !self.is_forced(),
+            _ => protection.stops(self.authority),
+        };
+        let Some(protection) = skill.protections.iter().find(stops).filter(|_| step.retires() || is_merged)
+        else {
+            return Ok(());
+        };
+        let hint = if is_merged && matches!(protection, Protection::Pinned(_)) {
+            "unpin it, or pass `--force`".to_owned()
+        } else if matches!(protection, Protection::Pinned(pin) if !pin.is_written()) {
+            let handle = self.snapshot.handle(skill, Prefer::Live);
+            format!("run `{}` first", self.snapshot.library.command(&["unpin", handle]))
+        } else {
+            format!(
+                "change that first{}",
+                if protection.yields_to_force() { ", or pass `--force`" } else { "" }
+            )
+        };
+        Err(Error::new(format!("{} is kept: it is {protection}", skill.name())).with_hint(hint))
+    }
+
+    fn require_deletable(&self, skill: &Skill, step: &Step) -> Result<()> {
+        if !matches!(step.locations(), (Some(_), None)) {
+            return Ok(());
+        }
+        let refuse = |why: String| Error::new(format!("{} was not purged: it {why}", skill.path()));
+        let stops = |it: &&Protection| {
+            it.stops(self.authority) && (!it.yields_to_force() || matches!(it, Protection::Referenced(_)))
+        };
+        if let Some(protection) =
+            skill.protections.iter().find(stops).filter(|_| step.note().action == Action::Purge)
+        {
+            return Err(refuse(format!("is {protection}")).with_hint("change that first, or restore it"));
+        }
+        match skill.unversioned_list().filter(|_| !self.is_forced()) {
+            Some(listed) => Err(refuse(format!("has files that history does not hold: {listed}"))
+                .with_hint("move them away, or pass `--force` to delete them for good")),
+            None => Ok(()),
+        }
+    }
+
+    /// A part that came back alone would stand in the way of the skill that it belongs to.
+    fn require_not_a_part(&self, skill: &Skill, step: &Step) -> Result<()> {
+        let outer = skill
+            .place
+            .inside
+            .as_deref()
+            .filter(|_| skill.is_archived() && step.after().record.state.is_live());
+        let whole = outer
+            .and_then(|outer| self.snapshot.skills.iter().find(|it| it.record.location() == Some(outer)));
+        whole.map_or(Ok(()), |whole| {
+            Err(Error::new(format!("{} is part of {}, and moves only with it", skill.name(), whole.name()))
+                .with_hint(format!("run `{}`", self.snapshot.restore_command(whole))))
+        })
+    }
+
+    /// Nothing may be written outside the library, or through a link.
+    fn require_safe(&self, step: &Step) -> Result<()> {
+        let (library, before, after) = (self.snapshot.library, &step.before().record, step.after());
+        let is_below = |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+        if let Some(to) =
+            after.record.location().filter(|to| step.moves() && !is_below(archive::inside(to).unwrap_or(to)))
+        {
+            return Err(refusal(step, &format!("its path {to} leads outside the library")));
+        }
+        let files = step.new_files();
+        let is_file = |path: &&Path| files.is_some_and(|files| files.contains_key(*path));
+        if let Some(link) =
+            files.into_iter().flat_map(Files::keys).find_map(|it| it.ancestors().skip(1).find(is_file))
+        {
+            return Err(refusal(step, &format!("{} is a link or a file, and not a folder", link.display()))
+                .with_hint("replace it with a folder"));
+        }
+        let arrives = step.moves() && after.record.state.is_live();
+        if arrives && self.authority == Authority::Remote {
+            require_safe_path(library, &after.record.path)?;
+        }
+        let is_new = arrives
+            || step.changes_content()
+            || before.path != after.record.path
+            || self.snapshot.skill(step.key()).is_none();
+        match self.history.filter(|_| self.is_foreign && is_new) {
+            Some(history) => require_safe_content(library, history, after.content, &after.record.path),
+            None => Ok(()),
+        }
+    }
+
+    fn require_room(&self, step: &Step) -> Result<()> {
+        let (snapshot, library) = (self.snapshot, self.snapshot.library);
+        let (before, after) = (&step.before().record, &step.after().record);
+        let Some(place) = after.location().filter(|_| step.moves()) else { return Ok(()) };
+        // Two machines may each have made a skill of one name, and both have to be kept.
+        let needs_name =
+            after.state.is_live() && !before.state.is_live() && self.authority != Authority::Remote;
+        let in_the_way = |other: &&Skill| {
+            other.key != *step.key()
+                && !other.is_external()
+                && (other.name() == after.name || other.path() == place)
+        };
+        if let Some(other) = needs_name.then(|| snapshot.live().find(in_the_way)).flatten() {
+            let archive = library.command(&["archive", snapshot.handle(other, Prefer::Live)]);
+            // Once that one is archived, the bare name would mean it.
+            let restore = library.command(&["restore", before.location().unwrap_or(step.key().as_str())]);
+            return Err(refusal(step, &format!("{} is live at {}", other.name(), other.path())).with_hint(
+                format!(
+                    "give that one another folder and `name`, or run `{archive}` first; then run `{restore}`"
+                ),
+            ));
+        }
+        let is_leftover =
+            || self.history.is_some_and(|history| leftover_of(step, &library.root, history).is_some());
+        if files::occupied(&library.root.join(place)) && !is_leftover() {
+            return Err(refusal(step, &format!("something that is not a skill is at {place}")).with_hint(
+                "move it away and try again; if it is what was left of this one, copy back any newer files",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn refusal(step: &Step, why: &str) -> Error {
+    Error::new(format!("cannot change {}: {why}", step.note().name))
+}
