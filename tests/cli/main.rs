@@ -7,6 +7,8 @@ mod compatibility;
 mod connect;
 mod crashes;
 mod duplicates;
+#[cfg(feature = "failpoints")]
+mod faults;
 mod formats;
 mod gate;
 mod history;

@@ -1,0 +1,289 @@
+//! Each operation is stopped at each of its writes in turn, by an abort and by a full disk. After the next
+//! command the library is as before or as after, history agrees with it, and no byte is lost.
+//!
+//! These need `--features failpoints`. `FAULTS=10000` makes the random sequences go on to that many.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use crate::remote::{Remote, pair};
+use crate::samples::{PDF, PDF_AGAIN};
+use crate::world::{Reply, Snapshot, World, rows};
+
+/// The last one also fails every later write, and so the attempt to roll back.
+const FAULTS: [&str; 3] = ["1*return(abort)", "1*return(error)", "return(error)"];
+/// Writes, but changes no skill.
+const NEXT_COMMAND: &str = "purge --older-than 99years";
+
+impl World {
+    /// Runs a command that meets `fault` at its write number `point`.
+    pub fn faulted(&self, line: &str, point: usize, fault: &str) -> Reply {
+        Reply::of(self.command(line).env("FAILPOINTS", format!("write={point}*off->{fault}")))
+    }
+
+    /// Runs a command, and counts its writes.
+    pub fn failpoints(&self, line: &str) -> usize {
+        Reply::of(&mut self.command(&format!("{line} -v"))).stderr.matches("failpoint reached").count()
+    }
+}
+
+/// Copies of some folders, to go back to.
+pub struct Saved<'a>(Vec<(&'a Path, tempfile::TempDir)>);
+
+impl<'a> Saved<'a> {
+    pub fn of(folders: &[&'a Path]) -> Self {
+        let copies: Vec<_> = folders.iter().map(|it| (*it, tempfile::tempdir().unwrap())).collect();
+        copies.iter().for_each(|(folder, copy)| copy_into(folder, copy.path()));
+        Self(copies)
+    }
+
+    pub fn put_back(&self) {
+        for (folder, copy) in &self.0 {
+            std::fs::remove_dir_all(folder).unwrap();
+            copy_into(copy.path(), folder);
+        }
+    }
+}
+
+fn copy_into(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        match from.read_link() {
+            Ok(target) => std::os::unix::fs::symlink(target, to).unwrap(),
+            Err(_) if from.is_dir() => copy_into(&from, &to),
+            Err(_) => drop(std::fs::copy(from, to).unwrap()),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct State {
+    /// With the host's records.
+    files: Snapshot,
+    /// What history says was done to each skill, and by whom.
+    log: Vec<String>,
+}
+
+/// After the next command, which must find nothing to blame on anyone else.
+fn state(world: &World) -> State {
+    world.text(NEXT_COMMAND);
+    let mut files = world.snapshot("");
+    files.retain(|path, _| !path.ends_with(".usage.json.lock"));
+    let settings = std::fs::read(world.path("~/.claude/settings.json"));
+    files.extend(settings.map(|bytes| ("settings".into(), (false, bytes))));
+    State { files, log: rows(&world.json("log")["entries"], &["actor", "action", "name"]) }
+}
+
+/// Tries the faults that `choose` picks, given the number of writes, and leaves the command done.
+fn survives(world: &World, others: &[&Path], line: &str, choose: impl FnOnce(usize) -> Vec<(usize, usize)>) {
+    let saved = Saved::of(&[&[&*world.home], others].concat());
+    let before = state(world);
+    saved.put_back();
+    let points = world.failpoints(line);
+    let after = state(world);
+    for (point, fault) in choose(points) {
+        saved.put_back();
+        let reply = world.faulted(line, point, FAULTS[fault]);
+        let case = format!("`{line}` with {} at write {point}: {}", FAULTS[fault], reply.stderr);
+        assert!(if fault == 0 { reply.code == -1 } else { (0..=2).contains(&reply.code) }, "{case}");
+        let found = state(world);
+        assert!(found == before || found == after, "{case}\n{:?}\n{:?}", found.log, found.files.keys());
+        if found != after {
+            assert_ne!(reply.code, 0, "{case}");
+            Reply::of(&mut world.command(line));
+            assert_eq!(state(world), after, "repeating {case}");
+        }
+    }
+    world.git("fsck --strict");
+}
+
+fn survives_every_fault(world: &World, others: &[&Path], line: &str) {
+    survives(world, others, line, |points| {
+        assert!(points >= 5, "`{line}` has only {points} writes");
+        (0..points).flat_map(|point| (0..FAULTS.len()).map(move |fault| (point, fault))).collect()
+    });
+}
+
+fn library() -> World {
+    let world = World::hermes();
+    world.add(&[PDF, PDF_AGAIN]).write("pdf-table-extractor/references/x.md", "x");
+    world.skill("cat/a").write("cat/a/.env", "KEY=1").skill("cat/a/sub/inner").skill("cat/b").run("");
+    world
+}
+
+#[test]
+fn a_run() {
+    let world = library();
+    world.append("cat/b/SKILL.md", "An outside edit.\n").on(100);
+    survives_every_fault(&world, &[], "run");
+    assert!(world.has(".archive/a/.env"));
+}
+
+#[test]
+fn a_merge_of_a_live_and_an_archived_skill() {
+    let world = library();
+    world.text("archive b");
+    survives_every_fault(&world, &[], "merge pdf-table-extractor b --into pdf-tables");
+    assert!(world.has("pdf-tables/references/x.md"));
+}
+
+#[test]
+fn a_restore_of_an_earlier_version_from_the_archive() {
+    let world = library();
+    world.write("cat/b/gone", "1").write("cat/b/file/inside", "2").run("");
+    let (version, files) = (world.version("b"), world.snapshot("cat/b"));
+    world.remove("cat/b").skill_with("cat/b", "b", "x: y").write("cat/b/file", "3").write("cat/b/new", "4");
+    world.text("archive b");
+    survives_every_fault(&world, &[], &format!("restore b --version {version}"));
+    assert_eq!(world.snapshot("cat/b"), files);
+}
+
+#[test]
+fn the_first_run() {
+    let world = World::hermes();
+    survives_every_fault(world.skills(2), &[], "run");
+    assert_eq!(world.life("s00"), ["adopt"]);
+}
+
+#[test]
+fn a_migration_from_format_1() {
+    let world = released_format_1();
+    let saved = Saved::of(&[&world.home]);
+    for (point, fault) in (0..world.failpoints("run")).flat_map(|point| FAULTS.map(|fault| (point, fault))) {
+        saved.put_back();
+        world.faulted("run", point, fault);
+        world.run("");
+        assert_eq!(world.git("show main:format"), "2\n", "{fault} at write {point}");
+        assert_eq!(world.life("kept"), ["adopt", "pin", "merge", "edit"]);
+        assert_eq!(world.proposals(), ["merge twin twin-copy"]);
+        world.git("fsck --strict");
+    }
+}
+
+#[test]
+fn a_restore_into_what_a_deletion_left() {
+    let world = library();
+    world.write("cat/b/one", "1").write("cat/b/two", "2").run("");
+    world.remove("cat/b").write("cat/b/one", "1").write("cat/b/.env", "KEY=2");
+    survives_every_fault(&world, &[], "restore b");
+    assert_eq!(world.snapshot("cat/b").len(), 4);
+}
+
+#[test]
+fn a_purge() {
+    let world = library();
+    world.text("archive a b");
+    survives_every_fault(&world, &[], "purge a b --force");
+    assert!(!world.has(".archive/a"));
+}
+
+#[test]
+fn an_undo() {
+    let world = library();
+    world.text("merge pdf-table-extractor b --into pdf-tables");
+    survives_every_fault(&world, &[], "undo");
+    assert_eq!(world.read("pdf-tables/SKILL.md"), PDF.text());
+}
+
+#[test]
+fn a_change_of_tier() {
+    for world in [World::codex(), World::claude()] {
+        world.skills(2).run("");
+        survives_every_fault(&world, &[], "tier --apply --resident 0");
+    }
+}
+
+#[test]
+fn a_sync() {
+    let (remote, first, second) = pair();
+    first.note(1, "first").write("a/more.md", "more").skill("c").text("archive b");
+    first.sync();
+    second.note(7, "second").skill("d");
+    survives_every_fault(&second, &[&remote.dir], "sync");
+    first.sync();
+    assert_eq!(first.live_files(), second.live_files());
+}
+
+#[test]
+fn an_edit_after_a_killed_sync_is_no_conflict() {
+    let (remote, first, second) = pair();
+    first.note(1, "first").write("a/z.md", "z").sync();
+    let saved = Saved::of(&[&second.home, &remote.dir]);
+    for point in 0..second.failpoints("sync") {
+        saved.put_back();
+        second.faulted("sync", point, FAULTS[0]);
+        let line = if second.read("a/notes.md").contains("first") { 1 } else { 7 };
+        second.note(line, "first, edited").sync();
+        assert!(second.read("a/notes.md").contains("first, edited") && second.has("a/z.md"), "at {point}");
+    }
+}
+
+#[test]
+fn a_killed_run_is_not_finished_for_a_skill_that_has_since_been_used() {
+    let world = World::generic();
+    world.skills(2).run("");
+    let saved = Saved::of(&[&world.on(100).home]);
+    for point in 0..world.failpoints("run") {
+        saved.put_back();
+        world.faulted("run", point, FAULTS[0]);
+        if world.has("s01") {
+            world.text("record s01");
+            world.run("");
+            assert!(world.has("s01") && !world.has("s00"), "at {point}");
+        }
+    }
+}
+
+#[test]
+fn random_sequences_of_operations_and_outside_edits() {
+    let wanted = std::env::var("FAULTS").map_or(60, |faults| faults.parse().unwrap());
+    let (tried, mut seed) = (Cell::new(0), 0);
+    while tried.get() < wanted {
+        seed += 1;
+        let (mut random, remote) = (fastrand::Rng::with_seed(seed), Remote::new());
+        let world = [World::hermes, World::codex][seed as usize % 2]();
+        world.skills(4).write("s00/.env", "KEY=1");
+        let (world, other) = (remote.join(world), remote.join(World::generic()));
+        for turn in 0..20 {
+            let [a, b] = [(); 2].map(|()| format!("s0{}", random.usize(..4)));
+            let (file, text) = (["x.md", "d/y.md", "SKILL.md"][random.usize(..3)], format!("{turn}\n"));
+            match random.usize(..6) {
+                0 if world.has(&a) => _ = world.remove(&a),
+                1 if other.has(&a) => {
+                    _ = Reply::of(&mut other.append(&format!("{a}/{file}"), &text).command("sync"))
+                }
+                2 | 3 if world.has(&a) => _ = world.append(&format!("{a}/{file}"), &text),
+                _ => {}
+            }
+            let lines = [
+                "run".to_owned(),
+                "undo".to_owned(),
+                "sync".to_owned(),
+                format!("archive {a} {b}"),
+                format!("restore {a}"),
+                format!("purge {a} --force"),
+                format!("merge {a} --into {b}"),
+                ["tier --apply --resident 0", "tier --revert"][random.usize(..2)].to_owned(),
+            ];
+            let line = &lines[random.usize(..lines.len())];
+            println!("seed {seed}, turn {turn}: {line}");
+            world.on(turn * 30);
+            let saved = Saved::of(&[&world.home, &remote.dir]);
+            // A command that is refused has little to interrupt.
+            if Reply::of(&mut world.command(line)).code != 0 || tried.get() >= wanted {
+                continue;
+            }
+            saved.put_back();
+            survives(&world, &[&remote.dir], line, |points| {
+                let all = (0..points).flat_map(|point| (0..FAULTS.len()).map(move |fault| (point, fault)));
+                let chosen = random.choose_multiple(all, 12);
+                tried.update(|tried| tried + chosen.len());
+                chosen
+            });
+        }
+    }
+    println!("{} faults in {seed} sequences", tried.get());
+}
+
+use crate::formats::released_format_1;
