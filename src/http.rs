@@ -6,11 +6,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 /// It trusts what the system trusts, so a company's proxy works.
 pub fn agent(timeout: Duration) -> ureq::Agent {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        // The default provider takes minutes longer to compile.
-        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
-        .build();
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
     let config = ureq::Agent::config_builder()
         .tls_config(tls)
         .user_agent(concat!("curator/", env!("CARGO_PKG_VERSION")));
