@@ -61,7 +61,7 @@ fn parse_every_way(text: &str) {
     assert!(markdown::appended(text.to_owned(), "block", "\n").starts_with(text));
     assert!(ParsedDescription::of(text).exclusions.iter().all(|clause| text.contains(clause)));
     assert!(Query::new(text).terms.iter().all(|term| !term.text.is_empty()));
-    assert!(shell::effects(text, root, root).read.iter().all(|file| file.is_absolute()));
+    assert!(shell::effects(text, root, root).written.iter().all(|(file, _)| file.is_absolute()));
     drop(crate::audit::prescribe("a", &document, &[], 40));
     drop(crate::table::parse(text, &["query"], &["query", "expect"]));
     drop((crate::time::parse(text), text.parse::<crate::config::Period>()));

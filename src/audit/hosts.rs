@@ -1,7 +1,5 @@
 //! What each host really shows of a library, and what it fails to load.
 
-use std::cmp::Reverse;
-
 use super::{Finding, Severity, SkillAudit};
 use crate::config::Rule;
 use crate::duplicate::is_topical;
@@ -117,23 +115,14 @@ fn cut(listing: &Listing, audit: &SkillAudit, rival: Option<&SkillAudit>) -> Opt
 }
 
 fn over_budget(listing: &Listing, audits: &[SkillAudit]) -> Option<Finding> {
-    let budget = listing.budget.as_ref()?;
-    let mut entries: Vec<_> =
-        audits.iter().filter_map(|it| Some((it.skill, super::cost::entry(listing, it.skill)?))).collect();
-    entries.sort_by_key(|(skill, _)| {
-        (Reverse(if budget.cuts_least_used { skill.activity.uses } else { 0 }), skill.name())
+    let entries = audits.iter().map(|it| it.skill).filter_map(|skill| {
+        Some(((skill.activity.uses, skill.name(), super::cost::entry(listing, skill)?), skill.path()))
     });
-    let mut spent = 0;
-    let fits = |(_, entry): &&(_, String)| {
-        spent += entry.chars().count();
-        spent <= budget.characters
-    };
-    let fitting = entries.iter().take(budget.skills).take_while(fits).count();
-    let cut: Vec<_> = entries[fitting..].iter().map(|(skill, _)| skill.path()).collect();
+    let (listed, cut) = listing.split_at_budget(entries.collect());
     let message = format!(
         "{} has room to list about {} in full, and cuts short or drops {}: {}",
         listing.title,
-        count(fitting, "skill"),
+        count(listed.len(), "skill"),
         cut.len(),
         some_of(&cut, MOST_NAMED)
     );

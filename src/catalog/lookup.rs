@@ -250,7 +250,7 @@ fn stamp(context: &Context, library: &Library) -> Result<Option<u64>> {
     use rayon::prelude::*;
     let store = library.store(context);
     let head = History::open(&store.history())?.map(|history| history.head()).transpose()?.flatten();
-    let scan = library::scan(&library.root, &library.open_host(context).layout())?;
+    let scan = library::scan(&library.root, &library.layout(context))?;
     let of_folder = |folder: &library::Folder| {
         let file = library.root.join(Path::new(&folder.path).join(FILE_NAME)).metadata().ok();
         let stamp = file.as_ref().map_or(0, library::stamp);

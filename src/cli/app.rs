@@ -146,12 +146,16 @@ impl<'a> App<'a> {
             .flat_map(|(_, applied)| applied.failures())
             .for_each(|failure| self.output.fail(failure));
         let notes = || results.iter().flat_map(|(_, applied)| &applied.notes);
+        let settings = || {
+            results.iter().flat_map(|(library, it)| it.settings.iter().map(move |change| (*library, change)))
+        };
         let json = || {
             let changes: Vec<_> =
                 steps().map(|(library, step)| crate::answers::step(library, step)).collect();
             let notes: Vec<_> = notes().collect();
             let operation = &self.context.operation;
-            json!({"changes": changes, "notes": notes, "dry_run": dry_run, "operation": operation})
+            let settings: Vec<_> = settings().map(|(_, change)| change.to_string()).collect();
+            json!({"changes": changes, "settings": settings, "notes": notes, "dry_run": dry_run, "operation": operation})
         };
         self.output.emit(json, |text| {
             notes().for_each(|note| text.line(note));
@@ -161,7 +165,10 @@ impl<'a> App<'a> {
             if let Some(more @ 1..) = steps().count().checked_sub(MOST_LISTED).filter(|_| !dry_run) {
                 text.line(format!("and {more} more; `curator log` lists them"));
             }
-            if steps().next().is_some()
+            settings().for_each(|(_, change)| text.line(change));
+            if let Some((library, _)) = settings().next().filter(|_| steps().next().is_none() && !dry_run) {
+                text.line(format!("To undo: {}", library.command(&["undo", &self.context.operation])));
+            } else if steps().next().is_some()
                 || results.iter().all(|(_, applied)| applied.failures().next().is_none())
             {
                 closing_line(text, steps().next(), dry_run);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::App;
 
 use crate::error::{At, Error, Result};
-use crate::host::{self, HookSettings, HostKind};
+use crate::host::{self, HookSettings, HostKind, InstalledAgent};
 use crate::words::shell_word;
 
 #[derive(clap::Args)]
@@ -37,6 +37,10 @@ impl Args {
             let edit =
                 if self.remove { settings.remove()? } else { settings.install(&command, self.route)? };
             outcomes.push((&settings.file, edit.changes_anything(), edit.save(&app.context.operation)?));
+        }
+        let agents = InstalledAgent::all(&app.context.dirs).into_iter().filter(|it| it.kind == self.agent);
+        for agent in agents.filter(|_| self.write || self.remove) {
+            agent.hide_archived(&app.context.dirs).unwrap_or_else(|error| app.output.warn(&error));
         }
         let (snippet, approval) =
             (first.snippet(&command, self.route), first.approval.filter(|_| !self.remove));

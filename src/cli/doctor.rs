@@ -1,5 +1,7 @@
 //! `curator doctor`
 
+use std::path::Path;
+
 use chrono::TimeDelta;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -9,9 +11,9 @@ use crate::error::{Error, Result};
 use crate::hook::trace;
 use crate::job::timer;
 use crate::model::{Kind, SYNCED};
-use crate::observe::{Library, Snapshot};
-use crate::time::day;
-use crate::words::{count, shell_word};
+use crate::observe::{Library, Reader, Skill, Snapshot};
+use crate::time::{Time, day};
+use crate::words::{count, shell_word, some_of};
 
 /// A nightly timer that has been silent for longer has stopped.
 const SILENCE: TimeDelta = TimeDelta::days(3);
@@ -28,6 +30,10 @@ pub struct Args {
 #[strum(serialize_all = "kebab-case")]
 enum Topic {
     Usage,
+    Reader,
+    Files,
+    Jobs,
+    Archive,
     Timer,
     Hooks,
     Rival,
@@ -38,8 +44,31 @@ enum Topic {
 struct Check {
     check: Topic,
     ok: bool,
+    /// Nothing is wrong, but it has not had the time to show that it works.
+    waiting: bool,
     message: String,
     hint: Option<String>,
+}
+
+/// What a check found, if it needs no fix.
+enum Finding {
+    Works(String),
+    NotYet(Error),
+}
+
+impl Finding {
+    /// Something that has not happened is a fault only once it has had `patience` since `start`.
+    fn missing(what: Error, start: Option<Time>, patience: TimeDelta, now: Time) -> Result<Self> {
+        if start.is_some_and(|start| now - start > patience) { Err(what) } else { Ok(Self::NotYet(what)) }
+    }
+}
+
+fn works(message: impl Into<String>) -> Result<Finding> {
+    Ok(Finding::Works(message.into()))
+}
+
+fn changed_at(file: &Path) -> Option<Time> {
+    Some(file.metadata().ok()?.modified().ok()?.into())
 }
 
 impl Args {
@@ -58,8 +87,13 @@ impl Args {
                 for (library, checks) in &examined {
                     text.gap();
                     text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
-                    for Check { check, ok, message, hint } in checks {
-                        text.line(format!("  {:4}  {check:7}  {message}", if *ok { "ok" } else { "FIX" }));
+                    for Check { check, ok, waiting, message, hint } in checks {
+                        let mark = match (ok, waiting) {
+                            (false, _) => "FIX",
+                            (true, true) => "wait",
+                            (true, false) => "ok",
+                        };
+                        text.line(format!("  {mark:4}  {check:7}  {message}"));
                         hint.iter().for_each(|hint| text.line(format!("{:17}{hint}", "")));
                     }
                 }
@@ -72,28 +106,33 @@ impl Args {
 fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     let findings = match Snapshot::read(&app.context, library) {
         Ok(snapshot) if snapshot.skills.is_empty() => {
-            vec![(Topic::Usage, Ok("it has no skills yet".into()))]
+            vec![(Topic::Usage, works("it has no skills yet"))]
         }
-        Ok(snapshot) => vec![
-            (Topic::Usage, usage(&snapshot)),
-            (Topic::Timer, schedule(&snapshot, timer)),
-            (Topic::Hooks, hooks(&snapshot)),
-            (Topic::Rival, snapshot.host().warnings().pop().map_or(Ok("no other curator is on".into()), Err)),
-            (Topic::History, history(&snapshot)),
-        ],
+        Ok(snapshot) => [(Topic::Usage, usage(&snapshot))]
+            .into_iter()
+            .chain(of_readers(&snapshot))
+            .chain([
+                (Topic::Timer, schedule(&snapshot, timer)),
+                (Topic::Hooks, hooks(&snapshot)),
+                (Topic::Rival, snapshot.host().warnings().pop().map_or(works("no other curator is on"), Err)),
+                (Topic::History, history(&snapshot)),
+            ])
+            .collect(),
         Err(error) => vec![(Topic::History, Err(error))],
     };
-    let check = |(check, finding): (Topic, Result<String>)| match finding {
-        Ok(message) => Check { check, ok: true, message, hint: None },
-        Err(error) => {
-            Check { check, ok: false, message: error.to_string(), hint: error.hint().map(Into::into) }
-        }
+    let check = |(check, finding): (Topic, Result<Finding>)| {
+        let (ok, waiting) = (finding.is_ok(), matches!(finding, Ok(Finding::NotYet(_))));
+        let (message, hint) = match finding {
+            Ok(Finding::Works(message)) => (message, None),
+            Ok(Finding::NotYet(what)) | Err(what) => (what.to_string(), what.hint().map(Into::into)),
+        };
+        Check { check, ok, waiting, message, hint }
     };
     findings.into_iter().map(check).collect()
 }
 
-fn usage(snapshot: &Snapshot) -> Result<String> {
-    snapshot.unreadable_logs().iter().chain(snapshot.damage()).next().cloned().map_or(Ok(()), Err)?;
+fn usage(snapshot: &Snapshot) -> Result<Finding> {
+    snapshot.unreadable_logs().chain(snapshot.damage()).next().cloned().map_or(Ok(()), Err)?;
     let tallies = snapshot.skills.iter().flat_map(|skill| snapshot.tallies().of(&skill.key));
     let uses: Vec<_> = tallies
         .filter(|(kind, source, tally)| {
@@ -113,13 +152,15 @@ fn usage(snapshot: &Snapshot) -> Result<String> {
         ),
     };
     let Some((first, last)) = times().min().zip(times().max()) else {
-        return Err(Error::new("no use has ever been seen").with_hint(hint));
+        let (what, context) = (Error::new("no use has been seen yet").with_hint(hint), snapshot.context);
+        let start = snapshot.live().map(|skill| skill.record.since).min();
+        return Finding::missing(what, start, context.policy.lifecycle.stale_after(), context.now);
     };
     if snapshot.context.now - last >= snapshot.context.policy.lifecycle.stale_after() {
         return Err(Error::new(format!("no use has been seen since {}", day(last))).with_hint(hint));
     }
     let sources: std::collections::BTreeSet<_> = uses.iter().map(|(_, source, _)| *source).collect();
-    Ok(format!(
+    works(format!(
         "seen since {}, last on {}, through {}",
         day(first),
         day(last),
@@ -127,7 +168,65 @@ fn usage(snapshot: &Snapshot) -> Result<String> {
     ))
 }
 
-fn schedule(snapshot: &Snapshot, timer: Option<&str>) -> Result<String> {
+fn of_readers(snapshot: &Snapshot) -> Vec<(Topic, Result<Finding>)> {
+    let mut findings: Vec<_> = snapshot.readers().map(|it| (Topic::Reader, coverage(snapshot, it))).collect();
+    findings.extend(snapshot.notices().iter().map(|notice| (Topic::Files, Err(notice.clone()))));
+    findings.extend(snapshot.broken_references().into_iter().map(|broken| (Topic::Jobs, Err(broken))));
+    let enters_archive =
+        snapshot.readers().filter(|it| it.agent.host.loads_archive_of(&it.through) && it.reads_all());
+    findings.extend(enters_archive.map(|reader| (Topic::Archive, archive(snapshot, reader))));
+    findings
+}
+
+fn coverage(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
+    let (coverage, title, host) = (&reader.coverage, reader.title(), reader.agent.kind);
+    match &coverage.problem {
+        Some(problem) if coverage.is_waived => {
+            return works(format!("{title}: not seen, which the policy allows ({problem})"));
+        }
+        Some(problem) => {
+            let what = format!("{title}: its use cannot be read, so its skills are held ({problem})");
+            return Err(Error::new(what).with_hint(reader.waiver()));
+        }
+        None => {}
+    }
+    let has_fired = trace::last_call(snapshot.context, host).is_some();
+    let sources: Vec<_> = coverage.sources.iter().copied().chain(has_fired.then_some("its hooks")).collect();
+    if sources.is_empty() {
+        return works(format!("{title}: it has left no record of any session yet"));
+    }
+    let tallies = snapshot.skills.iter().flat_map(|skill| snapshot.tallies().of(&skill.key));
+    let own = tallies.filter(|(_, source, _)| source.split('/').next() == Some(&host.to_string()));
+    let first = own.filter_map(|(.., tally)| tally.times.first().copied()).chain(coverage.oldest_log).min();
+    let since = first.unwrap_or(snapshot.context.now).min(snapshot.context.now);
+    let mut text = format!("{title}: seen through {}, since {}", sources.join(" and "), day(since));
+    if let Some(until) = coverage.lost_until.filter(|_| snapshot.history().is_some()) {
+        text += &format!("; it may have deleted chats from before {} unread", day(until));
+    }
+    works(text)
+}
+
+fn archive(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
+    let (host, title, hidden) = (&reader.agent.host, reader.title(), reader.agent.host.listing().hidden);
+    let archived = snapshot.skills.iter().filter(|skill| skill.is_archived() && skill.record.link.is_none());
+    let loaded: Vec<_> = archived.map(Skill::name).filter(|name| !hidden.contains(*name)).collect();
+    let connect = format!("curator connect {} --write", reader.agent.kind);
+    let is_connected = host.hook_settings().is_some_and(|it| it.installed().is_ok_and(|it| !it.is_empty()));
+    let still_loads =
+        || Error::new(format!("{title} still loads these from .archive/: {}", some_of(&loaded, 5)));
+    match (loaded.is_empty(), is_connected) {
+        (true, true) => works(format!("archived skills are turned off in {title}")),
+        (true, false) => {
+            works(format!("{title} would still load a skill from .archive/, until you run `{connect}`"))
+        }
+        (false, false) => Err(still_loads().with_hint(format!("run `{connect}`"))),
+        (false, true) => Err(still_loads().with_hint(format!(
+            "run `{connect}` again; if a live skill has the same name, only `curator purge` helps"
+        ))),
+    }
+}
+
+fn schedule(snapshot: &Snapshot, timer: Option<&str>) -> Result<Finding> {
     let (library, state) = (snapshot.library, &snapshot.state);
     let fix = |what: String, command| {
         Err(Error::new(what).with_hint(format!("run `{}`", library.command(command))))
@@ -135,23 +234,25 @@ fn schedule(snapshot: &Snapshot, timer: Option<&str>) -> Result<String> {
     match (timer, state.last_scheduled) {
         _ if state.paused => fix("scheduled runs are paused".into(), &["resume"][..]),
         (_, Some(last)) if snapshot.context.now - last <= SILENCE => {
-            Ok(format!("last called on {}", day(last)))
+            works(format!("last called on {}", day(last)))
         }
         (None, _) => fix("no timer is installed".into(), &["schedule", "--install"]),
         (Some(_), _) if !library.configured => fix("the timer only previews this library".into(), &["init"]),
         (Some(timer), last) => {
             let since = last.map_or("yet".to_owned(), |last| format!("since {}", day(last)));
-            Err(Error::new(format!("{timer} is installed, but has not called {since}")).with_hint(
+            let what = Error::new(format!("{timer} is installed, but has not called {since}")).with_hint(
                 "it calls at 03:00; while you are logged out, systemd needs `loginctl enable-linger`",
-            ))
+            );
+            let start = last.or_else(|| changed_at(&snapshot.context.policy_file));
+            Finding::missing(what, start, SILENCE, snapshot.context.now)
         }
     }
 }
 
-fn hooks(snapshot: &Snapshot) -> Result<String> {
+fn hooks(snapshot: &Snapshot) -> Result<Finding> {
     let (context, host) = (snapshot.context, snapshot.library.host);
     let Some(settings) = snapshot.host().hook_settings() else {
-        return Ok("this host has none; `curator mcp` serves it".into());
+        return works("this host has none; `curator mcp` serves it");
     };
     settings.require_enabled()?;
     let (programs, connect) = (settings.installed()?, format!("run `curator connect {host} --write`"));
@@ -160,26 +261,29 @@ fn hooks(snapshot: &Snapshot) -> Result<String> {
     }
     match (trace::last_call(context, host), trace::last_failure(context, host)) {
         _ if programs.is_empty() => Err(Error::new("not installed").with_hint(connect)),
-        (None, _) => Err(Error::new("installed, but they have never fired")
-            .with_hint(settings.approval.unwrap_or("start a new session of the agent, and look again"))),
+        (None, _) => {
+            let what = Error::new("installed, but they have not fired yet")
+                .with_hint(settings.approval.unwrap_or("start a new session of the agent, and look again"));
+            Finding::missing(what, changed_at(&settings.file), SILENCE, context.now)
+        }
         (_, Some((time, why))) if context.now - time <= SILENCE => {
             let log = trace::file(context, host);
             Err(Error::new(format!("a call failed on {}: {why}", day(time)))
                 .with_hint(format!("see {}", log.display())))
         }
-        (Some(last), _) => Ok(format!("installed, and last fired on {}", day(last))),
+        (Some(last), _) => works(format!("installed, and last fired on {}", day(last))),
     }
 }
 
-fn history(snapshot: &Snapshot) -> Result<String> {
+fn history(snapshot: &Snapshot) -> Result<Finding> {
     let Some(history) = snapshot.history() else {
         let begin = snapshot.library.command(&["run", "--if-due"]);
-        return Err(Error::new("there is none yet")
-            .with_hint(format!("the timer begins it, or `{begin}`, which only previews")));
+        let hint = format!("the timer begins it, or `{begin}`, which only previews");
+        return Ok(Finding::NotYet(Error::new("there is none yet").with_hint(hint)));
     };
     let dir = shell_word(&snapshot.store.history().to_string_lossy());
     let commits = history
         .verify()
         .map_err(|it| it.with_hint(format!("run `git --git-dir {dir} fsck`, and restore a backup")))?;
-    Ok(format!("sound, with {}", count(commits, "commit")))
+    works(format!("sound, with {}", count(commits, "commit")))
 }

@@ -21,6 +21,9 @@ pub struct Skills {
     /// Go ahead although a skill is pinned, is an installer's, or is needed by a job or another skill
     #[arg(long)]
     force: bool,
+    /// Make the jobs and settings that name a merged skill name the one that takes over
+    #[arg(long)]
+    repoint: bool,
 }
 
 #[derive(clap::Args)]
@@ -39,7 +42,13 @@ pub struct Args {
 
 impl Skills {
     pub fn deprecate(self, app: &App) -> Result<()> {
-        app.change(&self.names(), |snapshot| ops::deprecate(snapshot, &self.sources, &self.into, self.force))
+        app.change(&self.names(), |snapshot| {
+            self.finish(snapshot, ops::deprecate(snapshot, &self.sources, &self.into, self.force)?)
+        })
+    }
+
+    fn finish(&self, snapshot: &Snapshot, plan: Plan) -> Result<Plan> {
+        if self.repoint { ops::with_repointing(snapshot, plan) } else { Ok(plan) }
     }
 
     fn names(&self) -> Vec<String> {
@@ -58,7 +67,7 @@ impl Skills {
             snapshot.context.now,
             self.force,
         )?;
-        Ok((keeper, sources, merge, plan))
+        Ok((keeper, sources, merge, self.finish(snapshot, plan)?))
     }
 }
 

@@ -32,6 +32,9 @@ pub struct Accept {
     /// Go ahead although a skill is pinned, is an installer's, or is needed by a job or another skill
     #[arg(long)]
     force: bool,
+    /// Make the jobs and settings that name a merged skill name the one that takes over
+    #[arg(long)]
+    repoint: bool,
 }
 
 #[derive(clap::Args)]
@@ -78,7 +81,10 @@ impl Args {
 
 impl Accept {
     pub fn run(self, app: &App) -> Result<()> {
-        decide_on(app, &self.choice, |snapshot, proposals| ops::accept(snapshot, proposals, self.force))
+        decide_on(app, &self.choice, |snapshot, proposals| {
+            let plan = ops::accept(snapshot, proposals, self.force)?;
+            if self.repoint { ops::with_repointing(snapshot, plan) } else { Ok(plan) }
+        })
     }
 }
 

@@ -132,7 +132,7 @@ pub fn describe(text: &mut Text, library: &Library, run: &Run, brief: bool) {
     let changes = changes.into_iter().map(|(it, change)| row(change.to_string(), it, it.reason.to_string()));
     let held = run.held().filter(|(_, hold)| !brief || *hold != Hold::Exempt).take(MOST_HELD_LISTED).map(
         |(it, hold)| match hold {
-            Hold::Exempt => row("kept".to_owned(), it, it.reason.to_string()),
+            Hold::Exempt => row("kept".to_owned(), it, it.explanation()),
             _ => row("held".to_owned(), it, it.explanation()),
         },
     );

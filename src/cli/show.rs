@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{App, list};
+use super::{App, list, status};
 use crate::error::Result;
 use crate::lifecycle;
 use crate::observe::{Prefer, Snapshot};
@@ -32,6 +32,8 @@ impl Args {
             .unwrap_or_default()
             .description();
         let restore = (!skill.is_live()).then(|| snapshot.restore_command(skill));
+        let evidence = snapshot.evidence(skill)?;
+        let readers: Vec<_> = snapshot.readers().filter(|reader| reader.loads(skill)).collect();
         let namesakes: Vec<_> =
             snapshot.named(skill.name()).into_iter().filter(|other| other.key != skill.key).collect();
 
@@ -42,6 +44,9 @@ impl Args {
             fields["link"] = json!(skill.record.link);
             fields["protections"] = skill.protections.iter().map(ToString::to_string).collect();
             fields["usage"] = json!(activity);
+            fields["evidence"] = json!(evidence);
+            fields["readers"] = readers.iter().map(|reader| status::reader_json(reader)).collect();
+            fields["plugin"] = json!(skill.plugin.as_ref().map(|plugin| &plugin.id));
             fields["last_error"] = json!(last_error);
             fields["restore"] = json!(restore);
             fields["namesakes"] =
@@ -54,6 +59,10 @@ impl Args {
         };
         let outcomes = (activity.successes + activity.failures > 0)
             .then(|| format!("{} succeeded, {} failed", activity.successes, activity.failures));
+        let last_use = evidence.as_ref().map(|it| {
+            let by = it.agent.map(|agent| format!(" by {}", agent.agent().title)).unwrap_or_default();
+            format!("{}{by}, through {}", it.time.format("%Y-%m-%d %H:%M UTC"), it.route)
+        });
         let others: Vec<_> =
             namesakes.iter().map(|other| format!("{} ({})", other.path(), other.state())).collect();
         app.output.emit(json, |text| {
@@ -63,11 +72,14 @@ impl Args {
                 ("Library", library.name.clone()),
                 ("Path", skill.path().to_owned()),
                 ("Link to", skill.record.link.clone().unwrap_or_default()),
+                ("Read by", status::readers_in_words(readers.iter().copied())),
                 ("State", skill.state().to_string()),
                 ("Why", verdict.explanation()),
                 ("Next", list::next_in_words(verdict)),
                 ("Uses", tally(activity.uses, activity.last_used)),
                 ("Views", tally(activity.views, activity.last_viewed)),
+                ("Last use", last_use.unwrap_or_default()),
+                ("Seen in", evidence.as_ref().and_then(|it| it.file.clone()).unwrap_or_default()),
                 ("Outcomes", outcomes.unwrap_or_default()),
                 ("Last error", last_error.clone().unwrap_or_default()),
                 ("Same name", others.join(", ")),

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::job;
 use crate::lifecycle::{self, Hold, Verdict};
 use crate::model::State;
+use crate::observe::Reader;
 use crate::observe::Snapshot;
 use crate::store::Store;
 use crate::sync::SyncStatus;
@@ -25,7 +26,7 @@ struct Status<'a> {
 }
 
 pub fn run(app: &App) -> Result<()> {
-    let libraries = app.libraries()?;
+    let libraries = app.selection.libraries_everywhere(&app.context)?;
     let snapshots = app.read(&libraries)?;
     let statuses: Vec<_> = snapshots.iter().map(Status::of).collect();
     let json = || json!({"libraries": statuses.iter().map(Status::to_json).collect::<Value>()});
@@ -71,6 +72,7 @@ impl<'a> Status<'a> {
             "history": store.history().to_string_lossy(), "reports": store.reports().to_string_lossy(),
             "configured": library.configured, "paused": state.paused,
             "last_run": state.last_run, "next_run": self.next_run, "due": self.due(),
+            "readers": self.snapshot.readers().map(reader_json).collect::<Value>(),
             "counts": counts, "sync": self.sync,
             "shared": self.snapshot.linked_from_elsewhere.iter().map(link).collect::<Value>(),
             "warnings": self.warnings.iter().chain(self.snapshot.faults()).collect::<Vec<_>>(),
@@ -103,6 +105,7 @@ impl<'a> Status<'a> {
         text.line(format!("{} ({}) at {}", library.name, library.host, library.root.display()));
         text.fields([
             ("Skills", if skills.is_empty() { "none".to_owned() } else { skills.join(", ") }),
+            ("Read by", readers_in_words(self.snapshot.readers())),
             ("Due now", if self.due() > 0 { due } else { "nothing".to_owned() }),
             ("Held", limit.map(|limit| limit.to_string()).unwrap_or_default()),
             ("Next", run::next_due(&self.verdicts).unwrap_or_default()),
@@ -122,6 +125,19 @@ impl<'a> Status<'a> {
             warning.hint().into_iter().for_each(|hint| text.line(format!("  hint: {hint}")));
         }
     }
+}
+
+pub fn reader_json(reader: &Reader) -> Value {
+    json!({
+        "host": reader.agent.kind, "name": reader.agent.name, "title": reader.title(),
+        "through": reader.through.to_string_lossy(), "whole": reader.reads_all(),
+    })
+}
+
+pub fn readers_in_words<'r>(readers: impl Iterator<Item = &'r Reader>) -> String {
+    let in_words =
+        |it: &Reader| if it.reads_all() { it.title() } else { format!("{} (through links)", it.title()) };
+    readers.map(in_words).collect::<Vec<_>>().join(", ")
 }
 
 fn sync_in_words(standing: &SyncStatus) -> String {

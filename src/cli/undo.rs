@@ -33,10 +33,9 @@ impl Args {
             return libraries;
         }
         let candidate = |library: &Library| {
-            let entries = Snapshot::read_without_logs(&app.context, library)
-                .and_then(|it| it.undoable(self.id.as_deref()));
-            let entries = entries.map_err(|error| app.output.warn(&error)).ok()??;
-            Some(entries.first().map(|entry| entry.note.operation.clone()))
+            let found = Snapshot::read_without_logs(&app.context, library)
+                .and_then(|it| it.undoable_settings(self.id.as_deref()));
+            Some(found.map_err(|error| app.output.warn(&error)).ok()??.0)
         };
         let operations: Vec<_> = libraries.iter().map(candidate).collect();
         let latest = operations.iter().max().cloned().flatten();

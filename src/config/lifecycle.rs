@@ -46,6 +46,8 @@ pub struct Lifecycle {
     pub scope: Scope,
     #[serde(deserialize_with = "values::word")]
     pub age_unrecorded_by: AgeBy,
+    #[serde(deserialize_with = "values::one_or_more")]
+    ignore_unseen_use: Vec<String>,
 }
 
 impl Default for Lifecycle {
@@ -59,6 +61,7 @@ impl Default for Lifecycle {
             pins: Vec::new(),
             scope: Scope::Unowned,
             age_unrecorded_by: AgeBy::FirstRun,
+            ignore_unseen_use: Vec::new(),
         }
     }
 }
@@ -85,6 +88,10 @@ impl Lifecycle {
 
     pub fn archive_after(&self) -> TimeDelta {
         self.archive_after.as_ref().map_or(TimeDelta::days(90), |period| period.get_ref().0)
+    }
+
+    pub fn ignores_unseen_use_by(&self, host: &str) -> bool {
+        self.ignore_unseen_use.iter().any(|name| name.trim().eq_ignore_ascii_case(host))
     }
 
     pub fn cadence(&self) -> Cadence<'_> {

@@ -91,6 +91,9 @@ fn proposal(keeper: &Skill, why: &str, sources: &[(&Skill, &str)]) -> Proposal {
         let claims = source.protections.iter().filter(|it| **it != Protection::NotAgentCreated);
         evidence.extend(claims.map(|claim| format!("{} is {claim}", label(source))));
     }
+    if sources.iter().flat_map(|(source, _)| &source.references).any(|it| it.file.is_file()) {
+        evidence.push(format!("with `--repoint`, accepting makes those files name {}", label(keeper)));
+    }
     let names: Vec<_> = sources.iter().map(|(source, _)| label(source)).collect();
     let skills: Vec<_> = [keeper].into_iter().chain(sources.iter().map(|(source, _)| *source)).collect();
     let summary = format!("merge {} into {}", crate::words::some_of(&names, 4), label(keeper));

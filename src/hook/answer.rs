@@ -5,11 +5,13 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::call::Call;
-use super::{gate, record, skill_files, suggest};
+use super::record::record;
+use super::{gate, skill_files, suggest};
 use crate::context::Context;
 use crate::error::{At, Result};
 use crate::files;
 use crate::host::{HookEvent, HostKind};
+use crate::model::Kind;
 use crate::observe::Selection;
 
 /// Some hosts send the whole conversation.
@@ -22,26 +24,33 @@ pub fn answer(
     host: HostKind,
     input: &str,
 ) -> Result<Option<Value>> {
-    let protocol = &host.agent().protocol;
-    let payload = (protocol.parse)(input).at(Path::new("stdin"))?;
-    let Some(event) = payload.event else { return Ok(None) };
+    let payload = (host.agent().protocol.parse)(input).at(Path::new("stdin"))?;
     context.is_hurried = true;
     context.dirs.current = context.dirs.current.join(payload.folder.unwrap_or_default());
     let call = Call { context, selection, host, session: payload.session.unwrap_or_default() };
-    let dirs = &call.context.dirs;
+    payload.events.into_iter().find_map(|event| reply_to(&call, event).transpose()).transpose()
+}
+
+fn reply_to(call: &Call, event: HookEvent) -> Result<Option<Value>> {
+    let (protocol, dirs) = (&call.host.agent().protocol, &call.context.dirs);
     let refusal = match event {
-        HookEvent::Loaded { name, has_failed } => record::by_name(&call, &name, has_failed).map(|()| None),
-        HookEvent::Called { tool, input } => record::by_path(&call, &tool, &input).map(|()| None),
+        HookEvent::Loaded { name, route, has_failed } => {
+            let kind = if has_failed { Kind::Miss } else { Kind::Use };
+            record(call, |recorder| recorder.by_name(&name, kind, &route)).map(|()| None)
+        }
+        HookEvent::Called { tool, input } => {
+            record(call, |recorder| recorder.call(&tool, &input)).map(|()| None)
+        }
         HookEvent::Prompted(prompt) => {
-            return Ok(suggest::skills_for(&call, &prompt)?.as_deref().map(protocol.context));
+            return Ok(suggest::skills_for(call, &prompt)?.as_deref().map(protocol.context));
         }
-        HookEvent::WillCreate { name, text } => gate::check_draft(&call, &call.libraries()?, &name, text),
+        HookEvent::WillCreate { name, text } => gate::check_draft(call, &call.libraries()?, &name, text),
         HookEvent::WillWrite { path, text } => {
-            gate::check_files(&call, skill_files::of_write(&path, text, dirs))
+            gate::check_files(call, skill_files::of_write(&path, text, dirs))
         }
-        HookEvent::WillPatch(patch) => gate::check_files(&call, skill_files::of_patch(&patch, dirs)),
+        HookEvent::WillPatch(patch) => gate::check_files(call, skill_files::of_patch(&patch, dirs)),
         HookEvent::WillRun { script, folder } => {
-            gate::check_files(&call, skill_files::of_script(&script, folder.as_deref(), dirs))
+            gate::check_files(call, skill_files::of_script(&script, folder.as_deref(), dirs))
         }
     };
     Ok(refusal?.as_deref().map(protocol.refusal))

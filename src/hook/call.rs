@@ -21,8 +21,9 @@ impl Call<'_> {
         let mut libraries = self.any_libraries()?;
         if !self.selection.names_one() {
             let profile = self.profile();
-            libraries.retain(|it| {
-                it.host == self.host && profile.as_ref().is_none_or(|root| it.real_root() == *root)
+            libraries.retain(|it| match &profile {
+                Some(root) => it.host == self.host && it.real_root() == *root,
+                None => it.host == self.host || it.is_loaded_by(self.host, self.context),
             });
         }
         Ok(libraries)

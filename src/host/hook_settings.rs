@@ -7,58 +7,91 @@ use serde_json::{Value, json};
 use super::kind::HostKind;
 use super::settings::{self, Edit};
 use crate::error::{Error, Result};
-
-const TIMEOUT_SECONDS: u32 = 30;
+use crate::skill::leaves;
 
 pub struct HookSettings {
     pub host: HostKind,
     pub file: PathBuf,
     pub(super) style: Style,
-    /// Each with the tools that it is for, or with none.
+    /// Whether the file has to say `"version": 1`.
+    pub(super) has_version: bool,
+    /// Each with the tools that it is for, or for all if it names none.
     pub(super) events: &'static [(&'static str, &'static str)],
-    pub(super) prompt_event: &'static str,
+    pub(super) prompt_event: Option<&'static str>,
     /// A key of the file that turns every hook off.
     pub(super) off_key: Option<&'static str>,
     /// What the user has to do before the host runs a hook.
     pub approval: Option<&'static str>,
 }
 
-#[derive(PartialEq)]
 pub(super) enum Style {
-    /// Each event has groups, and each group a matcher and its hooks.
-    GroupedJson,
-    FlatYaml,
+    /// Each event has groups, and each group a matcher and its hooks. The timeout is in the host's unit.
+    Grouped { timeout: u32 },
+    /// Each event has a list of hooks. This makes one from its command.
+    Flat(fn(&str) -> Value),
+    /// A program of ours, with `__COMMAND__` and `__ROUTES__` to fill in.
+    Plugin(&'static str),
 }
 
 impl HookSettings {
+    pub(super) fn new(host: HostKind, file: PathBuf) -> Self {
+        let style = Style::Grouped { timeout: 30 };
+        Self {
+            host,
+            file,
+            style,
+            has_version: false,
+            events: &[],
+            prompt_event: None,
+            off_key: None,
+            approval: None,
+        }
+    }
+
     /// The settings by themselves, as they are written in the host's file.
     pub fn snippet(&self, command: &str, routes: bool) -> String {
+        if let Style::Plugin(text) = self.style {
+            return text
+                .replace("__ROUTES__", &routes.to_string())
+                .replace("__COMMAND__", &json!(command).to_string());
+        }
         let entries = self.entries(command, routes).into_iter();
-        if self.style == Style::FlatYaml {
+        if self.file.extension().is_some_and(|it| it == "yaml") {
             return entries
                 .fold("hooks:\n".into(), |text, (event, it)| format!("{text}  {event}:\n    - {it}\n"));
         }
-        format!(
-            "{:#}\n",
-            json!({"hooks": entries.map(|(event, it)| (event, json!([it]))).collect::<Value>()})
-        )
+        let mut settings = if self.has_version { json!({"version": 1}) } else { json!({}) };
+        settings["hooks"] = entries.map(|(event, it)| (event, json!([it]))).collect();
+        format!("{settings:#}\n")
     }
 
     pub fn install(&self, command: &str, routes: bool) -> Result<Edit> {
-        self.edit(self.entries(command, routes))
+        match self.style {
+            Style::Plugin(_) => Edit::whole(&self.file, Some(self.snippet(command, routes))),
+            _ => self.edit(self.entries(command, routes)),
+        }
     }
 
     pub fn remove(&self) -> Result<Edit> {
-        self.edit(Vec::new())
+        if matches!(self.style, Style::Plugin(_)) {
+            Edit::whole(&self.file, None)
+        } else {
+            self.edit(Vec::new())
+        }
     }
 
     /// The programs that the installed hooks call.
     pub fn installed(&self) -> Result<Vec<PathBuf>> {
-        let read = if self.style == Style::FlatYaml { settings::read_yaml } else { settings::read_json };
-        Ok(crate::skill::leaves(&read(&self.file)?["hooks"])
-            .iter()
-            .filter_map(|it| self.program(it))
-            .collect())
+        let hooks = match self.style {
+            Style::Plugin(_) => {
+                let text = crate::files::read_text_if_present(&self.file)?.unwrap_or_default();
+                let quoted =
+                    text.lines().find_map(|line| line.strip_prefix("const COMMAND = ")?.strip_suffix(';'));
+                serde_json::from_str(quoted.unwrap_or_default()).unwrap_or_default()
+            }
+            _ => settings::read_by_extension(&self.file)?["hooks"].clone(),
+        };
+        Ok(leaves(&hooks).iter().filter_map(|it| self.program(it)).collect())
     }
 
     pub fn require_enabled(&self) -> Result<()> {
@@ -73,19 +106,26 @@ impl HookSettings {
     fn entries(&self, command: &str, routes: bool) -> Vec<(&'static str, Value)> {
         let entry = |(event, matcher): (&'static str, &str)| {
             let mut entry = if matcher.is_empty() { json!({}) } else { json!({"matcher": matcher}) };
-            if self.style == Style::GroupedJson {
-                entry["hooks"] = json!([{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]);
-            } else {
-                (entry["command"], entry["timeout"]) = (command.into(), TIMEOUT_SECONDS.into());
-            }
+            let fields = match self.style {
+                Style::Grouped { timeout } => {
+                    json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+                }
+                Style::Flat(hook) => hook(command),
+                Style::Plugin(_) => json!({}),
+            };
+            fields.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
             (event, entry)
         };
-        self.events.iter().copied().chain(routes.then_some((self.prompt_event, ""))).map(entry).collect()
+        let prompt = self.prompt_event.filter(|_| routes).map(|event| (event, ""));
+        self.events.iter().copied().chain(prompt).map(entry).collect()
     }
 
     /// New entries go last and right ones stay where they are, since a host may trust a hook by its position.
     fn edit(&self, wanted: Vec<(&str, Value)>) -> Result<Edit> {
         Edit::of(&self.file, |settings| {
+            if self.has_version && !wanted.is_empty() {
+                settings.as_object_mut()?.entry("version").or_insert(1.into());
+            }
             let before = settings.get("hooks").filter(|hooks| !hooks.is_null()).cloned().unwrap_or(json!({}));
             let mut hooks = before.as_object()?.clone();
             hooks.retain(|event, entries| {
@@ -110,7 +150,7 @@ impl HookSettings {
 
     /// Takes our hooks out of an entry, and says whether anything is left of it.
     fn has_others(&self, entry: &mut Value) -> bool {
-        let is_ours = |hook: &Value| hook["command"].as_str().and_then(|it| self.program(it)).is_some();
+        let is_ours = |hook: &Value| leaves(hook).iter().any(|it| self.program(it).is_some());
         match entry.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty()) {
             Some(hooks) => {
                 hooks.retain(|hook| !is_ours(hook));

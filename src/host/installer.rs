@@ -1,31 +1,47 @@
-//! `npx skills`, which keeps the real copy in `.agents/skills` and links to it from each host's folder.
+//! `npx skills`, which puts a copy in `.agents/skills` and links to it, or copies it into each agent's folder.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::settings::read_json;
 use crate::config::Dirs;
 use crate::error::Result;
-use crate::model::Owner;
+use crate::files::real;
+use crate::words::shell_word;
 
 pub const SHARED: &str = ".agents/skills";
 
-/// The folders of this library that are, or lead to, a skill in one of the installer's lock files.
-pub fn owners(root: &Path, dirs: &Dirs) -> Result<HashMap<String, Owner>> {
-    let project = root.ancestors().nth(2).unwrap_or(root);
+/// The folders of a library that it installed, each with the command that removes it. Its lock files do
+/// not say where it put a skill, so any folder of that name counts. `is_users` says that the library is
+/// one that an agent loads in every project.
+pub fn installs_in(root: &Path, is_users: bool, dirs: &Dirs) -> Result<HashMap<String, String>> {
     let in_state = dirs.variable("XDG_STATE_HOME").map(|state| state.join("skills/.skill-lock.json"));
-    let locks = [
-        (&*dirs.home, dirs.home.join(".agents/.skill-lock.json")),
-        (project, project.join("skills-lock.json")),
-    ];
-    let mut owners = HashMap::new();
-    for (base, lock) in locks.into_iter().chain(in_state.map(|lock| (&*dirs.home, lock))) {
+    let global = [dirs.home.join(".agents/.skill-lock.json")].into_iter().chain(in_state);
+    let projects = root.ancestors().skip(1).take(2).map(|it| (it.join("skills-lock.json"), Some(it)));
+    let mut installs = HashMap::new();
+    for (lock, project) in global.map(|lock| (lock, None)).chain(projects) {
         for name in read_json(&lock)?["skills"].as_object().into_iter().flat_map(|skills| skills.keys()) {
-            let real = |folder: &Path| folder.join(name).canonicalize().ok();
-            if real(root).is_some_and(|own| Some(own) == real(&base.join(SHARED))) {
-                owners.insert(name.clone(), Owner::Installer);
-            }
+            let (folder, word) = (folder_for(name), shell_word(name));
+            let is_linked = || real(&root.join(&folder)) == real(&dirs.home.join(SHARED).join(&folder));
+            let command = match project.map(PathBuf::from) {
+                Some(project) => {
+                    format!("cd {} && npx skills remove {word}", shell_word(&project.to_string_lossy()))
+                }
+                None if is_users || is_linked() => format!("npx skills remove {word} -g"),
+                None => continue,
+            };
+            installs.extend([(name.clone(), command.clone()), (folder, command)]);
         }
     }
-    Ok(owners)
+    Ok(installs)
+}
+
+/// The installer's own rule for making a folder's name.
+fn folder_for(name: &str) -> String {
+    let name = name.to_lowercase();
+    let parts =
+        name.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).filter(|it| !it.is_empty());
+    let folder: String =
+        parts.collect::<Vec<_>>().join("-").trim_matches(['.', '-']).chars().take(255).collect();
+    if folder.is_empty() { "unnamed-skill".to_owned() } else { folder }
 }

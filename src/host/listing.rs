@@ -1,5 +1,6 @@
 //! What a host tells its model about each skill, and how a skill is taken off that list.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -16,6 +17,8 @@ pub struct Listing {
     pub title: &'static str,
     /// A longer description is cut, with room for three dots. Zero if only paths are shown.
     pub longest_description: Option<usize>,
+    /// Whether the path of the file is shown beside the description.
+    pub shows_path: bool,
     pub budget: Option<Budget>,
     /// What makes it pass over a skill.
     pub refuses: &'static [Flaw],
@@ -32,6 +35,10 @@ pub struct Budget {
     pub skills: usize,
     /// Otherwise those last in the alphabet go first.
     pub cuts_least_used: bool,
+}
+
+impl Budget {
+    const UNLIMITED: Self = Self { characters: usize::MAX, skills: usize::MAX, cuts_least_used: false };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -93,10 +100,29 @@ impl Listing {
         !is_switched_off && !aliases.iter().any(|alias| self.hidden.contains(*alias))
     }
 
+    /// Those that it has room to list in full, and the rest. Each comes with its uses, its name and its entry.
+    pub fn split_at_budget<T>(&self, mut skills: Vec<((u32, &str, String), T)>) -> (Vec<T>, Vec<T>) {
+        let Budget { characters, skills: most, cuts_least_used } =
+            *self.budget.as_ref().unwrap_or(&Budget::UNLIMITED);
+        skills.sort_by_key(|((uses, name, _), _)| (Reverse(if cuts_least_used { *uses } else { 0 }), *name));
+        let mut spent = 0;
+        let fits = |((.., entry), _): &&((u32, &str, String), T)| {
+            spent += entry.chars().count();
+            spent <= characters
+        };
+        let fitting = skills.iter().take(most).take_while(fits).count();
+        let mut listed: Vec<_> = skills.into_iter().map(|(_, skill)| skill).collect();
+        let cut = listed.split_off(fitting);
+        (listed, cut)
+    }
+
     /// A listed skill's entry. Each host decorates it a little.
     pub fn entry(&self, name: &str, description: &str, dir: &Path) -> String {
         match self.longest_description {
             Some(0) => format!("- {name}: {}\n", dir.join(FILE_NAME).display()),
+            _ if self.shows_path => {
+                format!("- {name}: {} {}\n", self.shown(description), dir.join(FILE_NAME).display())
+            }
             _ => format!("- {name}: {}\n", self.shown(description)),
         }
     }

@@ -1,13 +1,16 @@
 //! Finding the agents' libraries on this machine.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::agent::{Agent, Host};
 use super::agents::AGENTS;
-use super::installer::SHARED;
+use super::installer::installs_in;
 use super::kind::HostKind;
-use super::logs::Log;
+use super::plugin::Plugin;
 use crate::config::Dirs;
+use crate::error::Result;
+use crate::files::real;
 
 /// A library that was found on this machine.
 pub struct Detected {
@@ -29,7 +32,8 @@ pub fn open_all(root: &Path, dirs: &Dirs) -> Vec<Box<dyn Host>> {
 pub fn reads_both(kind: HostKind, other: HostKind, other_root: &Path) -> bool {
     let agent = kind.agent();
     let reads_all_its_own = !agent.has_profiles && kind != HostKind::GENERIC;
-    other == kind && reads_all_its_own || agent.loads_shared_folder && other_root.ends_with(SHARED)
+    let is_in = |folder: &&str| other_root.ends_with(Path::new(folder).join("skills"));
+    other == kind && reads_all_its_own || agent.shared_folders.iter().any(is_in)
 }
 
 /// The user's libraries, then those of the project around the current folder.
@@ -40,21 +44,33 @@ pub fn detect(dirs: &Dirs) -> Vec<Detected> {
         found.extend(roots.map(|(name, root)| Detected { name, root, host: agent.kind }));
     }
     found.sort_by(|a, b| a.name.cmp(&b.name));
-    for project in dirs.current.ancestors().take_while(|dir| !dirs.home.starts_with(dir)) {
-        let label = project.file_name().unwrap_or_default().to_string_lossy();
-        for agent in AGENTS {
-            found.extend(agent.project_folders.iter().map(|folder| Detected {
-                name: format!("{label}-{}", folder.trim_start_matches('.')),
-                root: project.join(folder).join("skills"),
-                host: agent.kind,
-            }));
-        }
+    found.retain(|library| library.root.is_dir());
+    found.extend(projects_around(&dirs.current, dirs).iter().flat_map(|project| detect_in(project)));
+    found
+}
+
+pub fn detect_in(project: &Path) -> Vec<Detected> {
+    let label = project.file_name().unwrap_or_default().to_string_lossy();
+    let folders =
+        AGENTS.iter().flat_map(|agent| agent.project_folders.iter().map(|folder| (agent.kind, folder)));
+    let library = |(host, folder): (HostKind, &&str)| Detected {
+        name: format!("{label}-{}", folder.trim_start_matches('.')),
+        root: project.join(folder).join("skills"),
+        host,
+    };
+    folders.map(library).filter(|library| library.root.is_dir()).collect()
+}
+
+/// A folder and those above it, up to the top of its repository. The home folder is no project.
+pub fn projects_around(folder: &Path, dirs: &Dirs) -> Vec<PathBuf> {
+    let mut projects: Vec<PathBuf> = Vec::new();
+    for project in folder.ancestors().take_while(|it| !dirs.home.starts_with(it)) {
+        projects.push(project.to_owned());
         if project.join(".git").exists() {
             break;
         }
     }
-    found.retain(|library| library.root.is_dir());
-    found
+    projects
 }
 
 /// The host of a folder that is in none of the usual places.
@@ -69,15 +85,6 @@ pub fn usual_root(kind: HostKind, dirs: &Dirs) -> Option<PathBuf> {
     (kind.agent().roots)(dirs).into_iter().next().map(|(_, root)| root)
 }
 
-/// Those of every host, since any of them may read a skill by its path.
-pub fn all_logs(dirs: &Dirs) -> Vec<Log> {
-    let of_agent = |agent: &Agent| {
-        let roots = (agent.roots)(dirs);
-        roots.iter().flat_map(|(_, root)| (agent.open)(root, dirs).logs()).collect::<Vec<_>>()
-    };
-    AGENTS.iter().flat_map(of_agent).collect()
-}
-
 /// The variables that a timer needs in order to find the hosts as this shell does.
 pub fn environment(dirs: &Dirs) -> Vec<(&'static str, PathBuf)> {
     let names = AGENTS.iter().flat_map(|agent| agent.variables);
@@ -86,4 +93,27 @@ pub fn environment(dirs: &Dirs) -> Vec<(&'static str, PathBuf)> {
 
 pub fn may_load_archive(kind: HostKind) -> bool {
     kind.agent().may_load_archive
+}
+
+/// The plugins that are loaded with a library: its host's, and those of an agent whose folder links to it.
+pub fn plugins(kind: HostKind, root: &Path, dirs: &Dirs) -> Vec<Plugin> {
+    let linked = owners(root, dirs).filter(|(other, _)| *other != kind);
+    [(kind, root.to_owned())]
+        .into_iter()
+        .chain(linked)
+        .flat_map(|(kind, root)| open(kind, &root, dirs).plugins())
+        .collect()
+}
+
+/// The folders of a library that an installer made, each with the command that removes it.
+pub fn installs(root: &Path, dirs: &Dirs) -> Result<HashMap<String, String>> {
+    installs_in(root, owners(root, dirs).next().is_some(), dirs)
+}
+
+/// The agents that have this folder as one of their own, each with its spelling of the path.
+fn owners(root: &Path, dirs: &Dirs) -> impl Iterator<Item = (HostKind, PathBuf)> {
+    let root = real(root);
+    let roots =
+        AGENTS.iter().flat_map(|agent| (agent.roots)(dirs).into_iter().map(|(_, root)| (agent.kind, root)));
+    roots.filter(move |(_, own)| own.exists() && real(own) == root)
 }

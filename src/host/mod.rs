@@ -3,13 +3,18 @@
 mod agent;
 mod agents;
 mod hook_settings;
+mod installed;
 mod installer;
 mod kind;
 mod listing;
 mod load;
 mod logs;
 mod machine;
+mod paths;
+mod plugin;
 mod protocol;
+mod recorder;
+mod references;
 mod settings;
 pub mod shell;
 mod update;
@@ -17,13 +22,20 @@ mod view;
 
 pub use agent::Host;
 pub use hook_settings::HookSettings;
+pub use installed::InstalledAgent;
 pub use kind::HostKind;
 pub use listing::{Flaw, Listing};
 pub use load::{Bookmark, Bookmarks, Load};
-pub use logs::Log;
 pub use machine::{
-    all_logs, detect, environment, may_load_archive, open, open_all, reads_both, recognise, usual_root,
+    Detected, detect, detect_in, environment, installs, may_load_archive, open, open_all, plugins,
+    projects_around, reads_both, recognise, usual_root,
 };
+pub use plugin::Plugin;
 pub use protocol::HookEvent;
+pub use recorder::Recorder;
+pub use references::{
+    Reference, SkillMentions, Target, UnreadableFile, in_timers, mentions_in_skill, repointed,
+};
+pub use settings::{read_exactly, with_switch};
 pub use update::HostUpdate;
 pub use view::{HostRecord, View};

@@ -18,8 +18,8 @@ pub struct HookCall {
     pub session: Option<String>,
     /// Where the agent is working.
     pub folder: Option<PathBuf>,
-    /// `None` if the call is of no interest.
-    pub event: Option<HookEvent>,
+    /// They are handled in order, until one needs a reply.
+    pub events: Vec<HookEvent>,
 }
 
 /// Paths are as the agent wrote them.
@@ -41,6 +41,7 @@ pub enum HookEvent {
     /// With the host's own tool or command for loading skills.
     Loaded {
         name: String,
+        route: String,
         has_failed: bool,
     },
     /// Any other tool has run.
@@ -49,6 +50,23 @@ pub enum HookEvent {
         input: Value,
     },
     Prompted(String),
+}
+
+impl HookEvent {
+    /// What a tool is about to do, going by the keys of its input. Hosts name the same tools differently.
+    pub(super) fn before_tool(input: &Value) -> Option<Self> {
+        let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned);
+        if let Some((path, text)) =
+            text(&["file_path", "filePath", "path"]).zip(text(&["content", "file_text"]))
+        {
+            return Some(Self::WillWrite { path, text });
+        }
+        let script = input.as_str().map(str::to_owned).or_else(|| text(&["command", "patchText"]))?;
+        Some(match script.trim_start().starts_with("*** Begin Patch") {
+            true => Self::WillPatch(script),
+            false => Self::WillRun { script, folder: text(&["workdir", "dir_path"]) },
+        })
+    }
 }
 
 /// Claude Code's, which others have copied.
@@ -64,8 +82,8 @@ pub const COMMON: Protocol = Protocol {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Payload {
-    hook_event_name: String,
+pub struct Payload {
+    pub hook_event_name: String,
     session_id: Option<String>,
     cwd: Option<PathBuf>,
     tool_name: Option<String>,
@@ -76,31 +94,31 @@ struct Payload {
 }
 
 impl Payload {
-    fn into_call(self) -> HookCall {
-        HookCall { event: self.event(), session: self.session_id, folder: self.cwd }
+    pub fn into_call(self) -> HookCall {
+        HookCall { events: Vec::from_iter(self.event()), session: self.session_id, folder: self.cwd }
     }
 
     fn event(&self) -> Option<HookEvent> {
-        let text = |key: &str| self.tool_input[key].as_str().map(str::to_owned);
-        Some(match (self.hook_event_name.as_str(), self.tool_name.as_deref().unwrap_or_default()) {
-            ("PreToolUse", "Write") => {
-                HookEvent::WillWrite { path: text("file_path")?, text: text("content")? }
-            }
-            ("PreToolUse", "apply_patch") => HookEvent::WillPatch(text("command")?),
-            ("PreToolUse", "Bash") => {
-                HookEvent::WillRun { script: text("command")?, folder: text("workdir") }
-            }
-            ("PostToolUse", "Skill") => HookEvent::Loaded {
-                name: self.tool_response["commandName"].as_str().map(str::to_owned).or(text("skill"))?,
-                has_failed: self.tool_response["success"] == false,
+        let tool = self.tool_name.clone().unwrap_or_default();
+        Some(match self.hook_event_name.as_str() {
+            "PreToolUse" => HookEvent::before_tool(&self.tool_input)?,
+            "PostToolUse" | "PostToolUseFailure" if tool == "Skill" => HookEvent::Loaded {
+                name: self.tool_response["commandName"]
+                    .as_str()
+                    .or(self.tool_input["skill"].as_str())?
+                    .to_owned(),
+                route: tool,
+                has_failed: self.tool_response["success"] == false || self.hook_event_name != "PostToolUse",
             },
-            ("PostToolUse", tool) => {
-                HookEvent::Called { tool: tool.to_owned(), input: self.tool_input.clone() }
+            "PostToolUse" | "PostToolUseFailure" => {
+                HookEvent::Called { tool, input: self.tool_input.clone() }
             }
-            ("UserPromptExpansion", _) => {
-                HookEvent::Loaded { name: self.command_name.clone()?, has_failed: false }
-            }
-            ("UserPromptSubmit", _) => HookEvent::Prompted(self.prompt.clone()?),
+            "UserPromptExpansion" => HookEvent::Loaded {
+                name: self.command_name.clone()?,
+                route: "slash command".to_owned(),
+                has_failed: false,
+            },
+            "UserPromptSubmit" => HookEvent::Prompted(self.prompt.clone()?),
             _ => return None,
         })
     }

@@ -1,6 +1,7 @@
-//! What a host knows about skills: their use, their owners and what depends on them.
+//! What a host knows about skills: their use and their owners.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use crate::error::{Error, Result};
 use crate::model::{Kind, Owner, Reading};
@@ -11,16 +12,25 @@ use crate::time::Time;
 pub struct View {
     pub records: HashMap<String, HostRecord>,
     pub owners: HashMap<String, Owner>,
-    pub references: Vec<Reference>,
     /// Files that could not be read. While there is one, the view is incomplete and nothing may move.
     pub damage: Vec<Error>,
-    /// Records of use that could not be read. While there is one, no run archives anything.
+    /// Records of use that could not be read. While there is one, no run archives what the host loads.
     pub blind_spots: Vec<Error>,
+    /// The file that the records come from, if the host keeps one.
+    pub counter: Option<PathBuf>,
+    /// What the records are stored as, if they are not from the host's own counter.
+    pub source: Option<&'static str>,
     /// Whether the host knows a skill by its folder first, and not by its name.
     pub goes_by_folder: bool,
 }
 
 impl View {
+    /// With the records in this file, if it exists.
+    pub(super) fn with_counter(file: PathBuf, read: Result<HashMap<String, HostRecord>>) -> Self {
+        let (records, blind_spots) = read.map_or_else(|it| (HashMap::new(), vec![it]), |it| (it, Vec::new()));
+        Self { records, blind_spots, counter: file.exists().then_some(file), ..Self::default() }
+    }
+
     /// What a file says, or nothing if it is damaged.
     pub(super) fn or_damaged<T: Default>(&mut self, read: Result<T>) -> T {
         read.map_err(|error| self.damage.push(error)).unwrap_or_default()
@@ -42,12 +52,4 @@ impl HostRecord {
         let total = total.try_into().unwrap_or(u32::MAX);
         Self { readings: vec![Reading { kind: Kind::Use, total, time }], ..Self::default() }
     }
-}
-
-/// A job, or anything else of the host's that would break without a skill.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Reference {
-    pub skill: String,
-    /// Such as `cron job "digest"`.
-    pub by: String,
 }

@@ -10,19 +10,10 @@ use crate::time::Time;
 /// This many skills may always move at once, and a smaller library is too small to judge tracking by.
 const FEW: usize = 10;
 
-pub fn decide(
-    skills: &[Skill],
-    policy: &Lifecycle,
-    now: Time,
-    force: bool,
-    is_use_unreadable: bool,
-) -> Vec<Verdict> {
+pub fn decide(skills: &[Skill], policy: &Lifecycle, now: Time, force: bool) -> Vec<Verdict> {
     let mut verdicts: Vec<_> = skills.iter().map(|skill| judge(skill, policy, now)).collect();
     if !force {
         apply_safety_limits(&mut verdicts, skills, policy, now);
-    }
-    for verdict in verdicts.iter_mut().filter(|it| is_use_unreadable && it.change == Some(Change::Archive)) {
-        (verdict.change, verdict.hold) = (None, Some(Hold::UseUnreadable));
     }
     verdicts
 }
@@ -37,12 +28,22 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
         path: skill.path().to_owned(),
         state: skill.state(),
         change: None,
-        reason: Reason::Timed { clock, idle: now - clock.time, rule },
+        reason: Reason::Timed {
+            clock,
+            idle: now - clock.time,
+            rule,
+            cut_by: skill.cut_by.filter(|_| now >= stale_at.min(archive_at)),
+        },
         hold: None,
+        advice: None,
         next: None,
         deadlines: (skill.is_live() && skill.protections.is_empty())
             .then_some([stale_at.min(archive_at), archive_at]),
     };
+    // It may have been used at the very end of the time that could not be seen.
+    let is_unproved = |(until, _): &&(Time, String)| now - *until < archive_at - clock.time;
+    let unseen =
+        skill.unseen_use.as_ref().or(skill.unseen_until.as_ref().filter(is_unproved).map(|(_, why)| why));
     let is_fresh = now < stale_at.min(archive_at);
     if !skill.is_live() {
         let because = skill.record.why_retired().unwrap_or_default();
@@ -53,6 +54,13 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
     } else if !skill.protections.is_empty() {
         verdict.reason = Reason::Protected(skill.protections.clone());
         verdict.hold = (now >= archive_at).then_some(Hold::Exempt);
+        verdict.advice = skill
+            .uninstall
+            .as_ref()
+            .filter(|_| now >= archive_at)
+            .map(|it| format!("it is idle; to remove it: {it}"));
+    } else if let Some(why) = unseen.filter(|_| now >= archive_at) {
+        (verdict.hold, verdict.advice) = (Some(Hold::UseUnreadable), Some(why.clone()));
     } else if now >= archive_at {
         verdict.change = Some(Change::Archive);
     } else if is_fresh {
@@ -131,7 +139,7 @@ mod tests {
             skill.activity.use_times = uses.iter().copied().map(day).collect();
             skill.activity.last_used = skill.activity.use_times.last().copied();
             assert_eq!(
-                decide(&[skill], &Lifecycle::default(), day(today), false, false)[0].change,
+                decide(&[skill], &Lifecycle::default(), day(today), false)[0].change,
                 expected,
                 "{row:?}"
             );

@@ -3,11 +3,13 @@
 mod clock;
 mod decide;
 mod pass;
+mod plugins;
 mod replay;
 mod verdict;
 mod wanted;
 
 pub use pass::{outcomes, plan, verdicts};
+pub use plugins::plugin_proposals;
 pub use replay::Past;
 pub use verdict::{Change, Hold, Verdict};
 pub use wanted::restore_proposals;

@@ -11,8 +11,8 @@ use crate::ops::ArchivePlaces;
 
 /// A verdict for every skill, in the order of `snapshot.skills`.
 pub fn verdicts(snapshot: &Snapshot, force: bool) -> Vec<Verdict> {
-    let (context, is_use_unreadable) = (snapshot.context, !snapshot.unreadable_logs().is_empty());
-    decide(&snapshot.skills, &context.policy.lifecycle, context.now, force, is_use_unreadable)
+    let context = snapshot.context;
+    decide(&snapshot.skills, &context.policy.lifecycle, context.now, force)
 }
 
 pub fn plan(snapshot: &Snapshot, verdicts: &[Verdict]) -> Plan {

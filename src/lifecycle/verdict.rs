@@ -51,6 +51,8 @@ pub struct Verdict {
     pub reason: Reason,
     /// Why it stays although it has been idle long enough to be archived.
     pub hold: Option<Hold>,
+    /// More about that, with what the owner can do.
+    pub advice: Option<String>,
     /// What falls due after this change, if the skill stays idle.
     pub next: Option<(Change, Time)>,
     /// When it goes stale and when it may be archived, unless it is protected.
@@ -59,7 +61,7 @@ pub struct Verdict {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
-    Timed { clock: Clock, idle: TimeDelta, rule: Rule },
+    Timed { clock: Clock, idle: TimeDelta, rule: Rule, cut_by: Option<&'static str> },
     Protected(Vec<Protection>),
     Retired { since: Option<Time>, because: String },
 }
@@ -74,7 +76,7 @@ pub enum Hold {
     NoUseSeen {
         within: TimeDelta,
     },
-    /// One of the host's records of use can no longer be read.
+    /// An agent that loads it may have used it without the curator seeing.
     UseUnreadable,
     JustWanted,
     Failed,
@@ -89,17 +91,18 @@ impl Hold {
 impl Verdict {
     /// The reason, and what held the skill back if something did.
     pub fn explanation(&self) -> String {
-        match self.hold {
+        let text = match self.hold {
             None | Some(Hold::Exempt) => self.reason.to_string(),
             Some(hold) => format!("{}, but {hold}", self.reason),
-        }
+        };
+        [text].into_iter().chain(self.advice.clone()).collect::<Vec<_>>().join("; ")
     }
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Timed { clock, idle, rule } => {
+            Self::Timed { clock, idle, rule, cut_by } => {
                 let ago = match idle.num_days() {
                     ..=0 => "today".to_owned(),
                     days => format!("{} ago", count(days, "day")),
@@ -111,7 +114,10 @@ impl fmt::Display for Reason {
                     Rule::Recurring(period) => {
                         write!(f, ", and is used about every {}", count(period.num_days(), "day"))
                     }
-                }
+                }?;
+                cut_by.map_or(Ok(()), |agent| {
+                    write!(f, "; {agent} could not see it, as its description is cut from the listing")
+                })
             }
             Self::Protected(protections) => {
                 f.write_str(&protections.iter().map(Protection::to_string).collect::<Vec<_>>().join("; "))
@@ -149,7 +155,7 @@ impl fmt::Display for Hold {
                     count(within.num_days(), "day")
                 )
             }
-            Self::UseUnreadable => write!(f, "a record of use cannot be read, so it may be in use"),
+            Self::UseUnreadable => write!(f, "it may be in use"),
             Self::JustWanted => write!(f, "it was used, pinned or edited during the run"),
             Self::Failed => write!(f, "it could not be moved"),
         }

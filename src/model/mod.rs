@@ -10,6 +10,7 @@ mod plan;
 mod proposal;
 mod protection;
 mod record;
+mod setting;
 mod step;
 mod usage;
 
@@ -21,5 +22,6 @@ pub use plan::{Applied, Plan};
 pub use proposal::{Proposal, Proposed, Subject};
 pub use protection::{Authority, Owner, Pin, Protection};
 pub use record::{Decision, Origin, Permissions, Record, State, Version};
+pub use setting::SettingChange;
 pub use step::Step;
 pub use usage::{Activity, Event, Kind, REPORTED, Reading, SYNCED, Tallies, Tally};

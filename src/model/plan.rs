@@ -1,6 +1,7 @@
 //! What an operation has decided. Only a transaction can carry it out.
 
 use super::protection::Authority;
+use super::setting::SettingChange;
 use super::step::Step;
 use crate::error::{Error, Result};
 
@@ -9,6 +10,10 @@ use crate::error::{Error, Result};
 pub struct Plan {
     /// They are taken in this order.
     pub steps: Vec<Step>,
+    /// They are made once every step has been taken.
+    pub settings: Vec<SettingChange>,
+    /// The operation whose settings those reverse.
+    pub undoes: Option<String>,
     pub authority: Authority,
     /// Whether the other steps go ahead if one is refused.
     pub is_independent: bool,
@@ -27,6 +32,8 @@ impl Plan {
     pub fn independent(steps: Vec<Step>, authority: Authority) -> Self {
         Self {
             steps,
+            settings: Vec::new(),
+            undoes: None,
             authority,
             is_independent: true,
             is_foreign: authority == Authority::Remote,
@@ -43,6 +50,7 @@ impl Plan {
 #[derive(Debug, Default)]
 pub struct Applied {
     pub done: Vec<Step>,
+    pub settings: Vec<SettingChange>,
     /// Not taken, because the skill was used, pinned or edited at the last moment.
     pub spared: Vec<Step>,
     /// Independent steps that did not pass validation.

@@ -38,6 +38,8 @@ pub enum Proposed {
     Conflict { theirs: Id, merged: Id },
     /// Bring back a skill that has been asked for since it was retired.
     Restore { retired_at: Option<Time> },
+    /// Turn off the plugin whose skills the subjects are.
+    UnusedPlugin { plugin: String },
     #[serde(untagged)]
     Newer(NewerEntry),
 }
@@ -59,6 +61,7 @@ impl Proposed {
             | Self::Rewrite { .. }
             | Self::Conflict { .. }
             | Self::Restore { .. }
+            | Self::UnusedPlugin { .. }
             | Self::Newer(_) => false,
         }
     }
@@ -72,6 +75,7 @@ impl Proposed {
             Self::Rewrite { .. } => "rewrite",
             Self::Conflict { .. } => "conflict",
             Self::Restore { .. } => "restore",
+            Self::UnusedPlugin { .. } => "unused-plugin",
             Self::Newer(entry) => &entry.kind,
         }
     }

@@ -10,11 +10,16 @@ pub enum Protection {
     Unreadable,
     Pinned(Pin),
     Owned(Owner),
+    InPlugin(String),
     /// It really lies elsewhere, and is reached through this link.
     BehindLink(String),
     /// A job or the like names it.
     Referenced(String),
+    /// This file of an agent may name it, and cannot be read.
+    MaybeReferenced(String),
     DependencyOf(String),
+    /// The text of this skill names it.
+    MentionedBy(String),
     LinkedFrom(String),
     /// It lies inside this skill, and moves only with it.
     PartOf(String),
@@ -51,6 +56,9 @@ impl fmt::Display for Protection {
             Self::Owned(Owner::Hub) => write!(f, "owned by the hub installer"),
             Self::Owned(Owner::Installer) => write!(f, "owned by an installer"),
             Self::Owned(Owner::External) => write!(f, "in an external folder"),
+            Self::InPlugin(id) => write!(f, "part of the plugin {id}"),
+            Self::MaybeReferenced(file) => write!(f, "perhaps named by {file}, which cannot be read"),
+            Self::MentionedBy(skill) => write!(f, "named by the skill {skill}"),
             Self::BehindLink(link) => write!(f, "reached through the link {link}"),
             Self::Referenced(by) => write!(f, "named by {by}"),
             Self::DependencyOf(dependant) => write!(f, "a dependency of {dependant}"),
@@ -91,13 +99,15 @@ impl Protection {
         let (stops_owner, stops_force, stops_remote) = match self {
             Self::Holds(_, inner) => return inner.stops(authority),
             Self::Pinned(Pin::Host | Pin::Pattern(_)) => (true, true, true),
-            Self::Unreadable | Self::Pinned(_) | Self::Owned(Owner::External) | Self::BehindLink(_) => {
-                (true, true, false)
-            }
+            Self::Unreadable
+            | Self::Pinned(_)
+            | Self::Owned(Owner::External)
+            | Self::InPlugin(_)
+            | Self::BehindLink(_) => (true, true, false),
             // The other machine could not have known of these.
-            Self::Referenced(_) | Self::LinkedFrom(_) => (true, false, true),
+            Self::Referenced(_) | Self::MaybeReferenced(_) | Self::LinkedFrom(_) => (true, false, true),
             Self::Owned(_) | Self::DependencyOf(_) | Self::PartOf(_) => (true, false, false),
-            Self::NotAgentCreated => (false, false, false),
+            Self::MentionedBy(_) | Self::NotAgentCreated => (false, false, false),
         };
         match authority {
             Authority::Run => true,

@@ -1,7 +1,8 @@
 //! Turning a host's records, which go by name, into events for the right skills.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use super::reader::Reader;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::error::Result;
@@ -18,42 +19,66 @@ pub fn collect_usage(snapshot: &mut Snapshot, newcomers: &HashSet<&Key>) -> Resu
             .then(|| last_look.unwrap_or(skill.record.since).min(skill.record.since))
     };
     let mut readings = Vec::new();
-    for (skill, records) in snapshot.skills.iter().zip(host_records(&snapshot.skills, &snapshot.view)) {
-        // A restore is written to the host as a view, and must not come back as one.
-        let is_our_own = |it: &Reading| it.kind == Kind::View && Some(it.time) == skill.record.restored_at;
-        let own = pooled(&records).into_iter().filter(|reading| !is_our_own(reading));
-        readings.extend(own.map(|it| (skill.key.clone(), snapshot.library.host, it, earliest(skill))));
+    // Another profile of the library's own host counts in its own library, whose use is added with the links.
+    let others = snapshot.readers.iter().skip(1).filter(|it| it.agent.kind != snapshot.library.host);
+    let mut by_source: BTreeMap<String, Vec<Vec<&HostRecord>>> = BTreeMap::new();
+    for reader in snapshot.readers.iter().take(1).chain(others).filter(|it| !it.view.records.is_empty()) {
+        let source = reader.view.source.map_or_else(|| reader.agent.kind.to_string(), str::to_owned);
+        let all = by_source.entry(source).or_insert_with(|| vec![Vec::new(); snapshot.skills.len()]);
+        all.iter_mut().zip(host_records(&snapshot.skills, reader)).for_each(|(all, own)| all.extend(own));
+    }
+    for (source, records) in by_source {
+        for (skill, records) in snapshot.skills.iter().zip(records) {
+            // A restore is written to the host as a view, and must not come back as one.
+            let is_our_own =
+                |it: &Reading| it.kind == Kind::View && Some(it.time) == skill.record.restored_at;
+            let own = pooled(&records).into_iter().filter(|reading| !is_our_own(reading));
+            readings.extend(own.map(|it| (skill.key.clone(), source.clone(), it, earliest(skill))));
+        }
     }
     let (loads, journal_read) = snapshot.unread_loads()?;
     let mut events = Vec::new();
     for (skill, load) in loads {
         if load.total > 0 {
             let reading = Reading { kind: load.kind, total: load.total, time: load.time };
-            readings.push((skill.key.clone(), load.host, reading, earliest(skill)));
+            readings.push((skill.key.clone(), load.host.to_string(), reading, earliest(skill)));
         } else if Some(load.time) >= earliest(skill) {
             events.push(Event::once(&skill.key, &format!("{}/sessions", load.host), load.kind, load.time));
         }
     }
     snapshot.journal_read = journal_read;
     events.iter().for_each(|event| _ = snapshot.tallies.add(event));
-    for (key, host, reading, earliest) in readings {
-        let news = snapshot.tallies.unrecorded(&key, &host.to_string(), reading, earliest);
+    for (key, source, reading, earliest) in readings {
+        let news = snapshot.tallies.unrecorded(&key, &source, reading, earliest);
         events.extend(news.inspect(|event| _ = snapshot.tallies.add(event)));
     }
     Ok(events)
 }
 
-/// The host's records of each skill. A name that the host knows a live skill by is that skill's alone.
-pub fn host_records<'a>(skills: &[Skill], view: &'a View) -> Vec<Vec<&'a HostRecord>> {
-    let identity = usize::from(view.goes_by_folder);
+/// A reader's records of each skill.
+pub fn host_records<'a>(skills: &[Skill], reader: &'a Reader) -> Vec<Vec<&'a HostRecord>> {
+    records_in(&reader.view, skills, reader)
+}
+
+/// A name that the host knows a live skill by is that skill's alone.
+pub fn records_in<'a>(view: &'a View, skills: &[Skill], reader: &Reader) -> Vec<Vec<&'a HostRecord>> {
+    if view.records.is_empty() {
+        return vec![Vec::new(); skills.len()];
+    }
+    let identity = |skill| reader.aliases(skill)[usize::from(view.goes_by_folder)];
     let names: HashSet<&str> =
-        skills.iter().filter(|it| it.is_live()).map(|it| it.aliases()[identity]).collect();
-    let of_skill = |skill: &Skill| {
-        let mut aliases = skill.aliases().to_vec();
+        skills.iter().filter(|it| it.is_live() && reader.loads(it)).map(identity).collect();
+    let of_skill = |skill| {
+        let prefixed = Skill::prefixed_names(skill);
+        let mut aliases: Vec<_> =
+            reader.aliases(skill).into_iter().chain(prefixed.iter().map(String::as_str)).collect();
         aliases.dedup();
+        aliases.retain(|alias| skill.is_live() && *alias == identity(skill) || !names.contains(alias));
         aliases
-            .retain(|alias| skill.is_live() && *alias == skill.aliases()[identity] || !names.contains(alias));
-        aliases.into_iter().filter_map(|alias| view.records.get(alias)).collect()
+            .into_iter()
+            .filter(|_| reader.loads(skill))
+            .filter_map(|alias| view.records.get(alias))
+            .collect()
     };
     skills.iter().map(of_skill).collect()
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::files::real;
-use crate::host::{self, Host, HostKind};
-use crate::library::{Staging, archive};
+use crate::host::{self, Detected, Host, HostKind, InstalledAgent};
+use crate::library::{Layout, Staging, archive};
 use crate::store::Store;
 use crate::words::{closest, shell_word};
 
@@ -37,10 +37,29 @@ impl Selection {
 
     /// At least one library.
     pub fn libraries(&self, context: &Context) -> Result<Vec<Library>> {
-        let mut known = known(context);
+        self.choose(context, known(context))
+    }
+
+    /// Like `libraries`, with those of every project, whatever the current folder.
+    pub fn libraries_everywhere(&self, context: &Context) -> Result<Vec<Library>> {
+        self.choose(context, Library::all(context))
+    }
+
+    fn choose(&self, context: &Context, mut known: Vec<Library>) -> Result<Vec<Library>> {
         let mut chosen = match (&self.root, &self.library) {
             (Some(root), _) => vec![at_root(root, known)?],
-            (None, Some(name)) => vec![by_name(context, name, &known)?],
+            (None, Some(name)) if known.iter().any(|it| it.name == *name) => {
+                vec![by_name(context, name, &known)?]
+            }
+            (None, Some(name)) => vec![by_name(context, name, &Library::all(context))?],
+            // An agent with no folder of its own works on those that it shares.
+            (None, None)
+                if let Some(host) = self.host
+                    && known.iter().all(|it| it.host != host) =>
+            {
+                known.retain(|library| library.is_loaded_by(host, context));
+                known
+            }
             (None, None) => {
                 known.retain(|library| self.host.is_none_or(|host| library.host == host));
                 let only = known.len() == 1;
@@ -49,7 +68,7 @@ impl Selection {
             }
         };
         for library in &mut chosen {
-            if let Some(host) = self.host.filter(|host| *host != library.host) {
+            if let Some(host) = self.host.filter(|host| *host != library.host && self.names_one()) {
                 library.host = host;
                 library.options.extend(["--host".to_owned(), host.to_string()]);
             }
@@ -68,6 +87,33 @@ impl Selection {
 }
 
 impl Library {
+    /// Those that `known` finds, and those of every project that an agent has worked in.
+    pub fn all(context: &Context) -> Vec<Self> {
+        known_everywhere(context, InstalledAgent::all(&context.dirs).iter())
+    }
+
+    /// Whether this agent loads it when it is started in the current folder.
+    pub fn is_loaded_by(&self, host: HostKind, context: &Context) -> bool {
+        let Some(root) = host::usual_root(host, &context.dirs) else { return false };
+        let agent = InstalledAgent::at(host, &root, &context.dirs);
+        let projects = host::projects_around(&context.dirs.current, &context.dirs);
+        let folders = projects.iter().flat_map(|project| agent.project_folders(project));
+        agent.user_folders(&context.dirs).into_iter().chain(folders).any(|it| real(&it) == self.real_root())
+    }
+
+    /// Its host's rules, with the skills of plugins as external ones.
+    pub fn layout(&self, context: &Context) -> Layout {
+        let mut layout = self.open_host(context).layout();
+        let plugins = host::plugins(self.host, &self.root, &context.dirs);
+        layout.external.extend(plugins.into_iter().flat_map(|plugin| plugin.skill_folders));
+        layout
+    }
+
+    /// A folder of skills that has no name but its path.
+    pub(super) fn unnamed(root: &Path) -> Self {
+        Self::new(root.display().to_string(), root.to_owned(), host::recognise(root), false)
+    }
+
     /// A command line for this library, safe to paste into a shell.
     pub fn command(&self, arguments: &[&str]) -> String {
         let words = arguments.iter().copied().chain(self.options.iter().map(String::as_str));
@@ -115,9 +161,23 @@ impl Library {
     }
 }
 
-/// Those in the policy, then those found on this machine.
+/// Those in the policy, then the user's, then those of the project around the current folder.
 pub fn known(context: &Context) -> Vec<Library> {
-    let detected = host::detect(&context.dirs);
+    with_configured(context, host::detect(&context.dirs))
+}
+
+pub(super) fn known_everywhere<'a>(
+    context: &Context,
+    agents: impl Iterator<Item = &'a InstalledAgent>,
+) -> Vec<Library> {
+    let projects: std::collections::BTreeSet<_> =
+        agents.flat_map(|agent| agent.projects(&context.dirs)).collect();
+    let mut detected = host::detect(&context.dirs);
+    detected.extend(projects.iter().flat_map(|project| host::detect_in(project)));
+    with_configured(context, detected)
+}
+
+fn with_configured(context: &Context, detected: Vec<Detected>) -> Vec<Library> {
     let mut libraries = Vec::new();
     for (name, entry) in &context.policy.libraries {
         let found = detected.iter().find(|found| real(&found.root) == real(&entry.root));
@@ -128,7 +188,8 @@ pub fn known(context: &Context) -> Vec<Library> {
             .unwrap_or_else(|| host::recognise(&entry.root));
         libraries.push(Library::new(name.clone(), entry.root.clone(), host, true));
     }
-    for found in detected {
+    let mut roots: std::collections::HashSet<_> = libraries.iter().map(Library::real_root).collect();
+    for found in detected.into_iter().filter(|found| roots.insert(real(&found.root))) {
         libraries.push(Library::new(free_name(&found.name, &libraries), found.root, found.host, false));
     }
     let mut roots = std::collections::HashSet::new();

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 
-use super::host_usage::host_records;
+use super::host_usage::records_in;
+use super::references::stops_every_move;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::error::Result;
@@ -25,21 +26,28 @@ impl<'a> PreArchiveCheck<'a> {
     /// Holds the host's lock until dropped, so nothing can reach the host's records unseen.
     pub fn begin(snapshot: &'a Snapshot<'a>) -> Result<Self> {
         let host_lock = snapshot.host.lock()?;
-        let fresh = snapshot.host.view();
-        fresh.damage.first().cloned().map_or(Ok(()), Err)?;
-        let new_references =
-            fresh.references.iter().filter(|reference| !snapshot.view.references.contains(reference));
-        let mut changed_since_snapshot: HashSet<_> = new_references
-            .flat_map(|reference| snapshot.named(&reference.skill))
-            .map(|skill| &skill.key)
-            .collect();
-        let [then, now] = [&snapshot.view, &fresh].map(|view| host_records(&snapshot.skills, view));
-        let mut packages: HashMap<_, Vec<_>> = HashMap::new();
-        for (position, skill) in snapshot.skills.iter().enumerate().filter(|(_, skill)| skill.is_live()) {
-            packages.entry(skill.place.inside.as_deref().unwrap_or(skill.path())).or_default().push(skill);
-            if then[position] != now[position] {
-                changed_since_snapshot.insert(&skill.key);
+        snapshot.host.view().damage.first().cloned().map_or(Ok(()), Err)?;
+        let fresh = snapshot.find_references();
+        let mut changed_since_snapshot = HashSet::new();
+        for (reader, file) in fresh.unreadable {
+            if stops_every_move(reader, &file) {
+                return Err(file.error);
             }
+            changed_since_snapshot
+                .extend(snapshot.live().filter(|it| snapshot.readers[reader].loads(it)).map(|it| &it.key));
+        }
+        changed_since_snapshot
+            .extend(fresh.skills.iter().filter_map(|(key, _)| Some(&snapshot.skill(key)?.key)));
+        for (position, reader) in snapshot.readers.iter().enumerate() {
+            let fresh = if position == 0 { snapshot.host.view() } else { reader.agent.host.view() };
+            let [then, now] = [&reader.view, &fresh].map(|view| records_in(view, &snapshot.skills, reader));
+            let changed =
+                snapshot.skills.iter().zip(then.iter().zip(&now)).filter(|(_, (then, now))| then != now);
+            changed_since_snapshot.extend(changed.map(|(skill, _)| &skill.key));
+        }
+        let mut packages: HashMap<_, Vec<_>> = HashMap::new();
+        for skill in snapshot.live() {
+            packages.entry(skill.place.inside.as_deref().unwrap_or(skill.path())).or_default().push(skill);
         }
         let usage = Usage::create(&snapshot.store.usage())?;
         Ok(Self { snapshot, packages, changed_since_snapshot, usage, _host_lock: host_lock })

@@ -3,8 +3,8 @@
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result};
-use crate::model::{Decision, Proposal, Proposed, Subject};
-use crate::store::ProposalFile;
+use crate::model::{Decision, Proposal, Proposed, SettingChange, Subject};
+use crate::store::{ProposalFile, SettingsLog};
 
 impl Snapshot<'_> {
     pub fn proposal_file(&self) -> Result<ProposalFile> {
@@ -29,12 +29,19 @@ impl Snapshot<'_> {
             | Proposed::Disambiguate { .. }
             | Proposed::Describe { .. }
             | Proposed::Improve { .. } => skill.is_live(),
+            Proposed::UnusedPlugin { ref plugin } => !self.is_plugin_kept(plugin),
             Proposed::Newer(_) => false,
         };
         let is_open = |skill: &Skill| has_state(skill) && !skill.record.decisions.iter().any(rejects);
         // An edit, such as accepting it, is the end of a proposal that no run makes again.
         let is_outdated = !proposal.change.is_renewed_by_runs() && self.subjects(proposal).is_err();
         !is_outdated && proposal.subjects.iter().all(|subject| self.skill(&subject.key).is_some_and(is_open))
+    }
+
+    fn is_plugin_kept(&self, plugin: &str) -> bool {
+        let log = self.store.load::<SettingsLog>().ok().flatten().unwrap_or_default();
+        let keeps = |change: &SettingChange| matches!(change, SettingChange::KeepPlugin { id, is_kept: true } if id == plugin);
+        log.in_force().any(|entry| entry.changes.iter().any(keeps))
     }
 
     /// A proposal's first skill and its others, unless one has changed since it was made.

@@ -19,7 +19,10 @@ impl Snapshot<'_> {
     /// Works out each skill's protections and activity from the skills, the view and the tallies.
     pub(super) fn assess(&mut self) {
         let needs = self.needs();
-        let records = host_records(&self.skills, &self.view);
+        let mut records = vec![Vec::new(); self.skills.len()];
+        for reader in self.readers.iter().filter(|reader| reader.reads_all()) {
+            records.iter_mut().zip(host_records(&self.skills, reader)).for_each(|(all, own)| all.extend(own));
+        }
         let own = |(skill, records): (&Skill, &Vec<&HostRecord>)| self.protections_of(skill, records, &needs);
         let mut protections: Vec<_> = self.skills.iter().zip(&records).map(own).collect();
         let mut pools: Vec<Vec<&Key>> = self.skills.iter().map(|skill| vec![&skill.key]).collect();
@@ -54,6 +57,7 @@ impl Snapshot<'_> {
         {
             (skill.protections, (skill.activity, skill.pool)) = (protections, pooled);
         }
+        self.release_idle_circles();
     }
 
     fn protections_of(&self, skill: &Skill, records: &[&HostRecord], needs: &Needs) -> Vec<Protection> {
@@ -73,7 +77,11 @@ impl Snapshot<'_> {
                 pattern.map(|pattern| Protection::Pinned(Pin::Pattern(pattern.to_string()))),
                 skill.summary.pinned.then_some(Protection::Pinned(Pin::Frontmatter)),
                 host_pin.then_some(Protection::Pinned(Pin::Host)),
-                owner.map(Protection::Owned),
+                skill
+                    .plugin
+                    .as_ref()
+                    .map(|it| Protection::InPlugin(it.id.clone()))
+                    .or(owner.map(Protection::Owned)),
                 skill.place.behind_link.clone().map(Protection::BehindLink),
                 skill.place.inside.clone().map(Protection::PartOf),
                 out_of_scope.then_some(Protection::NotAgentCreated),
@@ -88,6 +96,10 @@ impl Snapshot<'_> {
         let needed =
             skill.aliases().into_iter().filter_map(|alias| needs.get(&alias.to_lowercase())).flatten();
         protections.extend(needed.filter(|(_, by)| from_outside(by)).map(|(need, _)| need.clone()));
+        protections.extend(skill.references.iter().map(|it| Protection::Referenced(it.by.clone())));
+        protections.extend(skill.unreadable_references.iter().cloned().map(Protection::MaybeReferenced));
+        let is_live = |by: &Option<Key>| by.as_ref().and_then(|by| self.skill(by)).is_none_or(Skill::is_live);
+        protections.extend(skill.mentions.iter().filter(|(by, _)| is_live(by)).map(|(_, it)| it.clone()));
         protections.sort();
         protections.dedup();
         protections
@@ -96,9 +108,6 @@ impl Snapshot<'_> {
     fn needs(&self) -> Needs<'_> {
         let mut needs = Needs::new();
         let mut add = |name: String, need, by| needs.entry(name.to_lowercase()).or_default().push((need, by));
-        for reference in &self.view.references {
-            add(self.in_library(&reference.skill), Protection::Referenced(reference.by.clone()), None);
-        }
         for (path, link) in &self.linked_from_elsewhere {
             add(path.clone(), Protection::LinkedFrom(link.clone()), None);
         }

@@ -4,25 +4,28 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 
 use super::changes::{self, Change, FirstSight};
+use super::cross_library::AgentFolders;
 use super::folders::{ScanCache, ScannedFolder, read_folders};
 use super::host_usage::collect_usage;
 use super::libraries::Library;
-use super::loads::read_logs;
 use super::matching;
+use super::readers::whole_readers;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::context::Context;
 use crate::error::Result;
 use crate::files;
+use crate::host::{self, InstalledAgent};
 use crate::library::{self, Folder, Layout, Problem, folder_name};
 use crate::model::{Action, Event, Key, Origin, Owner, State, Step, Version};
-use crate::store::{History, LocalState, PendingPlan, Usage};
+use crate::store::{History, LocalState, MentionCache, PendingPlan, Usage};
 
 /// A snapshot, and all in it that is not stored yet.
 pub struct Observation<'a> {
     pub snapshot: Snapshot<'a>,
     pub changes: Vec<OutsideChange>,
     pub cache: Option<ScanCache>,
+    pub mentions: Option<MentionCache>,
 }
 
 pub struct OutsideChange {
@@ -88,7 +91,9 @@ impl<'a> Observation<'a> {
 fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Result<Observation<'a>> {
     let store = library.store(context);
     let host = library.open_host(context);
-    let layout = host.layout();
+    let layout = library.layout(context);
+    let agents = if reach == Reach::Machine { InstalledAgent::all(&context.dirs) } else { Vec::new() };
+    let (readers, agents) = whole_readers(context, library, agents);
     let history = History::open(&store.history())?;
     let mut known = history.as_ref().map(History::latest).transpose()?.unwrap_or_default();
     let head = history.as_ref().map(History::head).transpose()?.flatten();
@@ -109,6 +114,7 @@ fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Resu
     let mut observation = Observation {
         cache: cache.successor(&scanned),
         changes: Vec::new(),
+        mentions: None,
         snapshot: Snapshot {
             context,
             library,
@@ -123,32 +129,40 @@ fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Resu
             taken: archive_entries(library),
             problems: scan.problems.iter().map(|problem| problem.error.clone()).collect(),
             misspelt: scan.misspelt,
-            view: host.view(),
+            readers,
+            other_agents: Vec::new(),
+            plugins: host::plugins(library.host, &library.root, &context.dirs),
+            installs: HashMap::new(),
+            notices: Vec::new(),
             host,
             history,
         },
     };
+    observation.snapshot.add_installs();
     observation.add_scanned(scanned.into_iter().zip(keys), &known, &layout)?;
     observation.add_unseen(known, &scan.problems);
     observation.snapshot.sort_skills();
-    observation.add_use(reach)?;
+    observation.add_use(&reach, agents)?;
     observation.snapshot.assess();
+    if reach == Reach::Machine {
+        observation.snapshot.note_cut_descriptions();
+    }
     Ok(observation)
 }
 
 impl Observation<'_> {
-    fn add_use(&mut self, reach: Reach) -> Result<()> {
+    fn add_use(&mut self, reach: &Reach, agents: Vec<AgentFolders>) -> Result<()> {
         let snapshot = &mut self.snapshot;
-        if reach == Reach::Machine {
-            let faults = read_logs(snapshot.context, &*snapshot.host);
-            snapshot.view.blind_spots.extend(faults);
+        if *reach == Reach::Machine {
+            let neighbours = snapshot.neighbours(&agents);
+            snapshot.add_links(&neighbours, agents);
+            snapshot.add_references();
+            self.mentions = snapshot.add_mentions(&neighbours);
+            snapshot.read_logs();
         }
         let first_seen =
             |action| self.changes.iter().filter(move |it| it.change.0 == action).map(|it| &it.key);
         snapshot.unstored_events = collect_usage(snapshot, &first_seen(Action::Create).collect())?;
-        if reach == Reach::Machine {
-            snapshot.add_cross_library_links();
-        }
         // A use in a transcript is a record too, so the first run does not start that skill's clock again.
         for key in first_seen(Action::Adopt) {
             let record = &mut snapshot.skills[snapshot.positions[key]].record;
@@ -173,12 +187,19 @@ impl Observation<'_> {
         let has_begun = snapshot.history.as_ref().map(History::head).transpose()?.flatten().is_some();
         let last_observed = has_begun.then(|| snapshot.state.last_observed.unwrap_or(now));
         let mut minted = HashSet::new();
+        let plugins: Vec<_> = snapshot.plugins.iter().cloned().map(std::sync::Arc::new).collect();
         for (seen, key) in scanned {
             snapshot.problems.extend(seen.problem.clone());
             let before = key.as_ref().and_then(|key| known.get(key));
             let Some(content) = seen.content.or(before.map(|before| before.content)) else { continue };
+            let plugin = plugins.iter().find(|plugin| plugin.contains(seen.folder.path.as_ref())).cloned();
             let key = key.unwrap_or_else(|| {
-                Key::mint(&seen.folder.path, |key| known.contains_key(key) || minted.contains(key))
+                // A plugin's path changes with each version, and its use has to stay.
+                let stable =
+                    plugin.as_ref().map(|it| format!("{}/{}", it.id, folder_name(&seen.folder.path)));
+                Key::mint(stable.as_ref().unwrap_or(&seen.folder.path), |key| {
+                    known.contains_key(key) || minted.contains(key)
+                })
             });
             let home = before.map_or(matching::home_of(&seen), |before| &before.record.path);
             let names = [matching::name_of(&seen), folder_name(home), home];
@@ -186,12 +207,13 @@ impl Observation<'_> {
             let (record, change) = match before {
                 Some(before) => changes::next_record(before, &seen, snapshot.history.as_ref(), now),
                 None => {
+                    let view = &snapshot.readers[0].view;
                     let sight = FirstSight {
                         now,
                         last_observed,
-                        host_record: names[usize::from(snapshot.view.goes_by_folder)..]
+                        host_record: names[usize::from(view.goes_by_folder)..]
                             .iter()
-                            .find_map(|name| snapshot.view.records.get(*name)),
+                            .find_map(|name| view.records.get(*name)),
                         installed: owner.is_some(),
                     };
                     minted.insert(key.clone());
@@ -199,6 +221,11 @@ impl Observation<'_> {
                     (record, Some(change).filter(|_| !seen.folder.is_external()))
                 }
             };
+            let uninstall = names
+                .iter()
+                .find_map(|name| snapshot.installs.get(*name))
+                .filter(|_| owner == Some(Owner::Installer))
+                .cloned();
             let has_new_content = before.is_none_or(|before| before.content != content);
             self.changes.extend(change.map(|change| OutsideChange {
                 key: key.clone(),
@@ -216,6 +243,8 @@ impl Observation<'_> {
                 unversioned: seen.unversioned,
                 unreadable: seen.problem.is_some(),
                 owner,
+                plugin,
+                uninstall,
                 ..Skill::default()
             });
         }
@@ -256,8 +285,9 @@ impl Snapshot<'_> {
         if layout.external.iter().any(|external| dir.starts_with(external)) {
             return Some(Owner::External);
         }
-        let is_marked = || layout.install_marks.iter().any(|mark| dir.join(mark).exists());
-        let listed = names.iter().filter_map(|name| self.view.owners.get(*name)).max().copied();
+        let is_marked =
+            || self.readers.iter().flat_map(|it| it.layout.install_marks).any(|mark| dir.join(mark).exists());
+        let listed = names.iter().filter_map(|name| self.listed_owner(name)).max();
         listed.or_else(|| is_marked().then_some(Owner::Installer))
     }
 }

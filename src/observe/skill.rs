@@ -1,13 +1,16 @@
 //! Everything that is known about one skill.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::host::{Plugin, Reference};
 use crate::library::{self, Folder};
 use crate::model::{
     Action, Activity, Authority, Decision, Id, Key, Owner, Protection, Record, State, Step, Subject, Version,
 };
 use crate::skill::Summary;
+use crate::time::Time;
 
 #[derive(Debug, Clone, Default)]
 pub struct Skill {
@@ -25,6 +28,20 @@ pub struct Skill {
     pub unversioned: Vec<PathBuf>,
     pub unreadable: bool,
     pub owner: Option<Owner>,
+    pub plugin: Option<Arc<Plugin>>,
+    /// The installer's own command to remove it.
+    pub uninstall: Option<String>,
+    /// The jobs, settings and scripts that name it.
+    pub references: Vec<Reference>,
+    pub unreadable_references: Vec<String>,
+    /// What other skills' files say of it, each with that skill if it is in this library.
+    pub mentions: Vec<(Option<Key>, Protection)>,
+    /// Why it may be in use without the curator seeing it.
+    pub unseen_use: Option<String>,
+    /// Until when it may have been, and why.
+    pub unseen_until: Option<(Time, String)>,
+    /// An agent that does not show its description to the model.
+    pub cut_by: Option<&'static str>,
     /// The skills whose use counts as its own: itself, those inside it and those merged into it.
     pub pool: Vec<Key>,
     pub activity: Activity,
@@ -67,6 +84,14 @@ impl Skill {
         [self.name(), self.folder_name(), &self.record.path]
     }
 
+    /// The names of a plugin's skill, such as `kit:demo`.
+    pub fn prefixed_names(&self) -> Vec<String> {
+        let names = |plugin: &Arc<Plugin>| {
+            [self.name(), self.folder_name()].map(|it| format!("{}:{it}", plugin.name()))
+        };
+        self.plugin.iter().flat_map(names).collect()
+    }
+
     pub fn folder_name(&self) -> &str {
         library::folder_name(&self.record.path)
     }
@@ -75,7 +100,7 @@ impl Skill {
     pub fn require_editable(&self, force: bool) -> Result<()> {
         let stops = |protection: &&Protection| match protection {
             Protection::Owned(_) => protection.stops(Authority::Owner { force }),
-            Protection::Unreadable | Protection::BehindLink(_) => true,
+            Protection::Unreadable | Protection::InPlugin(_) | Protection::BehindLink(_) => true,
             _ => false,
         };
         let refusal = |what: &dyn std::fmt::Display| {

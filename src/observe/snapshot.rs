@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::libraries::Library;
+use super::reader::Reader;
 use super::skill::Skill;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::host::{Host, View};
-use crate::model::{Event, Key, Tallies};
+use crate::host::{Host, InstalledAgent, Plugin};
+use crate::model::{Event, Key, Owner, Tallies};
 use crate::store::{History, LocalState, Store, Usage};
 
 pub struct Snapshot<'a> {
@@ -24,7 +25,15 @@ pub struct Snapshot<'a> {
     pub(super) taken: HashSet<String>,
     pub(super) misspelt: Vec<Error>,
     pub(super) host: Box<dyn Host>,
-    pub(super) view: View,
+    /// The first is the library's own host.
+    pub(super) readers: Vec<Reader>,
+    /// The agents on this machine that load none of its skills.
+    pub(super) other_agents: Vec<InstalledAgent>,
+    pub plugins: Vec<Plugin>,
+    /// The folders that an installer made, each with the command that removes it.
+    pub(super) installs: HashMap<String, String>,
+    /// Files of its readers that could not be read, and that do not stop a run.
+    pub(super) notices: Vec<Error>,
     pub(super) tallies: Tallies,
     /// What the tallies have and the usage store does not yet.
     pub(super) unstored_events: Vec<Event>,
@@ -57,17 +66,18 @@ impl<'a> Snapshot<'a> {
 
     /// Fails if one of the host's files is damaged, since it may be what protects a skill.
     pub fn require_readable_host(&self) -> Result<()> {
-        self.view.damage.first().cloned().map_or(Ok(()), Err)
+        self.damage().first().cloned().map_or(Ok(()), Err)
     }
 
     /// Records of use that can no longer be read.
-    pub fn unreadable_logs(&self) -> &[Error] {
-        &self.view.blind_spots
+    pub fn unreadable_logs(&self) -> impl Iterator<Item = &Error> {
+        let damaged = self.readers.iter().map(|it| &it.coverage).filter(|it| it.is_damaged && !it.is_waived);
+        damaged.filter_map(|it| it.problem.as_ref()).filter(|it| !self.damage().contains(it))
     }
 
     /// All that could not be read.
     pub fn faults(&self) -> impl Iterator<Item = &Error> {
-        self.problems.iter().chain(&self.view.damage).chain(&self.view.blind_spots)
+        self.problems.iter().chain(self.damage()).chain(self.unreadable_logs())
     }
 
     /// Every event on record, oldest first.
@@ -78,9 +88,14 @@ impl<'a> Snapshot<'a> {
         Ok(events)
     }
 
-    /// Whether an installer finder the skill, even one that is no longer on disk.
+    /// Whether an installer owns the skill, even one that is no longer on disk.
     pub fn has_owner(&self, skill: &Skill) -> bool {
-        skill.owner.is_some() || skill.aliases().iter().any(|alias| self.view.owners.contains_key(*alias))
+        skill.owner.is_some() || skill.aliases().iter().any(|alias| self.listed_owner(alias).is_some())
+    }
+
+    pub(super) fn listed_owner(&self, name: &str) -> Option<Owner> {
+        let by_hosts = self.readers.iter().filter_map(|reader| reader.view.owners.get(name).copied());
+        by_hosts.chain(self.installs.contains_key(name).then_some(Owner::Installer)).max()
     }
 
     pub fn tallies(&self) -> &Tallies {
@@ -88,7 +103,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn damage(&self) -> &[Error] {
-        &self.view.damage
+        &self.readers[0].view.damage
     }
 
     pub fn is_taken(&self, path: &str) -> bool {

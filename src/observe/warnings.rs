@@ -11,7 +11,15 @@ use crate::store::{History, Journal, Store, Usage};
 
 impl Snapshot<'_> {
     pub fn warnings(&self) -> Vec<Error> {
-        [self.live_and_archived(), self.misspelt.clone(), self.newer_entries(), self.left_behind()].concat()
+        [
+            self.broken_references(),
+            self.notices.clone(),
+            self.live_and_archived(),
+            self.misspelt.clone(),
+            self.newer_entries(),
+            self.left_behind(),
+        ]
+        .concat()
     }
 
     fn live_and_archived(&self) -> Vec<Error> {

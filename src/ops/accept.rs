@@ -6,7 +6,8 @@ use super::archive::ArchivePlaces;
 use super::edit::{edit_file, edit_step};
 use super::merge::Merge;
 use crate::error::{Error, Result};
-use crate::model::{Action, Decision, Files, Plan, Proposal, Proposed, Record, newer_kind};
+use crate::host::Plugin;
+use crate::model::{Action, Decision, Files, Plan, Proposal, Proposed, Record, SettingChange, newer_kind};
 use crate::observe::{Snapshot, diff_files};
 use crate::skill::{Document, FILE_NAME};
 
@@ -16,6 +17,7 @@ pub fn accept(snapshot: &Snapshot, proposals: &[&Proposal], force: bool) -> Resu
     for proposal in proposals {
         let part = plan_of(snapshot, proposal, &mut places)?;
         plan.steps.extend(part.steps);
+        plan.settings.extend(part.settings);
         plan.notes.extend(part.notes);
     }
     Ok(plan)
@@ -36,7 +38,16 @@ pub fn reject(snapshot: &Snapshot, proposals: &[&Proposal], why: Option<&str>) -
             (skills.first()?, format!("rejected the proposal to {}{why}", proposal.summary));
         Some(first.step(Action::Reject, reason, first.record_with(rejection)))
     };
-    Ok(Plan::requested(proposals.iter().filter_map(step).collect(), false))
+    // The skills of a plugin have no record.
+    let (mut steps, mut settings) = (Vec::new(), Vec::new());
+    for proposal in proposals {
+        if let Proposed::UnusedPlugin { plugin } = &proposal.change {
+            settings.push(SettingChange::KeepPlugin { id: plugin.clone(), is_kept: true });
+        } else {
+            steps.extend(step(proposal));
+        }
+    }
+    Ok(Plan { settings, ..Plan::requested(steps, false) })
 }
 
 /// What accepting would change in the first subject's files, as a unified diff.
@@ -92,6 +103,14 @@ fn plan_of(snapshot: &Snapshot, proposal: &Proposal, places: &mut ArchivePlaces)
                 format!("routing will {}", proposal.summary),
                 first.record_with(rule),
             )
+        }
+        Proposed::UnusedPlugin { plugin } => {
+            let turn_off = |it: &Plugin| {
+                let (file, keys) = it.switch.clone();
+                SettingChange::Plugin { id: it.id.clone(), file, keys, enabled: false }
+            };
+            let settings = snapshot.plugins.iter().filter(|it| it.id == *plugin).map(turn_off).collect();
+            return Ok(Plan { settings, ..Plan::requested(Vec::new(), false) });
         }
         Proposed::Newer(entry) => return Err(newer_kind(&format!("proposal {}", proposal.id), &entry.kind)),
     };

@@ -2,13 +2,16 @@
 
 use super::archive::ArchivePlaces;
 use crate::error::{Error, Result};
-use crate::model::{Action, Actor, Entry, Files, Id, Plan, Record, State, Step, Version};
+use crate::model::{Action, Actor, Entry, Files, Id, Plan, Record, SettingChange, State, Step, Version};
 use crate::observe::{Skill, Snapshot};
 use crate::store::{History, Side};
 
 pub fn undo(snapshot: &Snapshot, id: Option<&str>, force: bool) -> Result<Plan> {
     let log = format!("`{}` shows what was done", snapshot.library.command(&["log"]));
-    let entries = match (snapshot.undoable(id)?, id) {
+    let (undoes, settings) = snapshot.undoable_settings(id)?.unzip();
+    let settings: Vec<_> = settings.into_iter().flatten().rev().map(SettingChange::reversed).collect();
+    let entries = match (snapshot.undoable(id.or(undoes.as_deref()))?, id) {
+        (entries, _) if !settings.is_empty() => entries.unwrap_or_default(),
         (Some(entries), _) if !entries.is_empty() => entries,
         (Some(_), _) => return Err(Error::new("that has already been undone").with_hint(log)),
         (None, Some(id)) => return Err(Error::new(format!("no change has the id `{id}`")).with_hint(log)),
@@ -22,7 +25,7 @@ pub fn undo(snapshot: &Snapshot, id: Option<&str>, force: bool) -> Result<Plan> 
     }
     // Skills come back before the one that had taken over their work is changed.
     steps.sort_by_key(Step::changes_content);
-    Ok(Plan::requested(steps, force))
+    Ok(Plan { settings, undoes, ..Plan::requested(steps, force) })
 }
 
 /// Takes back what one commit did, and keeps whatever has been done to the skill since.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::versioning::Stored;
-use crate::model::{Id, Key, Proposal, Step};
+use crate::host::SkillMentions;
+use crate::model::{Id, Key, Proposal, SettingChange, Step};
 use crate::time::Time;
 
 /// What has to be remembered about a library on this machine, and is no part of its history.
@@ -31,6 +32,12 @@ pub struct LocalState {
     /// The skills that the host has on record as on demand.
     #[serde(rename = "tiers_told")]
     pub tiers_copied: BTreeSet<Key>,
+    /// When the logs of all its readers were last read.
+    pub logs_read: Option<Time>,
+    /// For a reader that deleted chats before they were read, the time from which none is missing.
+    pub lost_until: BTreeMap<String, Time>,
+    /// When each enabled plugin was first seen.
+    pub plugins_seen: BTreeMap<String, Time>,
 }
 
 impl Stored for LocalState {
@@ -78,4 +85,43 @@ pub struct PendingPlan {
 
 impl Stored for PendingPlan {
     const FILE: &str = "plan.json";
+}
+
+/// What each skill's files name, by folder, with the stamp that the files had. It only saves time.
+#[derive(Default, Serialize, Deserialize)]
+pub struct MentionCache {
+    pub folders: BTreeMap<String, (u64, SkillMentions)>,
+}
+
+impl Stored for MentionCache {
+    const FILE: &str = "mentions.json";
+}
+
+/// The changes that were made to the agents' own files, oldest first.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SettingsLog {
+    pub entries: Vec<SettingsEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SettingsEntry {
+    pub operation: String,
+    pub undoes: Option<String>,
+    pub changes: Vec<SettingChange>,
+}
+
+impl Stored for SettingsLog {
+    const FILE: &str = "settings.json";
+}
+
+impl SettingsLog {
+    /// The entries that have not been undone, newest first.
+    pub fn in_force(self) -> impl Iterator<Item = SettingsEntry> {
+        let mut undone = BTreeSet::new();
+        self.entries.into_iter().rev().filter(move |entry| {
+            let is_in_force = !undone.contains(&entry.operation);
+            undone.extend(entry.undoes.clone().filter(|_| is_in_force));
+            is_in_force
+        })
+    }
 }

@@ -9,17 +9,33 @@ use rusqlite::{Row, params};
 use super::database::Database;
 use crate::error::Result;
 use crate::files;
+use crate::host::{Bookmark, Bookmarks, HostKind, Load};
 use crate::model::Kind;
 
 /// A skill counts once a day in each session, which is what lets a hook and a transcript agree.
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL,
                         day INTEGER NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL, kind TEXT NOT NULL,
                         time INTEGER NOT NULL, total INTEGER NOT NULL,
                         UNIQUE (host, session, day, name, path, kind));
     CREATE TABLE bookmarks (log TEXT NOT NULL, file TEXT NOT NULL, stamp INTEGER NOT NULL,
                             offset INTEGER NOT NULL, tail INTEGER NOT NULL,
-                            PRIMARY KEY (log, file)) WITHOUT ROWID;"];
+                            PRIMARY KEY (log, file)) WITHOUT ROWID;",
+    // Every path in a skill counts now, so the logs are read once more.
+    "
+    CREATE TABLE new_loads (id INTEGER PRIMARY KEY, host TEXT NOT NULL, session TEXT NOT NULL,
+                            day INTEGER NOT NULL, name TEXT NOT NULL, path TEXT NOT NULL,
+                            kind TEXT NOT NULL, time INTEGER NOT NULL, total INTEGER NOT NULL,
+                            route TEXT NOT NULL DEFAULT '', entry TEXT NOT NULL DEFAULT '',
+                            batch INTEGER NOT NULL DEFAULT 0, source TEXT NOT NULL DEFAULT '',
+                            UNIQUE (host, session, day, name, path, kind, route, entry, batch, source));
+    INSERT INTO new_loads (id, host, session, day, name, path, kind, time, total)
+        SELECT id, host, session, day, name, path, kind, time, total FROM loads;
+    DROP TABLE loads;
+    ALTER TABLE new_loads RENAME TO loads;
+    DELETE FROM bookmarks;",
+];
 
 pub struct Journal {
     database: Database,
@@ -42,14 +58,20 @@ impl Journal {
         self.database.write(|connection| {
             // Numbers start at the real time, so that a journal that was started again is not taken as read.
             let mut insert = connection.prepare(
-                "INSERT OR IGNORE INTO loads (id, host, session, day, name, path, kind, time, total) VALUES (
-                     (SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads),
-                     ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO loads
+                     (id, host, session, day, name, path, kind, time, total, route, entry, batch, source)
+                 VALUES ((SELECT coalesce(max(id) + 1, unixepoch() * 1000000) FROM loads),
+                     ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
-            for load @ Load { host, session, time, kind, name, path, total } in loads {
+            for load @ Load { host, session, time, kind, name, path, total, route, entry, batch, source } in
+                loads
+            {
                 let (host, path, kind) = (host.to_string(), path.to_string_lossy(), kind.to_string());
-                let time = time.timestamp();
-                insert.execute(params![host, session, load.day(), name, path, kind, time, total])?;
+                let (day, time, batch, source) =
+                    (load.day(), time.timestamp(), batch.cast_signed(), source.to_string_lossy());
+                insert.execute(params![
+                    host, session, day, name, path, kind, time, total, route, entry, batch, source
+                ])?;
             }
             Ok(())
         })
@@ -57,7 +79,8 @@ impl Journal {
 
     /// The loads after number `read`, with the earlier ones of the same sessions and days. Oldest first.
     pub fn since(&self, read: i64) -> Result<Vec<(i64, Load)>> {
-        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads
+        let query = "SELECT id, host, session, time, kind, name, path, total, route, entry, batch, source
+                     FROM loads
                      WHERE (host, session, day) IN (SELECT host, session, day FROM loads WHERE id > ?1)
                      ORDER BY id";
         let rows: Vec<_> =
@@ -123,8 +146,10 @@ fn numbered_load(row: &Row) -> rusqlite::Result<Option<(i64, Load)>> {
         name: text("name")?,
         path: text("path")?.into(),
         total: row.get("total")?,
+        route: text("route")?,
+        entry: text("entry")?,
+        batch: row.get::<_, i64>("batch")?.cast_unsigned(),
+        source: text("source")?.into(),
     };
     Ok(Some((row.get("id")?, load)))
 }
-
-use crate::host::{Bookmark, Bookmarks, HostKind, Load};

@@ -11,7 +11,7 @@ mod sync_state;
 mod usage;
 mod versioning;
 
-pub use documents::{LocalState, PendingPlan, ProposalFile};
+pub use documents::{LocalState, MentionCache, PendingPlan, ProposalFile, SettingsEntry, SettingsLog};
 pub use folder::Store;
 pub use history::{Batch, Failure, History, Remote, Side, stored_document};
 pub use journal::Journal;

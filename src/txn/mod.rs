@@ -16,6 +16,7 @@ mod nested;
 mod outside;
 mod recover;
 mod rewrite;
+mod settings;
 mod transaction;
 mod validate;
 

@@ -8,13 +8,14 @@ use super::effect::Disk;
 use super::host_update::host_updates;
 use super::outside::commit_outside_changes;
 use super::recover::recover;
+use super::settings;
 use super::validate::validate;
 use crate::context::Context;
 use crate::error::Result;
 use crate::library;
-use crate::model::{Action, Applied, Note, Plan, Proposal};
+use crate::model::{Action, Applied, Note, Plan, Proposal, SettingChange};
 use crate::observe::{Library, Observation, Snapshot};
-use crate::store::{History, LocalState, ProposalFile, Store, Usage};
+use crate::store::{History, LocalState, ProposalFile, SettingsEntry, SettingsLog, Store, Usage};
 
 /// While one exists, no other command writes to the library, and history matches the snapshot.
 pub struct Transaction<'a> {
@@ -51,10 +52,15 @@ impl<'a> Transaction<'a> {
         let (events, journal_read) = observation.take_events();
         Usage::create(&store.usage())?.record_collected(&events, journal_read)?;
         observation.cache.iter().try_for_each(|cache| store.save(cache))?;
+        observation.mentions.iter().try_for_each(|cache| store.save(cache))?;
 
         let Observation { snapshot, .. } = observation;
+        let mut observed = snapshot.state.clone();
+        snapshot.note_coverage(&mut observed);
+        snapshot.note_plugins(&mut observed);
         let mut transaction = Self { state: snapshot.state.clone(), snapshot, history, outside, _lock: lock };
         transaction.update_state(|state| {
+            *state = observed;
             state.root = library.real_root().to_string_lossy().into_owned();
             state.given_root = library.root.to_string_lossy().into_owned();
             state.last_observed = Some(context.now);
@@ -73,7 +79,7 @@ impl<'a> Transaction<'a> {
     /// Validates, applies and commits a plan, and updates the host. The transaction that it returns has
     /// the new snapshot.
     pub fn commit(mut self, plan: Plan) -> Result<(Self, Applied)> {
-        let (authority, is_independent) = (plan.authority, plan.is_independent);
+        let (authority, is_independent, undoes) = (plan.authority, plan.is_independent, plan.undoes.clone());
         let mut applied = validate(&self.snapshot, Some(&self.history), plan)?;
         // Taking the host's pin for our own copy is what makes the update clear it.
         let unpinned = applied.done.iter().filter(|step| step.note().action == Action::Unpin);
@@ -83,6 +89,11 @@ impl<'a> Transaction<'a> {
         Execution { snapshot: &self.snapshot, disk, authority, is_independent }.run(&mut applied)?;
         if applied.failures().next().is_some() {
             applied.notes.clear();
+            applied.settings.clear();
+        }
+        if let Err(error) = self.change_settings(&applied.settings, undoes) {
+            applied.settings.clear();
+            applied.errors.push(error);
         }
         self.snapshot = self.snapshot.after(&applied.done, self.state.clone());
         applied.errors.extend(self.update_host().err());
@@ -120,7 +131,24 @@ impl<'a> Transaction<'a> {
         self.save_proposals(&file).map(|()| proposals)
     }
 
+    /// They are on record before they are made, so that `undo` can take back whatever part was made.
+    fn change_settings(&self, changes: &[SettingChange], undoes: Option<String>) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let (store, operation) = (&self.snapshot.store, self.snapshot.context.operation.clone());
+        let mut log = store.load::<SettingsLog>()?.unwrap_or_default();
+        log.entries.push(SettingsEntry { operation, undoes, changes: changes.to_vec() });
+        store.save(&log)?;
+        changes.iter().try_for_each(settings::apply)
+    }
+
     fn update_host(&mut self) -> Result<()> {
+        for reader in self.snapshot.readers() {
+            // `doctor` says so for as long as an archived skill is still loaded.
+            let hidden = reader.agent.hide_archived(&self.snapshot.context.dirs);
+            hidden.unwrap_or_else(|error| tracing::debug!("{error}"));
+        }
         let (updates, pins) = host_updates(&self.snapshot);
         // Noted before a pin is set and forgotten after it is cleared, so that a crash in between
         // cannot make our copy look like the host's own.

@@ -9,7 +9,7 @@ use super::nested::add_nested_steps;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::library::{self, archive};
-use crate::model::{Action, Applied, Authority, Files, Plan, Protection, Step};
+use crate::model::{Action, Applied, Authority, Files, Plan, Protection, SettingChange, Step};
 use crate::observe::{Prefer, Skill, Snapshot};
 use crate::store::History;
 
@@ -19,11 +19,18 @@ pub fn validate(snapshot: &Snapshot, history: Option<&History>, plan: Plan) -> R
     let keepers = plan.steps.iter().filter_map(|step| step.after().record.absorbed_into.as_ref());
     let involved = plan.steps.iter().map(Step::key).chain(keepers).filter_map(|key| snapshot.skill(key));
     let involved = involved.flat_map(Skill::aliases).collect();
-    let validator =
-        Validator { snapshot, history, authority: plan.authority, is_foreign: plan.is_foreign, involved };
+    plan.settings.iter().try_for_each(super::settings::check)?;
+    let validator = Validator {
+        snapshot,
+        history,
+        authority: plan.authority,
+        is_foreign: plan.is_foreign,
+        involved,
+        settings: &plan.settings,
+    };
 
     let nested = add_nested_steps(snapshot, plan.steps).into_iter();
-    let mut checked = Applied { notes: plan.notes, ..Applied::default() };
+    let mut checked = Applied { notes: plan.notes, settings: plan.settings.clone(), ..Applied::default() };
     for step in nested.map(|step| step.in_operation(&snapshot.context.operation)) {
         let is_inside = |(outer, _): &(Step, Error)| {
             library::below(step.before().record.shown_path(), outer.before().record.shown_path()).is_some()
@@ -45,6 +52,7 @@ struct Validator<'a> {
     is_foreign: bool,
     /// The names of the skills that the plan is about. They do not protect each other.
     involved: HashSet<&'a str>,
+    settings: &'a [SettingChange],
 }
 
 impl Validator<'_> {
@@ -66,6 +74,10 @@ impl Validator<'_> {
         self.authority == Authority::Owner { force: true }
     }
 
+    fn is_repointed(&self, protection: &Protection) -> bool {
+        matches!(protection, Protection::Referenced(by) if self.settings.iter().any(|it| it.repoints(by)))
+    }
+
     fn require_editable(&self, skill: &Skill, step: &Step) -> Result<()> {
         if step.note().action.writes_new_text() {
             skill.require_editable(self.is_forced())?;
@@ -85,6 +97,7 @@ impl Validator<'_> {
         let is_merged = step.note().action == Action::Absorb;
         let stops = |protection: &&Protection| match protection.other_skill() {
             Some(other) if self.involved.contains(other) => false,
+            _ if self.is_repointed(protection) => false,
             // The pin passes to the skill that takes over.
             _ if is_merged && matches!(protection, Protection::Pinned(_)) => !self.is_forced(),
             _ => protection.stops(self.authority),
@@ -98,6 +111,8 @@ impl Validator<'_> {
         } else if matches!(protection, Protection::Pinned(pin) if !pin.is_written()) {
             let handle = self.snapshot.handle(skill, Prefer::Live);
             format!("run `{}` first", self.snapshot.library.command(&["unpin", handle]))
+        } else if is_merged && self.settings.is_empty() && matches!(protection, Protection::Referenced(_)) {
+            "pass `--repoint` to make it name the other skill, or `--force` to leave it as it is".to_owned()
         } else {
             format!(
                 "change that first{}",

@@ -93,7 +93,7 @@ fn a_missing_name_or_description_is_fatal_and_fails_only_a_strict_audit() {
 #[test]
 fn triggers_may_be_too_narrow_or_too_broad() {
     let many: Vec<_> = (0..21).map(|number| format!("photo{number}")).collect();
-    for (triggers, fault) in [("resize", "narrow"), ("help, task", "any task"), (&many.join(", "), "broad")] {
+    for (triggers, fault) in [("resize", "narrow"), ("help, task", "any task"), (&many.join(", "), "too many")] {
         let world = World::generic();
         says(&world.skill_with("a", "a", &format!("triggers: {triggers}")).findings("weak")[0], &[fault]);
     }

@@ -126,13 +126,10 @@ fn a_host_without_hooks_is_pointed_to_mcp() {
 fn doctor_names_the_command_that_fixes_each_fault() {
     let world = World::hermes();
     let found = problems(world.skill("a")).join("\n");
-    says(
-        found,
-        &["no use has ever", "schedule --install", "connect hermes --write", "enabled false", "curator run"],
-    );
+    says(found, &["schedule --install", "connect hermes --write", "enabled false"]);
     world.json_exiting(1, "doctor --strict");
     connect(world.write("../config.yaml", "curator:\n  enabled: false\n"), "hermes --write");
-    says(problem(&world, "hooks"), &["never fired", "approve"]);
+    says(world.text("doctor"), &["wait  hooks", "approve"]);
     let used =
         json!({"hook_event_name": "post_tool_call", "tool_name": "skill_view", "tool_input": {"name": "a"}});
     hook(&world, "hermes", used);
@@ -150,14 +147,27 @@ fn doctor_sees_that_all_hooks_are_switched_off() {
 }
 
 #[test]
-fn doctor_reports_a_broken_source_a_failed_hook_and_a_silent_timer() {
+fn doctor_reports_a_broken_source_a_failed_hook_and_a_paused_timer() {
     let world = World::claude();
     connect(world.skill("a").write("~/.claude.json", "{"), "claude --write");
     Reply::given(&mut world.write("~/.config/systemd/user/curator.timer", "").unrooted("hook claude"), "{");
     world.text("init");
     says(problem(&world, "usage"), &[".claude.json"]);
     says(problem(&world, "hooks"), &["a call failed", "hook-claude.log"]);
-    says(problem(&world, "timer"), &["has not called yet"]);
+    world.text("pause");
+    says(problem(&world, "timer"), &["paused"]);
+}
+
+#[test]
+fn what_has_not_happened_yet_needs_a_fix_only_when_it_is_overdue() {
+    let world = World::claude();
+    connect(world.skill("a").write("~/.config/systemd/user/curator.timer", ""), "claude --write");
+    world.at_time(chrono::Utc::now()).text("init");
+    assert_eq!(problems(&world), NOTHING);
+    says(world.text("doctor --strict"), &["wait  usage", "wait  timer", "wait  hooks"]);
+    world.run("");
+    let late = problems(world.at_time(chrono::Utc::now() + chrono::TimeDelta::days(31))).join("\n");
+    says(late, &["no use has been seen yet", "has not called yet", "have not fired yet"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The source keeps to the layers of docs/architecture.md, and no two files depend on each other.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use petgraph::graphmap::DiGraphMap;
 use regex::Regex;
@@ -37,8 +38,11 @@ fn sources() -> BTreeMap<Module, String> {
 
 /// `a::{b, c::d}` gives `a::b` and `a::c::d`.
 fn paths_in(code: &str) -> Vec<Module> {
-    let (group, path) =
-        (Regex::new(r"((?:\w+::)+)\{([^{}]*)\}").unwrap(), Regex::new(r"\w+(::\w+)+").unwrap());
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [r"((?:[[:word:]]+::)+)\{([^{}]*)\}", r"[[:word:]]+(::[[:word:]]+)+"]
+            .map(|it| Regex::new(it).unwrap())
+    });
+    let [group, path] = &*PATTERNS;
     let mut code = code.to_owned();
     while group.is_match(&code) {
         let spread = |it: &regex::Captures| {
@@ -52,8 +56,13 @@ fn paths_in(code: &str) -> Vec<Module> {
 /// Each module with a module whose items it uses. To pass an item on with `pub use` is not to use it.
 fn imports() -> Vec<(Module, Module)> {
     let (sources, export) = (sources(), Regex::new(r"(?m)^pub(\(\w+\))? use [^;]*;").unwrap());
-    let exports = |code: &str| paths_in(&export.find_iter(code).map(|it| it.as_str()).collect::<String>());
-    let exports: BTreeMap<_, _> = sources.iter().map(|(module, code)| (module, exports(code))).collect();
+    let any_use = Regex::new(r"(?m)^(pub(\(\w+\))? )?use [^;]*;").unwrap();
+    let exports = |module: &Module, code: &str| {
+        let mut paths = paths_in(&any_use.find_iter(code).map(|it| it.as_str()).collect::<String>());
+        paths.retain(|path| sources.contains_key(&[module, &path[..1]].concat()));
+        paths
+    };
+    let exports: BTreeMap<_, _> = sources.iter().map(|(it, code)| (it, exports(it, code))).collect();
     let mut imports = Vec::new();
     for (module, code) in &sources {
         let code = export.replace_all(code, "");

@@ -156,7 +156,7 @@ fn codex_uses_a_skill_by_injecting_or_reading_it_and_not_by_listing_it() {
         ran(format!("cat {}", file(5)), 1),
     ];
     world.skills(6).write(CODEX, payloads.map(codex_row).concat()).on(2).run("");
-    assert_eq!([0, 1, 2, 3, 4, 5].map(|it| world.count(&format!("s0{it}"), "uses")), [1, 1, 1, 0, 0, 0]);
+    assert_eq!([0, 1, 2, 3, 4, 5].map(|it| world.count(&format!("s0{it}"), "uses")), [1, 1, 1, 0, 0, 1]);
 }
 
 #[test]

@@ -25,10 +25,12 @@ def strings(value: Any) -> Iterator[str]:
 
 
 def answers(value: Any, call: Call) -> Iterator[Any]:
-    """The parts of a request that hold the result of a call, in any of the three protocols."""
+    """The parts of a request that hold the result of a call, in any protocol."""
     if isinstance(value, dict):
         if call.id in (value.get("tool_use_id"), value.get("tool_call_id"), value.get("call_id")):
             yield value.get("content") or value.get("output")
+        if call.id in value.get("functionResponse", {}).get("id", ""):
+            yield value["functionResponse"]["response"]
         value = list(value.values())
     if isinstance(value, list):
         for item in value:
@@ -46,6 +48,9 @@ class Agent(Library, ABC):
         self.model = model
         # Whatever traffic a setting fails to switch off goes to the model, which refuses it.
         home.env |= {"HTTP_PROXY": model.url, "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
+        node = shutil.which("node")
+        assert node, "most agents need Node.js"
+        home.env["PATH"] = os.pathsep.join([str(Path(node).parent), home.env["PATH"]])
         self.set_up()
 
     @abstractmethod
@@ -56,6 +61,9 @@ class Agent(Library, ABC):
 
     @abstractmethod
     def shell(self, script: str) -> Call: ...
+
+    @abstractmethod
+    def read(self, file: Path) -> Call: ...
 
     @abstractmethod
     def create(self, name: str, text: str) -> Call: ...
@@ -71,7 +79,7 @@ class Agent(Library, ABC):
 
     def write_settings(self, path: str, text: str) -> None:
         file = self.home.path / path
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
     def curator(self, *args: str) -> Any:
@@ -121,11 +129,14 @@ class Claude(Agent):
     def shell(self, script: str) -> Call:
         return Call("Bash", {"command": script})
 
+    def read(self, file: Path) -> Call:
+        return Call("Read", {"file_path": str(file)})
+
     def create(self, name: str, text: str) -> Call:
         return Call("Write", {"file_path": str(self.file(name)), "content": text})
 
     def rewrite(self, name: str, text: str) -> list[Call]:
-        return [Call("Read", {"file_path": str(self.file(name))}), self.create(name, text)]
+        return [self.read(self.file(name)), self.create(name, text)]
 
     def load(self, name: str) -> Call:
         return Call("Skill", {"skill": name})
@@ -135,9 +146,6 @@ class Codex(Agent):
     host, library, folder, hooks_file = "codex", "agents", ".agents/skills", ".codex/hooks.json"
 
     def set_up(self) -> None:
-        node = shutil.which("node")
-        assert node, "Codex needs Node.js"
-        self.home.env["PATH"] += os.pathsep + str(Path(node).parent)
         settings = f"""
 model_provider = "scripted"
 sandbox_mode = "danger-full-access"  # Its sandbox needs namespaces, which a container may not have.
@@ -161,6 +169,9 @@ model_providers.scripted = {{ name = "scripted", base_url = "{self.model.url}/v1
 
     def shell(self, script: str) -> Call:
         return self.javascript("exec_command", {"cmd": script})
+
+    def read(self, file: Path) -> Call:
+        return self.javascript("exec_command", {"cmd": f"cat {file.name}", "workdir": str(file.parent)})
 
     def create(self, name: str, text: str) -> Call:
         path = self.file(name).relative_to(self.home.path)
@@ -205,6 +216,9 @@ agent: {{environment_probe: false}}
 
     def shell(self, script: str) -> Call:
         return Call("terminal", {"command": script})
+
+    def read(self, file: Path) -> Call:
+        return Call("read_file", {"path": str(file)})
 
     def create(self, name: str, text: str) -> Call:
         return Call("skill_manage", {"action": "create", "name": name, "content": text})

@@ -59,7 +59,7 @@ def responses(call: Call | None) -> list[Json]:
 
 
 def completions(call: Call | None) -> list[Json]:
-    """OpenAI's chat completions, for Hermes."""
+    """OpenAI's chat completions, for Hermes, OpenCode, Copilot CLI and OpenClaw."""
     delta: Json = {"role": "assistant", "content": "Done."}
     if call:
         function = {"name": call.tool, "arguments": json.dumps(call.input)}
@@ -69,7 +69,21 @@ def completions(call: Call | None) -> list[Json]:
     return [{"id": "chat", "object": "chat.completion.chunk", "model": "scripted", "choices": [choice]}]
 
 
-PROTOCOLS = {"/v1/messages": messages, "/v1/responses": responses, "/v1/chat/completions": completions}
+def contents(call: Call | None) -> list[Json]:
+    """Google's streamGenerateContent, for Gemini CLI."""
+    part: Json = {"text": "Done."}
+    if call:
+        part = {"functionCall": {"id": call.id, "name": call.tool, "args": call.input}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": {"promptTokenCount": 1, "totalTokenCount": 2}}]
+
+
+PROTOCOLS = {
+    "/v1/messages": messages,
+    "/v1/responses": responses,
+    "/v1/chat/completions": completions,
+    "streamGenerateContent": contents,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -77,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        protocol = PROTOCOLS.get(urlsplit(self.path).path)
+        protocol = PROTOCOLS.get(urlsplit(self.path).path.split(":")[-1])
         if not protocol:
             return self.send_error(404)
         self.send_response(200)

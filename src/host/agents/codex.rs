@@ -4,19 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{generic, openclaw};
+use super::generic;
 use crate::config::Dirs;
 use crate::host::agent::{Agent, Host};
-use crate::host::hook_settings::{HookSettings, Style};
+use crate::host::hook_settings::HookSettings;
+use crate::host::installer;
 use crate::host::kind::HostKind;
 use crate::host::listing::{Budget, Flaw, Listing, Switch};
-use crate::host::load::Load;
-use crate::host::logs::{Format, Log, Row, Rows};
-use crate::host::view::View;
-use crate::host::{installer, shell};
+use crate::host::logs::{Format, Log, Rows, texts};
+use crate::host::plugin::Plugin;
+use crate::host::recorder::Recorder;
+use crate::host::settings::{entries, read_toml};
 use crate::library::Layout;
-use crate::model::Kind;
-use crate::skill::markdown::link_path;
 
 const KIND: HostKind = HostKind("codex");
 
@@ -28,11 +27,38 @@ pub const AGENT: Agent = Agent {
     project_folders: &[".agents", ".codex"],
     recognises: |root| root.join(".system/.codex-system-skills.marker").exists(),
     variables: &["CODEX_HOME", "XDG_STATE_HOME"],
-    has_skill_tool: false,
+    title: "Codex",
+    shared_folders: &[".agents"],
+    home_variable: Some("CODEX_HOME"),
+    user_files: &[
+        CONFIG,
+        "hooks.json",
+        "AGENTS.md",
+        "AGENTS.override.md",
+        "prompts",
+        "agents",
+        "automations",
+        "rules",
+    ],
+    project_files: &[
+        "AGENTS.md",
+        "AGENTS.override.md",
+        ".codex/config.toml",
+        ".codex/hooks.json",
+        ".codex/agents",
+    ],
     ..Agent::new(KIND, |root, dirs| Box::new(Codex::new(root, dirs)))
 };
 
-const ROLLOUT: Rows = Rows { needle: r"SKILL\.md", types: &["response_item", "event_msg"], loads };
+const CONFIG: &str = "config.toml";
+
+const ROLLOUT: Rows = Rows {
+    needle: r#"_call"|"item_completed"|"exec_command_|_call_(?:begin|end)"|"turn_context"|<skill>"#,
+    types: &["session_meta", "turn_context", "response_item", "event_msg"],
+    other_types: &["compacted"],
+    other_loads,
+    ..Rows::PLAIN
+};
 
 struct Codex {
     root: PathBuf,
@@ -49,16 +75,24 @@ impl Codex {
             dirs: dirs.clone(),
         }
     }
+
+    fn config(&self) -> Value {
+        read_toml(&self.home.join(CONFIG)).unwrap_or_default()
+    }
 }
 
 impl Host for Codex {
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
     fn layout(&self) -> Layout {
         Layout { skips_in_skill: |_| false, deepest: 6, ..generic::LAYOUT }
     }
 
     fn listing(&self) -> Listing {
         Listing {
-            title: "Codex",
+            title: AGENT.title,
             longest_description: Some(0),
             budget: Some(Budget { characters: 8000, skills: usize::MAX, cuts_least_used: false }),
             refuses: &[Flaw::ByteOrderMark, Flaw::NoDescription, Flaw::LinkedFile],
@@ -71,82 +105,69 @@ impl Host for Codex {
         }
     }
 
-    fn view(&self) -> View {
-        let mut view = View::default();
-        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
-        if self.root.ends_with(installer::SHARED) {
-            view.references = view.or_damaged(openclaw::allowlists(&openclaw::usual_state(&self.dirs)));
+    /// They go with the first of the user's libraries that exists, so that they count once.
+    fn plugins(&self) -> Vec<Plugin> {
+        let roots = [self.dirs.home.join(installer::SHARED), self.home.join("skills")];
+        if roots.iter().find(|root| root.is_dir()).unwrap_or(&roots[0]) != &self.root {
+            return Vec::new();
         }
-        view
+        let plugin = |(id, settings): (&String, &Value)| {
+            let (name, market) = id.split_once('@').filter(|_| settings["enabled"] != false)?;
+            let versions = entries(&self.home.join("plugins/cache").join(market).join(name)).ok()?;
+            let folder = versions.into_iter().filter(|it| it.is_dir()).max_by_key(|it| version_order(it))?;
+            let switch = (self.home.join(CONFIG), ["plugins", id, "enabled"].map(str::to_owned).into());
+            Some(Plugin::at(KIND, id, &folder, ".codex-plugin/plugin.json", switch))
+        };
+        self.config()["plugins"].as_object().into_iter().flatten().filter_map(plugin).collect()
+    }
+
+    fn projects(&self) -> Vec<PathBuf> {
+        self.config()["projects"].as_object().into_iter().flatten().map(|(folder, _)| folder.into()).collect()
     }
 
     fn logs(&self) -> Vec<Log> {
-        let log = |folder| Log { host: KIND, path: self.home.join(folder), format: Format::Lines(&ROLLOUT) };
-        let mut logs = Vec::from(["sessions", "archived_sessions"].map(log));
-        if self.root.ends_with(installer::SHARED) {
-            logs.extend(openclaw::logs(&openclaw::usual_state(&self.dirs)));
-        }
-        logs
+        logs(&self.home)
+    }
+
+    fn signs_of_activity(&self) -> Vec<PathBuf> {
+        vec![self.home.join("history.jsonl")]
     }
 
     fn hook_settings(&self) -> Option<HookSettings> {
         Some(HookSettings {
-            host: KIND,
-            file: self.home.join("hooks.json"),
-            style: Style::GroupedJson,
-            events: &[("PreToolUse", "apply_patch|Bash"), ("PostToolUse", "Bash")],
-            prompt_event: "UserPromptSubmit",
-            off_key: None,
+            events: &[("PreToolUse", "apply_patch|Bash"), ("PostToolUse", "")],
+            prompt_event: Some("UserPromptSubmit"),
             approval: Some(
                 "Codex silently skips a hook until you trust it: start `codex` in a terminal and review the \
                  new hooks there.",
             ),
+            ..HookSettings::new(KIND, self.home.join("hooks.json"))
         })
     }
+}
+
+pub fn logs(home: &Path) -> Vec<Log> {
+    ["sessions", "archived_sessions"].map(|it| Log::new(home.join(it), Format::Files(&ROLLOUT))).into()
 }
 
 fn usual_home(dirs: &Dirs) -> PathBuf {
     dirs.variable("CODEX_HOME").unwrap_or_else(|| dirs.home.join(".codex"))
 }
 
-/// Every rollout also holds the catalogue, with the path of each skill. That is no use.
-fn loads(row: &Row) -> Vec<Load> {
-    let payload = &row.value["payload"];
-    let files = match payload["type"].as_str() {
-        Some("message") if payload["role"] == "user" => {
-            Row::blocks(payload).iter().filter_map(injected).collect()
-        }
-        Some("item_completed") => executed(&payload["item"], row.home),
-        Some("exec_command_end") => executed(payload, row.home),
-        Some("function_call") => {
-            let arguments = payload["arguments"].as_str().and_then(|text| serde_json::from_str(text).ok());
-            executed(&arguments.unwrap_or_default(), row.home)
-        }
-        _ => Vec::new(),
-    };
-    files.iter().filter_map(|file| row.blank.of_file(file, Kind::Use)).collect()
+/// The version `local` wins, and then the highest.
+fn version_order(folder: &Path) -> (bool, Vec<u64>) {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    (name == "local", name.split(['.', '-']).map(|part| part.parse().unwrap_or_default()).collect())
 }
 
-/// What `$name` in a prompt brings in.
-fn injected(block: &Value) -> Option<PathBuf> {
-    let (_, rest) = block["text"].as_str()?.strip_prefix("<skill>")?.split_once("<path>")?;
-    Some(rest.split_once("</path>")?.0.into())
-}
-
-/// Codex's own `parsed_cmd` misses `~`, variables and all but one file, so the command is read too.
-fn executed(call: &Value, home: &Path) -> Vec<PathBuf> {
-    if call["exit_code"].as_i64().is_some_and(|code| code != 0) {
-        return Vec::new();
+/// Every rollout also holds the list of skills with their paths, which is no use.
+fn other_loads(row: &Value, recorder: &mut Recorder) {
+    let payload = &row["payload"];
+    for text in texts(payload).filter(|_| payload["role"] == "user") {
+        match text.strip_prefix("<skill>").and_then(|it| it.split_once("<path>")?.1.split_once("</path>")) {
+            Some((path, _)) => recorder.by_path(path, "$ mention"),
+            None if !text.starts_with(['<', '#']) => recorder.prompt(text),
+            None => {}
+        }
     }
-    let folder = call["cwd"].as_str().or(call["workdir"].as_str()).unwrap_or_default();
-    let folder = PathBuf::from(folder.strip_prefix("file://").map_or_else(|| folder.to_owned(), link_path));
-    let command = call.get("cmd").unwrap_or(&call["command"]);
-    let script = match crate::skill::leaves(command).as_slice() {
-        [script] => script.clone(),
-        [_, flag, script] if flag.starts_with('-') && flag.ends_with('c') => script.clone(),
-        words => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
-    };
-    let parsed = call["parsed_cmd"].as_array().into_iter().flatten().filter(|part| part["type"] == "read");
-    let parsed = parsed.filter_map(|part| Some(shell::absolute(part["path"].as_str()?, &folder, home)));
-    parsed.chain(shell::effects(&script, &folder, home).read).collect()
 }

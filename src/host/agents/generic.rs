@@ -1,5 +1,7 @@
 //! Any folder of skills. Use is known from `curator record`, and from any host that reads one by path.
 
+use std::path::Path;
+
 use crate::host::agent::{Agent, Host};
 use crate::host::kind::HostKind;
 use crate::library::Layout;
@@ -21,6 +23,10 @@ pub const LAYOUT: Layout = Layout {
 };
 
 impl Host for Generic {
+    fn home(&self) -> &Path {
+        Path::new("")
+    }
+
     fn layout(&self) -> Layout {
         LAYOUT
     }

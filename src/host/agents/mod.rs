@@ -2,9 +2,13 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
 mod generic;
 mod hermes;
 mod openclaw;
+mod opencode;
 mod workbuddy;
 
 use std::str::FromStr;
@@ -21,7 +25,11 @@ pub const AGENTS: &[Agent] = &[
     codex::AGENT,
     openclaw::AGENT,
     workbuddy::AGENT,
-    hermes::AGENT, // It recognises the most folders, so it comes late.
+    hermes::AGENT,
+    gemini::AGENT,
+    opencode::AGENT,
+    copilot::AGENT,
+    cursor::AGENT,
 ];
 
 impl HostKind {

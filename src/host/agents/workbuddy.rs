@@ -9,21 +9,28 @@ use super::generic;
 use crate::config::Dirs;
 use crate::error::Result;
 use crate::host::agent::{Agent, Host};
-use crate::host::installer;
 use crate::host::kind::HostKind;
 use crate::host::listing::{Listing, Switch};
-use crate::host::load::Load;
-use crate::host::logs::{Format, Log, Row, Rows};
+use crate::host::logs::{Format, Log, Rows};
 use crate::host::settings::{damaged, read_json};
 use crate::host::view::{HostRecord, View};
 use crate::library::Layout;
-use crate::model::Kind;
 use crate::time;
 
 const KIND: HostKind = HostKind("workbuddy");
 
 pub const AGENT: Agent = Agent {
+    title: "WorkBuddy",
     roots,
+    user_files: &["settings.json", "mcp.json", "CODEBUDDY.md", "rules", "agents", "commands", "automations"],
+    project_files: &[
+        "CODEBUDDY.md",
+        "AGENTS.md",
+        ".codebuddy/settings.json",
+        ".codebuddy/agents",
+        ".workbuddy/settings.json",
+    ],
+    skill_tool: Some("Skill"),
     project_folders: &[".workbuddy", ".codebuddy"],
     recognises: |root| root.ends_with(".workbuddy-ai/skills"),
     variables: &["WORKBUDDY_CONFIG_DIR", "CODEBUDDY_CONFIG_DIR"],
@@ -33,12 +40,15 @@ pub const AGENT: Agent = Agent {
 };
 
 const USAGE_LOG: &str = "usage-log.json";
-const TRANSCRIPT: Rows = Rows { needle: r#""Skill"|SKILL\.md"#, types: &["function_call", "message"], loads };
+const TRANSCRIPT: Rows = Rows {
+    needle: r#""function_call""#,
+    types: &["function_call", "message"],
+    skips: &["tool-results", "memory"],
+    ..Rows::PLAIN
+};
 
 struct WorkBuddy {
-    root: PathBuf,
     home: PathBuf,
-    dirs: Dirs,
 }
 
 impl WorkBuddy {
@@ -47,7 +57,7 @@ impl WorkBuddy {
         let is_home = own.join("projects").is_dir() || own.join(USAGE_LOG).exists();
         let product = if own.ends_with(".codebuddy") { "codebuddy" } else { "workbuddy" };
         let home = if is_home { own } else { usual_home(product, dirs) };
-        Self { root: root.to_owned(), home, dirs: dirs.clone() }
+        Self { home }
     }
 
     /// It has dates only, and only recent ones.
@@ -72,23 +82,24 @@ impl WorkBuddy {
 }
 
 impl Host for WorkBuddy {
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
     fn layout(&self) -> Layout {
         Layout { skips_in_skill: |_| false, install_marks: &["_meta.json"], ..generic::LAYOUT }
     }
 
     fn listing(&self) -> Listing {
-        Listing { title: "WorkBuddy", switch: Some(Switch::Frontmatter), ..Listing::default() }
+        Listing { title: AGENT.title, switch: Some(Switch::Frontmatter), ..Listing::default() }
     }
 
     fn view(&self) -> View {
-        let mut view = View::default();
-        view.records = self.usage_log().map_err(|error| view.blind_spots.push(error)).unwrap_or_default();
-        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
-        view
+        View::with_counter(self.home.join(USAGE_LOG), self.usage_log())
     }
 
     fn logs(&self) -> Vec<Log> {
-        vec![Log { host: KIND, path: self.home.join("projects"), format: Format::Lines(&TRANSCRIPT) }]
+        vec![Log::new(self.home.join("projects"), Format::Files(&TRANSCRIPT))]
     }
 }
 
@@ -100,19 +111,4 @@ fn usual_home(product: &str, dirs: &Dirs) -> PathBuf {
 fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
     let root = |product: &str| (product.to_owned(), usual_home(product, dirs).join("skills"));
     ["workbuddy", "workbuddy-ai", "codebuddy"].map(root).into()
-}
-
-fn loads(row: &Row) -> Vec<Load> {
-    let written = &row.value["arguments"];
-    let arguments: Value =
-        written.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(written.clone());
-    let argument = |keys: [&str; 2]| keys.iter().find_map(|key| arguments[key].as_str());
-    let load = match row.value["name"].as_str() {
-        Some("Skill") => argument(["skill", "command"]).and_then(|name| row.blank.named(name, Kind::Use)),
-        Some("Read") => {
-            argument(["file_path", "path"]).and_then(|it| row.blank.of_file(&row.path(it), Kind::View))
-        }
-        _ => None,
-    };
-    load.into_iter().collect()
 }

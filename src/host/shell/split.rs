@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A comment, an operator, or a word with its quotes.
-const TOKEN: &str = r#"(?sx-u) ^ (?:[\ \t\r]|\\\n)*
-    (?: \#(?u:[^\n])* | (?<operator> <<-? | [0-9]?>[>&|]? | [<;&|()\n] )
-      | (?<word> (?u: '[^']*' | "(?:\\.|[^"\\])*" | \\. | [^\ \t\r\n'"\\<>;&|()] )+ ) )"#;
+/// A comment, an operator, a word with its quotes, or a quote that is never closed.
+const TOKEN: &str = r#"(?sx-u) ^ (?: \#(?u:[^\n])* | <<-? | [0-9]?>[>&|]? | [<;&|()\n] | \\\n
+    | (?u: '[^']*' | "(?:\\.|[^"\\])*" | \\[^\n] | [^\ \t\r\n'"\\<>;&|()] )+ | ['"\\] )"#;
 
 #[derive(Default)]
 pub struct Simple {
@@ -18,32 +17,35 @@ pub struct Simple {
     pub input: Option<String>,
 }
 
-/// Stops at a quote that is never closed.
 pub fn commands(mut script: &str) -> Vec<Simple> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN).expect("clippy checks the pattern"));
     let (mut commands, mut current) = (Vec::<Simple>::new(), Simple::default());
     // The commands on this line that await a here-document, each with its closing word.
     let (mut awaiting, mut redirection) = (Vec::<(usize, String)>::new(), "");
-    while let Some(token) = PATTERN.captures(script) {
-        script = &script[token.get_match().end()..];
-        if let Some(word) = token.name("word") {
-            let word = shlex::split(word.as_str()).unwrap_or_default().concat();
-            match std::mem::take(&mut redirection) {
-                "" | "<" => current.words.push(word),
-                "<<" | "<<-" => awaiting.push((commands.len(), word)),
-                ">" | ">>" | ">|" | "1>" => current.output = Some(word),
-                _ => {}
-            }
-        }
-        match token.name("operator").map(|operator| operator.as_str()) {
-            Some(operator) if operator.contains(['<', '>']) => redirection = operator,
-            Some(operator) => {
+    loop {
+        script = script.trim_start_matches([' ', '\t', '\r']);
+        let Some(token) = PATTERN.find(script).map(|token| token.as_str()) else { break };
+        script = &script[token.len()..];
+        match token.as_bytes() {
+            [b'#', ..] | [b'\\', b'\n'] | [b'\'' | b'"' | b'\\'] => {}
+            [b'<' | b'>', ..] | [b'0'..=b'9', b'>', ..] => redirection = token,
+            [b';' | b'&' | b'|' | b'(' | b')' | b'\n'] => {
                 commands.push(std::mem::take(&mut current));
-                for (command, closing) in awaiting.extract_if(.., |_| operator == "\n") {
+                for (command, closing) in awaiting.extract_if(.., |_| token == "\n") {
                     commands[command].input = Some(here_document(&mut script, &closing));
                 }
             }
-            None => {}
+            _ => {
+                let is_quoted = token.contains(['\'', '"', '\\']);
+                let word =
+                    if is_quoted { shlex::split(token).unwrap_or_default().concat() } else { token.into() };
+                match std::mem::take(&mut redirection) {
+                    "" | "<" => current.words.push(word),
+                    "<<" | "<<-" => awaiting.push((commands.len(), word)),
+                    ">" | ">>" | ">|" | "1>" => current.output = Some(word),
+                    _ => {}
+                }
+            }
         }
     }
     commands.push(current);

@@ -34,7 +34,7 @@ struct Extra {
 
 impl Payload {
     fn into_call(self) -> HookCall {
-        HookCall { event: self.event(), session: self.session_id, folder: self.cwd }
+        HookCall { events: Vec::from_iter(self.event()), session: self.session_id, folder: self.cwd }
     }
 
     fn event(&self) -> Option<HookEvent> {
@@ -43,16 +43,15 @@ impl Payload {
             ("pre_tool_call", "skill_manage") if text("action")? == "create" => {
                 HookEvent::WillCreate { name: text("name").unwrap_or_default(), text: text("content")? }
             }
-            ("pre_tool_call", "write_file") => {
-                HookEvent::WillWrite { path: text("path")?, text: text("content")? }
-            }
-            ("pre_tool_call", "terminal") => {
-                HookEvent::WillRun { script: text("command")?, folder: text("workdir") }
-            }
+            ("pre_tool_call", "write_file" | "terminal") => HookEvent::before_tool(&self.tool_input)?,
             ("post_tool_call", "skill_view") => HookEvent::Loaded {
                 name: text("name")?,
+                route: "skill_view".to_owned(),
                 has_failed: self.extra.as_ref().is_some_and(|extra| extra.status == "error"),
             },
+            ("post_tool_call", tool) => {
+                HookEvent::Called { tool: tool.to_owned(), input: self.tool_input.clone() }
+            }
             ("pre_llm_call", _) => {
                 let prompt = self.extra.as_ref()?.user_message.as_str()?;
                 let names_a_skill = prompt.trim_start().starts_with("[IMPORTANT: The user has invoked");

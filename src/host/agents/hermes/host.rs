@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{hooks, ownership, references, sidecar};
 use crate::config::Dirs;
@@ -11,9 +11,10 @@ use crate::error::{Error, Result};
 use crate::host::agent::{Agent, Host};
 use crate::host::agents::generic;
 use crate::host::hook_settings::{HookSettings, Style};
-use crate::host::installer;
 use crate::host::kind::HostKind;
 use crate::host::listing::Listing;
+use crate::host::logs::{Format, Log, Rows, Table};
+use crate::host::references::Collector;
 use crate::host::settings::{read_json, read_yaml};
 use crate::host::update::HostUpdate;
 use crate::host::view::View;
@@ -45,10 +46,26 @@ pub const AGENT: Agent = Agent {
     roots,
     recognises,
     variables: &["HERMES_HOME"],
+    title: "Hermes",
+    home_variable: Some("HERMES_HOME"),
+    user_files: &["config.yaml", "SOUL.md", "AGENTS.md", "BOOT.md", "hooks", ".env"],
+    project_files: &[".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md"],
+    skill_tool: Some("skill_view"),
     has_profiles: true,
+    has_sandbox: true,
     protocol: hooks::PROTOCOL,
     ..Agent::new(KIND, |root, dirs| Box::new(Hermes::new(root, dirs)))
 };
+
+/// Its counter misses a skill's script that is run without the skill being loaded.
+const MESSAGES: [Table; 1] = [Table {
+    name: "messages",
+    time: "timestamp",
+    content: &["tool_calls"],
+    folders: Some("SELECT id, cwd FROM sessions"),
+    is_required: false,
+    rows: &Rows { needle: "arguments", ..Rows::PLAIN },
+}];
 
 struct Hermes {
     root: PathBuf,
@@ -80,6 +97,10 @@ impl Hermes {
 }
 
 impl Host for Hermes {
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
     fn layout(&self) -> Layout {
         Layout {
             skips: |name| SKIPPED.contains(&name),
@@ -91,7 +112,7 @@ impl Host for Hermes {
     /// `skills.disabled` also makes a skill unloadable, so it is no switch for a tier.
     fn listing(&self) -> Listing {
         Listing {
-            title: "Hermes",
+            title: AGENT.title,
             longest_description: Some(60),
             repeats_links: true,
             hidden: skill::leaves(&self.config().unwrap_or_default()["skills"]["disabled"])
@@ -102,14 +123,29 @@ impl Host for Hermes {
     }
 
     fn view(&self) -> View {
-        let mut view = View::default();
-        let config = view.or_damaged(self.config());
+        let mut view = View { counter: Some(self.root.join(sidecar::FILE)), ..View::default() };
         view.records = view.or_damaged(sidecar::read(&self.root));
-        view.owners = view.or_damaged(installer::owners(&self.root, &self.dirs));
-        let own = view.or_damaged(ownership::read(&self.root));
-        view.owners.extend(own);
-        view.references = view.or_damaged(references::read(&self.home, &config));
+        view.owners = view.or_damaged(ownership::read(&self.root));
         view
+    }
+
+    fn extra_folders(&self) -> Vec<PathBuf> {
+        self.layout().external
+    }
+
+    fn projects(&self) -> Vec<PathBuf> {
+        let jobs = references::cron_jobs(&self.home.join(references::JOBS)).unwrap_or_default();
+        let config = self.config().unwrap_or_default();
+        let folders = jobs.iter().map(|job| &job["workdir"]).chain([&config["terminal"]["cwd"]]);
+        folders.filter_map(Value::as_str).map(|it| self.dirs.expand_home(it.as_ref())).collect()
+    }
+
+    fn references(&self, collector: &mut Collector) {
+        references::collect(&self.home, collector);
+    }
+
+    fn logs(&self) -> Vec<Log> {
+        vec![Log::new(self.home.join("state.db"), Format::Tables(&MESSAGES))]
     }
 
     fn lock(&self) -> Result<Option<File>> {
@@ -136,19 +172,14 @@ impl Host for Hermes {
 
     fn hook_settings(&self) -> Option<HookSettings> {
         Some(HookSettings {
-            host: KIND,
-            file: self.home.join("config.yaml"),
-            style: Style::FlatYaml,
-            events: &[
-                ("pre_tool_call", "skill_manage|write_file|terminal"),
-                ("post_tool_call", "skill_view"),
-            ],
-            prompt_event: "pre_llm_call",
-            off_key: None,
+            style: Style::Flat(|command| json!({"command": command, "timeout": 30})),
+            events: &[("pre_tool_call", "skill_manage|write_file|terminal"), ("post_tool_call", "")],
+            prompt_event: Some("pre_llm_call"),
             approval: Some(
                 "Hermes skips a hook until you approve it, in each profile: start `hermes` in a terminal and \
                  answer its question. `hermes hooks list` shows what is approved.",
             ),
+            ..HookSettings::new(KIND, self.home.join("config.yaml"))
         })
     }
 }

@@ -1,0 +1,6 @@
+//! OpenCode: sessions in SQLite, hooks in a plugin, and a search for skills that enters `.archive/`.
+
+mod archive;
+mod host;
+
+pub use host::AGENT;

@@ -1,0 +1,56 @@
+//! The other skills that one skill's text and scripts name.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::names;
+use super::texts::{PROSE, SCRIPTS, has_extension, with_plain_paths};
+use crate::files;
+use crate::host::paths::{Locator, Scanner};
+use crate::skill::FILE_NAME;
+
+const LARGEST_FILE: u64 = 256 << 10;
+const MOST_FILES: usize = 64;
+
+/// It depends only on the skill's files, so it can be cached with them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SkillMentions {
+    /// Names, and paths below a folder of skills.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub names: BTreeSet<String>,
+    /// Relative to the skill's folder, and outside it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub paths: BTreeSet<PathBuf>,
+}
+
+/// `listed` are the files of the skill, relative to its folder.
+pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Path>) -> SkillMentions {
+    let mut mentions = SkillMentions::default();
+    let is_text = |file: &&Path| has_extension(file, &SCRIPTS) || has_extension(file, &PROSE);
+    let others = listed.filter(is_text).filter(|file| !file.ends_with(FILE_NAME)).take(MOST_FILES);
+    for file in [Path::new(FILE_NAME)].into_iter().chain(others) {
+        let Ok(text) = files::read_text(&folder.join(file), LARGEST_FILE) else { continue };
+        let own_folder = Path::new(".").join(file.parent().unwrap_or(file));
+        let has_path = |line: &&str| line.contains("../") || line.contains("skills") || line.contains("~/");
+        let mut scanner = Scanner::new(Path::new(""), Path::new("~"));
+        text.lines().filter(has_path).for_each(|line| scanner.prose(&with_plain_paths(line, &own_folder)));
+        for path in scanner.finish(None).into_iter().map(|mention| mention.path) {
+            mentions.names.extend(Locator::below_skills(&path));
+            // A variable is most likely the skill's own folder.
+            let rest: PathBuf =
+                path.iter().skip_while(|part| part.as_encoded_bytes().starts_with(b"$")).collect();
+            let leaves_skill = |path: &PathBuf| path.starts_with("..") || path.starts_with("~");
+            mentions
+                .paths
+                .extend([files::tidy(&own_folder.join(&rest)), rest].into_iter().filter(leaves_skill));
+        }
+        if file == Path::new(FILE_NAME) {
+            // Frontmatter has keys of its own for what a skill needs.
+            let body = text.split_once("\n---").map_or(&*text, |(_, body)| body);
+            mentions.names.extend(names::marked(body).into_iter().map(|range| body[range].to_owned()));
+        }
+    }
+    mentions
+}

@@ -1,0 +1,51 @@
+//! The kinds of text that may name a skill.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::skill::FILE_NAME;
+
+pub const SETTINGS: [&str; 6] = ["json", "jsonc", "json5", "yaml", "yml", "toml"];
+pub const PROSE: [&str; 3] = ["md", "mdc", "txt"];
+pub const SCRIPTS: [&str; 11] = ["sh", "bash", "zsh", "fish", "py", "js", "mjs", "cjs", "ts", "rb", "pl"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Setting,
+    Prose,
+    Script,
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+}
+
+/// Whether the agent would run or read this file too: what a setting or a script names, a program that
+/// instructions name, or an import with `@`.
+pub fn is_followed(path: &Path, written: &Path, text: &str, style: Style) -> bool {
+    let Some(metadata) = path.metadata().ok().filter(|it| it.is_file() && !path.ends_with(FILE_NAME)) else {
+        return false;
+    };
+    let is_program = has_extension(path, &SCRIPTS) || metadata.permissions().mode() & 0o100 != 0;
+    if style != Style::Prose {
+        let is_text = [&PROSE[..], &SETTINGS, &["env"]].iter().any(|it| has_extension(path, it));
+        return is_program || is_text || path.extension().is_none();
+    }
+    let name = written.file_name().unwrap_or_default().to_string_lossy();
+    let is_imported = || text.split_whitespace().any(|word| word.starts_with('@') && word.contains(&*name));
+    if has_extension(path, &PROSE) { is_imported() } else { is_program }
+}
+
+/// Spells out the ways in which scripts, unit files and property lists write a path.
+pub fn with_plain_paths(text: &str, own_folder: &Path) -> String {
+    static OWN_FOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\(dirname [^)]*\)").expect("clippy checks the pattern"));
+    let text = match text.contains("$(dirname") {
+        true => OWN_FOLDER.replace_all(text, regex::NoExpand(&own_folder.to_string_lossy())),
+        false => text.into(),
+    };
+    text.replace("%h/", "~/").replace("<string>", "\n\"").replace("</string>", "\"\n")
+}

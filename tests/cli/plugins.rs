@@ -1,0 +1,114 @@
+//! The skills of plugins and installers count in what an agent sees, and are never moved.
+
+use serde_json::json;
+
+use crate::hosts::counter;
+use crate::records::*;
+use crate::samples::{PDF, PDF_AGAIN};
+use crate::world::{NOTHING, World, rows, says};
+
+const SETTINGS: &str = "{\"enabledPlugins\": {\"kit@market\": true}, \"model\": \"m\"}\n";
+const CONFIG: &str = "[plugins.\"kit@market\"]\nenabled = true # mine\n";
+const KIT: &str = "~/.claude/plugins/cache/market/kit/2.0.0";
+
+/// With the plugin `kit`, which has `pdf-tables`, and an older version of it that is left in the cache.
+fn claude() -> World {
+    let world = World::claude();
+    let installs = json!({"version": 2, "plugins": {"kit@market": [{"installPath": world.path(KIT)}]}});
+    world.fill("../plugins/installed_plugins.json", installs).write("../settings.json", SETTINGS);
+    world
+        .add_at(&format!("{KIT}/skills/pdf-tables"), PDF)
+        .skill("../plugins/cache/market/kit/1.0.0/skills/old");
+    world
+}
+
+fn codex() -> World {
+    let world = World::codex();
+    world.write("~/.codex/config.toml", CONFIG).skill("~/.codex/plugins/cache/market/kit/9.0.0/skills/old");
+    world.add_at("~/.codex/plugins/cache/market/kit/10.0.0/skills/pdf-tables", PDF);
+    world
+}
+
+#[test]
+fn a_plugins_skills_count_in_cost_routing_duplicates_and_the_gate() {
+    for world in [claude(), codex()] {
+        assert_eq!(rows(&world.json("list")["skills"], &["name"]), ["pdf-tables"]);
+        assert_eq!(rows(&world.json("audit")["skills"], &["name"]), ["pdf-tables"]);
+        assert_eq!(world.json("route 'extract the tables from a PDF'")["primary"]["name"], "pdf-tables");
+        let check = world.add_at("~/draft", PDF_AGAIN).json("check-new draft");
+        assert_eq!(check["matches"][0]["name"], "pdf-tables");
+        assert_eq!(rows(&world.add(&[PDF_AGAIN]).json("duplicates")["pairs"], &["level"]), ["duplicate"]);
+    }
+}
+
+#[test]
+fn a_plugins_skills_are_never_moved_or_changed() {
+    let world = claude();
+    let before = world.skill("idle").snapshot(KIT);
+    world.run("");
+    assert_eq!(archived(&world), ["idle"]);
+    says(world.fails("archive pdf-tables --force"), &["plugin kit@market"]);
+    world.add(&[PDF_AGAIN]).fails(&format!("merge {} --into pdf-tables --force", PDF_AGAIN.name));
+    assert_eq!(world.snapshot(KIT), before);
+}
+
+#[test]
+fn a_plugin_that_is_off_counts_nowhere() {
+    let world = claude();
+    assert_eq!(world.add_at("~/draft", PDF_AGAIN).json("check-new draft")["verdict"], "review");
+    world.write("../settings.json", SETTINGS.replace("true", "false"));
+    assert_eq!(world.listing(), NOTHING);
+    assert_eq!(world.json("check-new draft")["verdict"], "clear");
+}
+
+#[test]
+fn an_unused_plugin_is_proposed_to_be_turned_off_and_undo_turns_it_on() {
+    for (world, file, text) in
+        [(claude(), "../settings.json", SETTINGS), (codex(), "~/.codex/config.toml", CONFIG)]
+    {
+        world.run("");
+        assert_eq!(world.on(89).proposals(), NOTHING);
+        world.on(TODAY).run("");
+        assert_eq!(world.proposals(), ["unused-plugin pdf-tables"]);
+        world.text(&format!("accept {}", world.proposal()));
+        assert_eq!(world.read(file), text.replace("true", "false"));
+        world.text("undo");
+        assert_eq!(world.read(file), text);
+    }
+}
+
+#[test]
+fn a_plugin_that_is_used_or_has_more_than_skills_is_not_proposed() {
+    for (file, text) in [
+        ("~/.claude.json", counter("kit:pdf-tables", 1, USED)),
+        (CLAUDE, claude_call("Skill", json!({"skill": "kit:pdf-tables"}))),
+        (CLAUDE, bash("cat ~/.claude/plugins/cache/market/kit/1.5.0/skills/pdf-tables/SKILL.md")),
+        (&format!("{KIT}/hooks/hooks.json"), "{}".to_owned()),
+    ] {
+        let world = claude();
+        world.run("");
+        world.fill(file, &text).on(TODAY).run("");
+        assert_eq!(world.proposals(), NOTHING, "{text}");
+    }
+}
+
+#[test]
+fn a_rejected_plugin_is_not_proposed_again() {
+    let world = claude();
+    world.run("");
+    world.on(TODAY).run("");
+    world.text(&format!("reject {}", world.proposal()));
+    world.on(300).run("");
+    assert_eq!(world.proposals(), NOTHING);
+}
+
+#[test]
+fn a_copy_that_npx_skills_made_under_an_altered_name_stays_and_its_command_is_given() {
+    for root in [".claude/skills", ".agents/skills", ".hermes/skills"] {
+        let world = World::at(root);
+        world.skill_with("my-kit-pdf", "other", "").skill("idle").run("");
+        world.fill("~/.agents/.skill-lock.json", json!({"version": 3, "skills": {"My Kit: PDF": {}}}));
+        assert_eq!(archived(&world), ["idle"]);
+        says(world.text("run"), &["npx skills remove 'My Kit: PDF' -g"]);
+    }
+}
