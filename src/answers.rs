@@ -21,7 +21,7 @@ pub fn check(check: &Check) -> Value {
         })
     };
     let matches: Value = check.matches.iter().map(found).collect();
-    json!({"verdict": check.verdict, "matches": matches, "allowed": []})
+    json!({"verdict": check.verdict, "matches": matches, "allowed": [], "secrets": check.secrets})
 }
 
 pub fn route(route: &Route, explain: bool) -> Value {

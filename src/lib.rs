@@ -43,6 +43,7 @@ mod process;
 mod report;
 mod route;
 mod search;
+mod secret;
 mod skill;
 mod store;
 mod sync;

@@ -40,11 +40,11 @@ pub fn one_line(text: &str) -> String {
     printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-/// Replaces control characters, other than line ends and tabs, and those that reorder text.
+/// Hides secrets. Replaces control characters, other than line ends and tabs, and those that reorder text.
 pub fn printable(text: &str) -> String {
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let unsafe_to_print = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || reorders(c);
-    text.replace("\r\n", "\n").replace(unsafe_to_print, "\u{fffd}")
+    crate::secret::hide(text).replace("\r\n", "\n").replace(unsafe_to_print, "\u{fffd}")
 }
 
 /// One word of a shell command.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::config::Rule;
 
-/// The first two fail `--strict`. `Serious` and `Warning` are for a library as a whole.
+/// The first two fail `--strict`. `Warning` is for a library as a whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -25,6 +25,16 @@ pub struct Finding {
     /// The paths of the skills that it is about, besides the one that it is listed under.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skills: Vec<String>,
+    /// Where in the skill it is, if it is at one place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// Of a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// How many times the rule's deduction applies, in halves.
     #[serde(skip)]
     pub(super) halves: u32,
@@ -34,11 +44,28 @@ impl Finding {
     pub(super) fn new(rule: Rule, message: impl Into<String>) -> Self {
         let severity = match rule {
             Rule::NoDescription | Rule::InstalledTwice | Rule::NoName | Rule::Unreadable => Severity::Fatal,
+            Rule::Secret => Severity::Serious,
             Rule::Size | Rule::HostBudget => Severity::Warning,
             Rule::WeakTriggers | Rule::RouterMetadata | Rule::HostCuts => Severity::Hint,
             _ => Severity::Review,
         };
-        Self { rule, severity, message: message.into(), deduction: 0, skills: Vec::new(), halves: 2 }
+        let (message, skills) = (message.into(), Vec::new());
+        Self {
+            rule,
+            severity,
+            message,
+            deduction: 0,
+            skills,
+            file: None,
+            line: None,
+            kind: None,
+            id: None,
+            halves: 2,
+        }
+    }
+
+    pub(super) fn at(self, file: impl Into<String>, line: usize) -> Self {
+        Self { file: Some(file.into()), line: Some(line), ..self }
     }
 
     pub(super) fn about<'p>(self, paths: impl IntoIterator<Item = &'p str>) -> Self {

@@ -8,6 +8,7 @@ mod health;
 mod hosts;
 mod language;
 mod prescribe;
+mod secrets;
 mod siblings;
 mod skill_audit;
 mod spec;
@@ -52,7 +53,9 @@ pub fn audit(snapshot: &Snapshot) -> Result<Audit> {
     let own: Vec<_> = own.into_iter().filter_map(|it| Some((snapshot.skill(&it.indexed.key)?, it))).collect();
     let begin = |at: usize| {
         (context.progress)("Auditing skills", at + 1, own.len());
-        SkillAudit::begin(own[at].0, own[at].1, &tokens, policy)
+        let mut audit = SkillAudit::begin(own[at].0, own[at].1, &tokens, policy);
+        audit.findings.extend(secrets::findings(&audit.dir, &context.policy.secrets.allow));
+        audit
     };
     let mut audits: Vec<SkillAudit> = (0..own.len()).into_par_iter().map(begin).collect();
 
@@ -106,6 +109,8 @@ impl Audit {
             let faults = health.findings.iter().filter(|it| it.deduction > 0).map(|it| it.message.clone());
             let evidence =
                 faults.chain(author_must_add.iter().map(|it| format!("the author must still add {it}")));
+            // Accepting it would write the stand-in over the secret.
+            let description = description.filter(|it| !it.contains(crate::secret::HIDDEN));
             let summary = format!("give {} a better description", skill.name());
             Some(Proposal::new(
                 Proposed::Describe { description: description? },

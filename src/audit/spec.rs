@@ -17,7 +17,7 @@ const FIELDS: [&str; 6] = ["name", "description", "license", "allowed-tools", "m
 pub fn findings(text: &str, folder: &str) -> Vec<Finding> {
     let fields = match frontmatter(text) {
         Ok(fields) => fields,
-        Err(finding) => return vec![finding],
+        Err((rule, fault)) => return vec![Finding::new(rule, fault)],
     };
     let unknown: Vec<_> = fields.keys().filter(|key| !FIELDS.contains(&key.as_str())).cloned().collect();
     let extra = (!unknown.is_empty())
@@ -32,14 +32,14 @@ pub fn findings(text: &str, folder: &str) -> Vec<Finding> {
     faults.into_iter().filter_map(|(rule, fault)| Some(Finding::new(rule, fault?))).collect()
 }
 
-fn frontmatter(text: &str) -> Result<Map<String, Value>, Finding> {
-    let misplaced = |what: &str| Finding::new(Rule::SpecFrontmatter, what);
+fn frontmatter(text: &str) -> Result<Map<String, Value>, (Rule, String)> {
+    let misplaced = |what: &str| (Rule::SpecFrontmatter, what.to_owned());
     let rest = text.strip_prefix("---").ok_or_else(|| misplaced("the file does not begin with `---`"))?;
     let (head, _) =
         rest.split_once("\n---").ok_or_else(|| misplaced("the frontmatter is never closed with `---`"))?;
     let head = format!("{head}\n");
     let invalid = |what: &dyn std::fmt::Display| {
-        Finding::new(Rule::SpecYaml, format!("the frontmatter is not strict YAML: {what}"))
+        (Rule::SpecYaml, format!("the frontmatter is not strict YAML: {what}"))
     };
     match parse_yaml(&head).map_err(|cause| invalid(&cause))? {
         Value::Object(fields) => beyond_strict_yaml(&head).map_or(Ok(fields), |what| Err(invalid(&what))),

@@ -55,6 +55,7 @@ impl IndexedSkill {
                 stored_document(history.as_ref(), self.content, self.record.shown_path())
             }
         }
+        .map(Document::without_secrets)
     }
 }
 

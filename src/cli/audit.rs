@@ -143,6 +143,7 @@ impl Audited<'_> {
         for (number, action) in self.actions().iter().enumerate() {
             text.line(format!("  {}. {action}", number + 1));
         }
+        self.describe_secrets(text, most);
         self.describe_size(text, most);
         self.describe_pairs(text, most);
 
@@ -160,6 +161,17 @@ impl Audited<'_> {
         }
         section(text, "PRESCRIPTIONS");
         self.describe_drafts(text, &worst, if most == MOST_SHOWN { MOST_DRAFTS_SHOWN } else { most });
+    }
+
+    fn describe_secrets(&self, text: &mut Text, most: usize) {
+        let findings =
+            self.audit.skills.iter().flat_map(|skill| skill.findings.iter().map(move |it| (skill, it)));
+        let secrets = findings.filter(|(_, finding)| finding.rule == Rule::Secret);
+        let rows: Vec<_> = secrets.map(|(skill, it)| vec![skill.path.clone(), it.message.clone()]).collect();
+        if !rows.is_empty() {
+            section(text, format!("SECRETS: {}", rows.len()));
+            text.first_rows(&[], rows, most, REST);
+        }
     }
 
     fn describe_size(&self, text: &mut Text, most: usize) {
@@ -191,7 +203,7 @@ impl Audited<'_> {
         text.first_rows(&[], conflicts.iter().map(row).collect(), most, REST);
     }
 
-    /// The few things that matter most, duplicates first.
+    /// The few things that matter most, secrets and duplicates first.
     fn actions(&self) -> Vec<String> {
         let Self { library, audit, .. } = self;
         let of_rule = |rule| audit.findings.iter().filter(|it| it.rule == rule).count();
@@ -201,8 +213,11 @@ impl Audited<'_> {
             .filter(|it| it.prescription.as_ref().is_some_and(|it| it.description.is_some()));
         let strong = audit.conflicts.iter().filter(|it| it.strong).flat_map(|it| [&it.a, &it.b]);
         let strong = std::collections::BTreeSet::from_iter(strong).len();
+        let with_secrets =
+            audit.skills.iter().filter(|it| it.findings.iter().any(|it| it.rule == Rule::Secret));
         let actions = [
-            (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"][..]),
+            (with_secrets.count(), "Take the secrets out of", "skill", &["audit", "--all"][..]),
+            (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"]),
             (strong, "Tell apart, or merge, the descriptions of", "competing skill", &["audit", "--all"]),
             (of_rule(Rule::Size) * audit.listed, "Put on demand most of", "listed skill", &["tier"]),
             (
@@ -225,7 +240,7 @@ impl Audited<'_> {
             skill
                 .findings
                 .iter()
-                .filter(|it| it.deduction == 0)
+                .filter(|it| it.deduction == 0 && it.rule != Rule::Secret)
                 .for_each(|it| by_rule.entry(it.rule).or_default().push((skill, it)));
         }
         let row = |(rule, mut found): (Rule, Vec<(&Health, &Finding)>)| {

@@ -6,7 +6,7 @@ use super::App;
 use super::output::Text;
 use crate::catalog::Freshness;
 use crate::duplicate::{self, Check, Draft, Level, Verdict};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{answers, files, skill, txn};
 
 #[derive(clap::Args)]
@@ -50,6 +50,10 @@ impl Args {
         }
         let catalog = app.catalog(&libraries, Freshness::Check)?;
         let check = duplicate::check(&catalog, &draft)?;
+        for secret in &check.secrets {
+            app.output
+                .warn(&Error::new(format!("the draft has a secret: {secret}")).with_hint(secret.advice()));
+        }
         if check.verdict == Verdict::Blocked {
             app.output.answer_no();
         }

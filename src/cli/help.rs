@@ -43,6 +43,7 @@ const JOBS: [(&str, &[&str]); 9] = [
             "unpin deploy",
             "archive old-notes",
             "purge --older-than 180d",
+            "forget deploy --file scripts/login.sh",
             "record deploy --outcome success",
             "simulate --archive-after 60d,90d",
         ],

@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod duplicates;
 mod eval;
+mod forget;
 mod help;
 mod hook;
 mod improve;
@@ -124,6 +125,8 @@ enum Command {
     Unpin(pin::Args),
     /// Delete old archives from disk; history keeps them
     Purge(purge::Args),
+    /// Erase a skill's earlier versions for good, as when they hold a key
+    Forget(forget::Args),
     /// Report that a skill was used
     Record(record::Args),
     /// Exchange skills with your other machines through a git remote
@@ -207,6 +210,7 @@ fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> 
         Command::Pin(args) => args.pin(&app()?),
         Command::Unpin(args) => args.unpin(&app()?),
         Command::Purge(args) => args.run(&app()?),
+        Command::Forget(args) => args.run(&app()?),
         Command::Record(args) => args.run(&app()?),
         Command::Sync(args) => args.run(&app()?),
         Command::Share(args) => args.run(&app()?),

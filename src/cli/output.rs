@@ -59,6 +59,7 @@ impl Output {
             if !errors.is_empty() {
                 result["errors"] = json!(errors);
             }
+            crate::secret::hide_in_json(&mut result);
             page.0 = format!("{result}\n");
         } else {
             text(&mut page);

@@ -93,7 +93,9 @@ fn anchored(url: &str) -> Result<String> {
 
 pub fn to_json<'a>(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> Value {
     let (mut incoming, mut outgoing, mut conflicts, mut notes) = (vec![], vec![], vec![], vec![]);
+    let mut held = Vec::new();
     for (library, synced) in results {
+        held.extend(synced.held.iter().map(|name| json!({"library": library.name, "name": name})));
         let movement = |it: &Movement| {
             let mut fields = json!(it);
             fields["library"] = json!(library.name);
@@ -108,6 +110,7 @@ pub fn to_json<'a>(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> 
         ("incoming", incoming),
         ("outgoing", outgoing),
         ("conflicts", conflicts),
+        ("held", held),
         ("notes", notes),
     ])
 }

@@ -37,6 +37,7 @@ pub enum Rule {
     Size,
     Unreadable,
     BrokenLink,
+    Secret,
     RouterMetadata,
     HostCuts,
     HostBudget,

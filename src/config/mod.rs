@@ -8,6 +8,7 @@ mod edit;
 mod lifecycle;
 mod models;
 mod routing;
+mod secrets;
 mod sync;
 mod values;
 
@@ -39,6 +40,7 @@ pub struct Policy {
     pub duplicates: duplicates::Duplicates,
     pub routing: routing::Routing,
     pub audit: Audit,
+    pub secrets: secrets::Secrets,
     pub sync: sync::Sync,
     pub semantic: models::Semantic,
     pub improve: Improve,

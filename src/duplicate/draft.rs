@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error, Result};
 use crate::files;
+use crate::library::Package;
+use crate::secret::{self, Secret};
 use crate::skill::{self, Document, FILE_NAME};
 
 #[derive(Debug, Default)]
@@ -13,6 +15,8 @@ pub struct Draft {
     pub document: Document,
     /// The real path of its file, by which it is recognised if it lies in a library already.
     pub file: Option<PathBuf>,
+    /// `document` has them hidden.
+    pub secrets: Vec<Secret>,
 }
 
 impl Draft {
@@ -26,6 +30,9 @@ impl Draft {
         if draft.names.is_empty() || path.is_dir() {
             draft.names.extend(folder.map(|folder| folder.to_string_lossy().into_owned()));
         }
+        if path.is_dir() {
+            draft.secrets = secret::in_files(&Package::list(path)?.contents()?, &[]);
+        }
         Ok(Self { file: Some(real), ..draft })
     }
 
@@ -34,8 +41,9 @@ impl Draft {
         if text.trim().is_empty() {
             return Err(Error::in_file(source, "the draft is empty").with_hint("write it, then check it"));
         }
-        let document = Document::parse(text, source)?;
-        Ok(Self { names: document.name().into_iter().collect(), document, file: None })
+        let secrets = secret::in_file(source.file_name().unwrap_or_default().as_ref(), text.as_bytes());
+        let document = Document::parse(text, source)?.without_secrets();
+        Ok(Self { names: document.name().into_iter().collect(), document, file: None, secrets })
     }
 
     /// Gives the draft this name and description, in place of any that it has.
@@ -45,7 +53,9 @@ impl Draft {
         }
         if let Some(description) = description {
             let text = self.document.with_field("description", &description.into());
-            self.document = Document::parse(text, Path::new("--description"))?;
+            let source = Path::new("--description");
+            self.secrets.extend(secret::in_file(source, description.as_bytes()));
+            self.document = Document::parse(text, source)?.without_secrets();
         }
         Ok(self)
     }

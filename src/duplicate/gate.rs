@@ -16,6 +16,7 @@ use crate::library::folder_name;
 use crate::model::{Action, Decision, Key, Plan, State};
 use crate::observe::{Skill, Snapshot};
 use crate::search::meaning::gist;
+use crate::secret::Secret;
 use crate::skill::{FILE_NAME, plain_name};
 use crate::words::expected;
 use crate::{ops, time};
@@ -57,6 +58,8 @@ pub struct Check<'c> {
     pub verdict: Verdict,
     /// Those that block come first, then the most alike.
     pub matches: Vec<Match<'c>>,
+    /// In the draft. They are a warning, and leave the verdict as it is.
+    pub secrets: Vec<Secret>,
 }
 
 pub struct Match<'c> {
@@ -110,7 +113,8 @@ pub fn check<'c>(catalog: &'c Catalog, draft: &Draft) -> Result<Check<'c>> {
         Some(_) => Verdict::Review,
         None => Verdict::Clear,
     };
-    Ok(Check { verdict, matches })
+    let secrets = draft.secrets.iter().filter(|it| !it.is_among(&catalog.context.policy.secrets.allow));
+    Ok(Check { verdict, matches, secrets: secrets.cloned().collect() })
 }
 
 fn compare<'c>(

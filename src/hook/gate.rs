@@ -81,6 +81,6 @@ pub fn check_draft(call: &Call, libraries: &[Library], folder: &str, text: Strin
 /// The write that was blocked leaves no file, and the owner needs one in order to allow it.
 fn save_draft(call: &Call, draft: &Draft, library: &Library) -> Result<PathBuf> {
     let store = library.store(call.context);
-    let file = store.dir.join(format!("blocked/{}.md", Key::mint(draft.name(), |_| false)));
+    let file = store.blocked_drafts().join(format!("{}.md", Key::mint(draft.name(), |_| false)));
     store.create().and_then(|()| files::replace(&file, draft.document.text().as_bytes())).map(|()| file)
 }

@@ -52,10 +52,12 @@ pub(super) struct Memory {
 /// Holds no lock while it trains, and never changes the skill.
 pub fn improve(snapshot: &Snapshot, skill: &Skill, job: &Job, model: Option<&Model>) -> Result<Improved> {
     let (context, document) = (snapshot.context, snapshot.document(skill)?);
+    require_no_secret(snapshot, skill, document.text())?;
     let candidate = job.candidate.map(|file| read_candidate(file, &document, job)).transpose()?;
+    candidate.iter().try_for_each(|it| require_no_secret(snapshot, skill, it.text()))?;
     let tasks = job.tasks.map(|file| Tasks::read(file, job.seed)).transpose()?;
     let catalog = Catalog::around(snapshot, std::slice::from_ref(snapshot.library))?;
-    crate::files::create_private_dir(&snapshot.store.dir.join("improve"))?;
+    crate::files::create_private_dir(&snapshot.store.trainings())?;
     let replies = memory_file(snapshot, skill, job.replies());
     let session = model.map(|model| Session::resume(context, model, replies));
     let text_of = |it: &Document| match (&tasks, &candidate) {
@@ -110,6 +112,15 @@ pub fn improve(snapshot: &Snapshot, skill: &Skill, job: &Job, model: Option<&Mod
     Ok(Improved { training, proposal, is_out_of_budget, failure })
 }
 
+/// The text would go to the model, and into a proposal.
+pub(super) fn require_no_secret(snapshot: &Snapshot, skill: &Skill, text: &str) -> Result<()> {
+    let found = crate::secret::in_file(FILE_NAME.as_ref(), text.as_bytes());
+    found.iter().find(|it| !it.is_among(&snapshot.context.policy.secrets.allow)).map_or(Ok(()), |found| {
+        Err(Error::new(format!("{} was left as it is, as its text has a secret: {found}", skill.name()))
+            .with_hint(found.advice()))
+    })
+}
+
 /// A whole SKILL.md must keep its name, by which the cases and the hosts know it.
 fn read_candidate(file: &Path, original: &Document, job: &Job) -> Result<Document> {
     let candidate = Document::read(&if file.is_dir() { file.join(FILE_NAME) } else { file.into() })?;
@@ -138,7 +149,7 @@ fn proposal(skill: &Skill, change: Proposed, training: &Training) -> Proposal {
 }
 
 fn memory_file(snapshot: &Snapshot, skill: &Skill, extension: &str) -> PathBuf {
-    snapshot.store.dir.join(format!("improve/{}.{extension}", skill.key))
+    snapshot.store.trainings().join(format!("{}.{extension}", skill.key))
 }
 
 impl Job<'_> {

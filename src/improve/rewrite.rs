@@ -1,6 +1,7 @@
 //! One coherent text for a group of skills, from the user's model.
 
 use super::Model;
+use super::job::require_no_secret;
 use super::model::Stop;
 use crate::error::{Error, Result};
 use crate::model::{Proposal, Proposed};
@@ -15,6 +16,9 @@ pub fn propose_rewrite(
     sources: &[&Skill],
     model: &Model,
 ) -> Result<Proposal> {
+    for skill in [&[keeper], sources].concat() {
+        require_no_secret(snapshot, skill, snapshot.document(skill)?.text())?;
+    }
     let mut prompt = format!("<part>\n{}\n</part>\n", Merge::new(snapshot, keeper, sources)?.body()?);
     for source in sources {
         prompt += &format!("<part>\n{}\n</part>\n", snapshot.document(source)?.body());

@@ -31,7 +31,10 @@ impl<'m> Session<'m> {
     }
 
     pub fn ask(&self, system: &str, prompt: &str) -> Result<String, Stop> {
-        let hash = stable_hash([&self.model.identity(), system, prompt].join("\0"));
+        // Tasks, errors and other skills' descriptions are in it too.
+        let allowed = &self.context.policy.secrets.allow;
+        let [system, prompt] = &[system, prompt].map(|text| crate::secret::hide_except(text, allowed));
+        let hash = stable_hash([&*self.model.identity(), system, prompt].join("\0"));
         if let Some(reply) = self.replies.borrow().get(&hash) {
             return Ok(reply.clone());
         }

@@ -54,6 +54,7 @@ impl Tools {
                 .with_hint("leave out `file` to get the list of its files"));
         }
         let content = files::read_text(&dir.join(&wanted), skill::MAX_BYTES)?;
+        let content = crate::secret::hide_except(&content, &self.context.policy.secrets.allow);
         if is_instructions {
             store.record_use(&skill.indexed.key, self.context.now, None, None)?;
             route::choose_for_last(&catalog, skill)?;

@@ -76,6 +76,8 @@ pub struct Note {
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub id: Id,
+    /// The ids that it had before `curator forget` wrote history again.
+    pub former_ids: Vec<Id>,
     pub parent: Option<Id>,
     pub time: Time,
     pub note: Note,
@@ -128,6 +130,19 @@ impl Note {
         )
     }
 
+    /// The message for a commit that takes the place of `old`. `undone` is the old and the new id of
+    /// the commit that it reverses.
+    pub fn rewritten(message: &str, old: Id, undone: Option<(Id, Id)>) -> String {
+        let renamed =
+            |(old, new): (Id, Id)| message.replace(&format!("\nUndoes: {old}"), &format!("\nUndoes: {new}"));
+        format!("{}\nWas: {old}\n", undone.map_or(message.to_owned(), renamed).trim_end())
+    }
+
+    pub fn former_ids(message: &str) -> Vec<Id> {
+        let trailers = message.rsplit_once("\n\n").unwrap_or_default().1.lines();
+        trailers.filter_map(|line| line.strip_prefix("Was: ")?.to_owned().try_into().ok()).collect()
+    }
+
     pub fn parse(message: &str) -> Option<Self> {
         let (prose, trailers) = message.rsplit_once("\n\n")?;
         let trailer =
@@ -155,7 +170,8 @@ impl Note {
 impl Entry {
     /// Whether `typed` is the start of this entry's id, and long enough to mean it.
     pub fn has_id(&self, typed: &str) -> bool {
-        typed.len() >= 4 && self.id.to_string().starts_with(&typed.to_lowercase())
+        let mut ids = self.former_ids.iter().chain([&self.id]);
+        typed.len() >= 4 && ids.any(|id| id.to_string().starts_with(&typed.to_lowercase()))
     }
 }
 

@@ -26,6 +26,7 @@ mod snapshot;
 mod versions;
 mod warnings;
 
+pub use folders::ScanCache;
 pub use libraries::{Library, Selection, anchored, known};
 pub use pre_archive::PreArchiveCheck;
 pub use read::{Observation, OutsideChange};

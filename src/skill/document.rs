@@ -1,5 +1,6 @@
 //! A parsed SKILL.md.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,7 @@ use serde_json::{Map, Value};
 use super::frontmatter;
 use crate::error::{Error, Result};
 use crate::files::{self, MIB};
+use crate::secret;
 
 pub const FILE_NAME: &str = "SKILL.md";
 pub const MAX_BYTES: u64 = 4 * MIB;
@@ -34,6 +36,14 @@ impl Document {
         }
         let fields = frontmatter::fields(&text[parts.head.clone()]);
         Ok(Self { text, parts, fields })
+    }
+
+    /// For comparing, indexing and quoting; never for writing back.
+    pub fn without_secrets(self) -> Self {
+        match secret::hide(&self.text) {
+            Cow::Borrowed(_) => self,
+            Cow::Owned(text) => Self::parse(text, Path::new(FILE_NAME)).unwrap_or_default(),
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -121,7 +131,7 @@ impl From<&Document> for Summary {
     fn from(document: &Document) -> Self {
         Self {
             name: document.name(),
-            description: document.description(),
+            description: secret::hide(&document.description()).into_owned(),
             pinned: document.flag("pinned") || document.flag("pin"),
             dependencies: document.list("dependencies"),
             unlisted: document.flag("disable-model-invocation"),

@@ -107,6 +107,14 @@ impl Store {
         self.dir.join("reports")
     }
 
+    pub fn trainings(&self) -> PathBuf {
+        self.dir.join("improve")
+    }
+
+    pub fn blocked_drafts(&self) -> PathBuf {
+        self.dir.join("blocked")
+    }
+
     pub fn page(&self) -> PathBuf {
         self.dir.join("report.html")
     }

@@ -3,6 +3,7 @@
 mod database;
 mod documents;
 mod folder;
+mod forgotten;
 mod history;
 mod journal;
 mod outcomes;
@@ -13,7 +14,8 @@ mod versioning;
 
 pub use documents::{LocalState, MentionCache, PendingPlan, ProposalFile, SettingsEntry, SettingsLog};
 pub use folder::Store;
-pub use history::{Batch, Failure, History, Remote, Side, stored_document};
+pub use forgotten::{Forgotten, PendingErasure};
+pub use history::{Batch, Erasure, Failure, History, Remote, Side, stored_document};
 pub use journal::Journal;
 pub use outcomes::Outcome;
 pub use routes::{RouteLog, Routed};

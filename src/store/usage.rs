@@ -94,6 +94,22 @@ impl Usage {
         })
     }
 
+    /// Deletes the errors that were reported of `keys`, and all that is known of the `dropped` skills.
+    pub fn erase(&mut self, keys: &[&Key], dropped: &[&Key]) -> Result<()> {
+        self.database.write(|connection| {
+            for key in keys {
+                connection.execute("UPDATE events SET detail = NULL WHERE key = ?1", [key.as_str()])?;
+            }
+            for key in dropped {
+                connection.execute("DELETE FROM events WHERE key = ?1", [key.as_str()])?;
+                connection.execute("DELETE FROM tallies WHERE key = ?1", [key.as_str()])?;
+            }
+            Ok(())
+        })?;
+        // Deleted text stays in the file's free pages until then.
+        self.database.read(|connection| connection.execute_batch("VACUUM"))
+    }
+
     /// In one transaction, so that a load is neither lost nor counted twice.
     pub fn record_collected(&mut self, events: &[Event], journal_read: i64) -> Result<()> {
         if events.is_empty() && journal_read == self.journal_read()? {

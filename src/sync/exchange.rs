@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::incoming::{self, IncomingPlanner};
-use super::outcome::Synced;
+use super::outcome::{Arrival, Synced};
 use super::pairing::{self, Pairing};
-use super::plan::{Arrival, Planner, SyncPlan};
+use super::plan::{Planner, SyncPlan};
+use super::secrets;
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::model::{Id, Key, Proposed, Version};
@@ -33,6 +34,18 @@ pub fn sync(context: &Context, library: &Library, options: &Options) -> Result<S
         return preview(&Snapshot::read(context, library)?, options);
     }
     let transaction = Transaction::begin(context, library)?;
+    if !secrets::erase_afterwards(transaction.snapshot(), transaction.history())? {
+        return sync_in(transaction, options);
+    }
+    let synced = sync_in(transaction, options);
+    let is_on_remote = Transaction::begin(context, library)?.history().remote_has_forgotten()?;
+    let mut synced = synced?;
+    let how = secrets::how_to_clean(&synced.remote);
+    synced.notes.extend(is_on_remote.then(|| format!("the remote still has what was forgotten here; {how}")));
+    Ok(synced)
+}
+
+fn sync_in(transaction: Transaction, options: &Options) -> Result<Synced> {
     let (stored, remote) = remembered(transaction.snapshot(), options)?;
     let mut number = 0;
     let (sync_state, plan) = loop {

@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use super::outcome::{Movement, Synced};
-use super::plan::Arrival;
+use super::outcome::{Arrival, Movement, Synced};
 use crate::error::{Error, Result};
 use crate::files::occupied;
 use crate::library::{Folder, Layout, archive, below, folder_name, outer_folders};

@@ -14,7 +14,9 @@ mod plan;
 mod reconcile;
 mod records;
 mod scope;
+mod secrets;
 mod totals;
 
 pub use exchange::{Options, sync};
 pub use outcome::{Movement, SyncStatus, Synced};
+pub use secrets::how_to_clean;

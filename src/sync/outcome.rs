@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::scope::Scope;
 use crate::error::{Error, Result};
-use crate::model::{Proposal, Proposed, Record, State, Version};
+use crate::model::{Key, Proposal, Proposed, Record, State, Version};
 use crate::observe::{Skill, Snapshot};
 use crate::store::{Remote, SyncState};
 use crate::time::Time;
@@ -19,8 +19,19 @@ pub struct Synced {
     pub conflicts: Vec<Proposal>,
     /// The skills whose changes on the remote were not taken.
     pub refused: Vec<String>,
+    /// The skills that were not sent, because of a secret.
+    pub held: Vec<String>,
     pub notes: Vec<String>,
     pub failures: Vec<Error>,
+}
+
+pub struct Arrival {
+    pub key: Key,
+    pub remote_key: Key,
+    /// In the remote's terms.
+    pub shared: Version,
+    /// The record that it is to have here, but for its place.
+    pub record: Record,
 }
 
 #[derive(Debug, Serialize)]

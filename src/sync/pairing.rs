@@ -94,7 +94,7 @@ impl<'w> Pairing<'w> {
             record.retired_because.map(|because| self.scope.without_private_names(&because));
         record.decisions.retain(|decision| match decision {
             Decision::Allow { name, reason } => {
-                !self.scope.names_private_skill(name) && !self.scope.names_private_skill(reason)
+                !self.scope.names_private_skill(name) && self.scope.without_private_names(reason) == *reason
             }
             Decision::Yield { to, .. } => !self.scope.names_private_skill(to),
             Decision::Reject { of, .. } => of != "conflict",

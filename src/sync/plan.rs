@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::outcome::{Movement, Synced};
+use super::outcome::{Arrival, Movement, Synced};
 use super::pairing::Pairing;
 use super::reconcile::{Agreement, Sides, SkillMerger};
+use super::secrets;
 use super::totals::Exchange;
 use crate::error::{Error, Result};
-use crate::model::{Action, Actor, Entry, Id, Key, Note, Record, State, Version, newer_kind};
+use crate::model::{Action, Actor, Entry, Id, Key, Note, State, Version, newer_kind};
 use crate::observe::{Skill, Snapshot};
 use crate::store::{Batch, History, Link, SyncState};
 use crate::txn;
@@ -28,15 +29,6 @@ pub struct SyncPlan {
     pub arrivals: Vec<Arrival>,
     pub totals: Exchange,
     pub synced: Synced,
-}
-
-pub struct Arrival {
-    pub key: Key,
-    pub remote_key: Key,
-    /// In the remote's terms.
-    pub shared: Version,
-    /// The record that it is to have here, but for its place.
-    pub record: Record,
 }
 
 pub struct Planner<'a> {
@@ -100,6 +92,11 @@ impl Planner<'_> {
                     settled.push(skill.key.clone());
                     continue;
                 }
+                if let Some(why) = secrets::hold(snapshot, history, &sides)? {
+                    synced.held.push(skill.name().to_owned());
+                    synced.failures.push(why);
+                    continue;
+                }
                 let is_changed = |theirs: &&Version| {
                     theirs.content != skill.content
                         && sides.link.is_none_or(|it| it.base.content != theirs.content)
@@ -148,6 +145,7 @@ impl Planner<'_> {
             let (shared, record) = (remote[remote_key].clone(), pairing.import(&remote[remote_key].record));
             arrivals.push(Arrival { key: key.clone(), remote_key: remote_key.clone(), shared, record });
         }
+        secrets::refuse_forgotten(snapshot, history, &mut arrivals, &mut synced)?;
         Ok(SyncPlan { tip, links, settled, held, arrivals, totals, synced })
     }
 

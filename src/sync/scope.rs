@@ -88,7 +88,9 @@ impl<'w> Scope<'w> {
     }
 
     pub fn without_private_names(&self, reason: &str) -> String {
-        if self.names_private_skill(reason) { "for a reason that is not shared" } else { reason }.to_owned()
+        let shared =
+            if self.names_private_skill(reason) { "for a reason that is not shared" } else { reason };
+        crate::secret::hide(shared).into_owned()
     }
 
     fn excludes(&self, record: &Record) -> bool {

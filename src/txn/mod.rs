@@ -10,6 +10,7 @@
 
 mod apply;
 mod effect;
+mod erase;
 mod host_update;
 mod incoming;
 mod nested;

@@ -5,6 +5,7 @@ use std::fs::File;
 
 use super::apply::Execution;
 use super::effect::Disk;
+use super::erase;
 use super::host_update::host_updates;
 use super::outside::commit_outside_changes;
 use super::recover::recover;
@@ -15,7 +16,9 @@ use crate::error::Result;
 use crate::library;
 use crate::model::{Action, Applied, Note, Plan, Proposal, SettingChange};
 use crate::observe::{Library, Observation, Snapshot};
-use crate::store::{History, LocalState, ProposalFile, SettingsEntry, SettingsLog, Store, Usage};
+use crate::store::{
+    History, LocalState, PendingErasure, ProposalFile, SettingsEntry, SettingsLog, Store, Usage,
+};
 
 /// While one exists, no other command writes to the library, and history matches the snapshot.
 pub struct Transaction<'a> {
@@ -43,6 +46,7 @@ impl<'a> Transaction<'a> {
     pub fn begin(context: &'a Context, library: &'a Library) -> Result<Self> {
         library::require_root(&library.root)?;
         let (store, lock) = lock_store(context, library)?;
+        erase::finish(context, library, &store)?;
         let history = History::prepare(&store.history())?;
         recover(&Disk::new(library, &history), &store)?;
 
@@ -99,6 +103,13 @@ impl<'a> Transaction<'a> {
         applied.errors.extend(self.update_host().err());
         self.history.pack_if_needed();
         Ok((self, applied))
+    }
+
+    /// Takes a past out of history, for good. The ids of the later commits change.
+    pub fn erase(self, erasure: PendingErasure) -> Result<()> {
+        let Snapshot { context, library, store, .. } = &self.snapshot;
+        erase::prepare(&self.history, store, erasure)?;
+        erase::finish(context, library, store)
     }
 
     pub fn update_state(&mut self, update: impl FnOnce(&mut LocalState)) -> Result<()> {

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use crate::remote::{Remote, pair};
 use crate::samples::{PDF, PDF_AGAIN};
+use crate::secrets::made_up;
 use crate::world::{Reply, Snapshot, World, rows};
 
 /// The last one also fails every later write, and so the attempt to roll back.
@@ -287,3 +288,30 @@ fn random_sequences_of_operations_and_outside_edits() {
 }
 
 use crate::formats::released_format_1;
+
+#[test]
+fn forgetting_what_was_pushed() {
+    let (remote, first, _second) = pair();
+    let text = made_up(1, 40);
+    first.write("a/private.md", &text).sync();
+    first.write("a/private.md", "Gone.").append("b/SKILL.md", "More.\n").sync();
+    let (version, saved) = (first.version("b"), Saved::of(&[&first.home, &remote.dir]));
+    let before = state(&first);
+    for line in ["forget a --force", "sync"] {
+        let saved = if line == "sync" { &Saved::of(&[&first.home, &remote.dir]) } else { &saved };
+        for (point, fault) in (0..first.failpoints(line)).flat_map(|point| FAULTS.map(|fault| (point, fault)))
+        {
+            saved.put_back();
+            let reply = first.faulted(line, point, fault);
+            // Even before the next command that writes.
+            first.git("fsck --strict");
+            assert_eq!(state(&first), before, "`{line}` with {fault} at write {point}");
+            if first.keeps(&text) {
+                assert!(line != "sync" && reply.code != 0, "`{line}` with {fault} at write {point}");
+                first.text(line);
+            }
+            first.text(&format!("diff b {version}"));
+            assert!(first.sync().is_empty() && !first.keeps(&text), "`{line}` with {fault} at write {point}");
+        }
+    }
+}

@@ -9,6 +9,7 @@ mod crashes;
 mod duplicates;
 #[cfg(feature = "failpoints")]
 mod faults;
+mod forget;
 mod formats;
 mod gate;
 mod history;
@@ -38,6 +39,7 @@ mod routing;
 mod samples;
 mod schedule;
 mod scripted;
+mod secrets;
 mod seeing;
 mod sharing;
 mod simulate;

@@ -138,7 +138,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn store(&mut self, kind: ObjectType, bytes: &[u8]) -> Result<Id> {
+    pub(super) fn store(&mut self, kind: ObjectType, bytes: &[u8]) -> Result<Id> {
         let id = Id(self.memory.write(kind, bytes)?);
         if self.pending_ids.insert(id) {
             self.pending.push(id);

@@ -163,6 +163,7 @@ fn entry_of(commit: &git2::Commit) -> Option<Entry> {
         id: Id(commit.id()),
         parent: commit.parent_ids().next().map(Id),
         time: DateTime::from_timestamp(commit.time().seconds(), 0)?,
+        former_ids: Note::former_ids(commit.message().ok()?),
         note: Note::parse(commit.message().ok()?)?,
     })
 }

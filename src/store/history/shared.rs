@@ -11,6 +11,12 @@ use crate::failpoint;
 use crate::model::{Entry, Id};
 
 pub(super) const SHARED: &str = "refs/sync/shared";
+/// In place of `SHARED`, for as long as the remote has something that was forgotten here.
+pub(super) const ERASED: &str = "refs/sync/erased";
+
+pub(super) fn lost_name(tip: Id) -> String {
+    format!("refs/sync/lost/{}", tip.short())
+}
 
 impl History {
     /// A repository that can read all of another's objects, so that a dry run can fetch and merge.
@@ -43,12 +49,7 @@ impl History {
     pub fn keep_shared(&self, tip: Id) -> Result<()> {
         let old = self.reference(SHARED)?;
         if let Some(lost) = old.filter(|old| !self.leads_to(*old, Some(tip))) {
-            self.repository.reference(
-                &format!("refs/sync/lost/{}", lost.short()),
-                lost.0,
-                true,
-                "curator",
-            )?;
+            self.repository.reference(&lost_name(lost), lost.0, true, "curator")?;
         }
         if old != Some(tip) {
             failpoint::check("commit").at(&self.dir)?;
@@ -59,7 +60,8 @@ impl History {
 
     /// As of `tip`, or else the last sync. Newest first.
     pub fn shared_entries(&self, tip: Option<Id>) -> impl Iterator<Item = Result<Entry>> {
-        self.entries_from(tip.map_or_else(|| self.reference(SHARED), |tip| Ok(Some(tip))))
+        let last = || Ok(self.reference(SHARED)?.or(self.reference(ERASED)?));
+        self.entries_from(tip.map_or_else(last, |tip| Ok(Some(tip))))
     }
 
     /// The name and blob of each file in a folder.

@@ -69,7 +69,7 @@ impl History {
         }
     }
 
-    fn pack_files(&self) -> impl Iterator<Item = PathBuf> {
+    pub(super) fn pack_files(&self) -> impl Iterator<Item = PathBuf> {
         fs::read_dir(self.dir.join("objects/pack")).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 }

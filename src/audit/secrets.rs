@@ -1,0 +1,19 @@
+//! The credentials in a skill's files.
+
+use std::path::Path;
+
+use super::Finding;
+use crate::config::Rule;
+use crate::library::Package;
+use crate::secret::{self, Secret};
+
+/// One that cannot be read has a finding of its own.
+pub fn findings(dir: &Path, allowed: &[String]) -> Vec<Finding> {
+    let files = Package::list(dir).and_then(|package| package.contents()).unwrap_or_default();
+    let finding = |secret: Secret| {
+        let message = format!("it has a secret: {secret}; {}", secret.advice());
+        let Secret { file, line, kind, id, .. } = secret;
+        Finding { kind: Some(kind), id: Some(id), ..Finding::new(Rule::Secret, message).at(file, line) }
+    };
+    secret::in_files(&files, allowed).into_iter().map(finding).collect()
+}

@@ -1,0 +1,100 @@
+//! `curator forget`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::App;
+use super::output::Text;
+use crate::error::Result;
+use crate::observe::{Library, Snapshot};
+use crate::ops::{self, Forgetting};
+use crate::sync;
+use crate::txn::Transaction;
+use crate::words::count;
+
+const MOST_LISTED: usize = 30;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A name, folder or path
+    name: String,
+    /// Erase only the past of this file or folder, given by its path inside the skill
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Erase it without asking; this cannot be undone
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &App) -> Result<()> {
+        let library = app.library_of(std::slice::from_ref(&self.name))?;
+        let file = self.file.as_deref().map(crate::files::tidy);
+        let decide = |snapshot: &Snapshot| ops::forget(snapshot, &self.name, file.as_deref());
+        if !self.force {
+            let preview = decide(&Snapshot::read(&app.context, &library)?)?;
+            let can_ask = !app.output.is_json() && std::io::stdin().is_terminal();
+            app.output.emit(
+                || to_json(&library, &preview, true),
+                |text| {
+                    describe(text, &preview, "Would erase");
+                    text.line(match can_ask {
+                        true => "This cannot be undone. Type yes to erase it:",
+                        false => "This was a preview. `--force` erases it, which cannot be undone.",
+                    });
+                },
+            );
+            let answer = can_ask.then(|| std::io::stdin().lines().next()?.ok()).flatten();
+            if !answer.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes")) {
+                return Ok(());
+            }
+        }
+        let transaction = Transaction::begin(&app.context, &library)?;
+        let mut forgetting = decide(transaction.snapshot())?;
+        transaction.erase(std::mem::take(&mut forgetting.erasure))?;
+        app.output.emit(
+            || to_json(&library, &forgetting, false),
+            |text| {
+                describe(text, &forgetting, "Erased");
+                text.line("This cannot be undone.");
+            },
+        );
+        Ok(())
+    }
+}
+
+fn to_json(library: &Library, forgetting: &Forgetting, dry_run: bool) -> Value {
+    let file = |(path, versions)| json!({"path": path, "versions": versions});
+    json!({
+        "library": library.name, "name": forgetting.name, "dry_run": dry_run,
+        "files": forgetting.files.iter().map(file).collect::<Value>(), "secrets": forgetting.secrets,
+        "dropped": forgetting.dropped, "pushed_to": forgetting.pushed_to, "notes": notes(forgetting),
+    })
+}
+
+fn describe(text: &mut Text, forgetting: &Forgetting, verb: &str) {
+    let Forgetting { name, files, secrets, dropped, .. } = forgetting;
+    let versions = count(files.values().sum::<usize>(), "stored file");
+    text.line(format!("{verb} {versions} of {name}, and what proposals, reports and caches hold of it."));
+    let rows = files.iter().map(|(path, versions)| vec![format!("- {path}"), count(*versions, "version")]);
+    text.first_rows(&[], rows.collect(), MOST_LISTED, "`--json` lists them");
+    secrets.iter().for_each(|secret| text.line(format!("Among them is a secret: {secret}")));
+    for path in dropped {
+        text.line(format!(
+            "{path} is deleted, so history held its only copy; `restore` cannot bring it back."
+        ));
+    }
+    text.gap();
+    notes(forgetting).iter().for_each(|note| text.line(note));
+}
+
+fn notes(forgetting: &Forgetting) -> Vec<String> {
+    let pushed = forgetting.pushed_to.iter().flat_map(|remote| {
+        let warning =
+            format!("It was pushed to {remote}, so others may have it: change every key that it holds.");
+        [warning, format!("To clean the remote, {}.", sync::how_to_clean(remote))]
+    });
+    pushed.chain(forgetting.remains.iter().cloned()).collect()
+}

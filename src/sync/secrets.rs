@@ -1,0 +1,108 @@
+//! Keeping secrets from leaving by a sync, and what was forgotten from coming back by one.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::outcome::{Arrival, Synced};
+use super::reconcile::Sides;
+use crate::error::{Error, Result};
+use crate::model::{Id, Key, Proposed, State};
+use crate::observe::{Prefer, Snapshot};
+use crate::secret;
+use crate::store::{Forgotten, History, PendingErasure};
+use crate::words::shell_word;
+
+/// Why a skill may not be sent, if a version that the remote lacks has a secret.
+pub fn hold(snapshot: &Snapshot, history: &History, sides: &Sides) -> Result<Option<Error>> {
+    let (skill, allowed) = (sides.skill, &snapshot.context.policy.secrets.allow);
+    let mut contents = vec![skill.content];
+    for entry in &sides.unsent {
+        contents.extend(history.version(entry.id, &skill.key)?.map(|version| version.content));
+    }
+    let on_remote = sides.theirs.into_iter().chain(sides.link.map(|link| &link.base));
+    let mut seen: HashSet<Id> = on_remote.map(|version| version.content).collect();
+    for content in contents {
+        if !seen.insert(content) {
+            continue;
+        }
+        for (path, blob) in history.manifest(content)?.0.into_iter().filter(|(_, it)| seen.insert(it.id)) {
+            let found = secret::in_file(&path, &history.bytes(blob.id)?);
+            let Some(found) = found.iter().find(|it| !it.is_among(allowed)) else { continue };
+            let forget = snapshot.library.command(&["forget", snapshot.handle(skill, Prefer::Live)]);
+            let (holder, first) = match content == skill.content && skill.state() != State::Removed {
+                true => ("it", "move it to a .env file, then "),
+                false => ("an earlier version", ""),
+            };
+            let why = format!("{} was not synced, as {holder} has a secret: {found}", skill.name());
+            return Ok(Some(Error::new(why).with_hint(format!(
+                "{first}run `{forget}`; if it is no secret, add \"{}\" to `allow` under [secrets] in the policy",
+                found.id
+            ))));
+        }
+    }
+    Ok(None)
+}
+
+/// A fetch may bring forgotten objects back, so this has them erased again when the sync is over.
+pub fn erase_afterwards(snapshot: &Snapshot, history: &History) -> Result<bool> {
+    let Some(stored) = snapshot.store.load::<Forgotten>()? else { return Ok(false) };
+    // What the owner has written again is no longer forgotten.
+    let mut forgotten = stored.clone();
+    for (key, past) in &mut forgotten.skills {
+        if let Some(skill) = snapshot.skill(key).filter(|it| it.state() != State::Removed) {
+            history.manifest(skill.content)?.0.values().for_each(|blob| _ = past.blobs.remove(&blob.id));
+        }
+    }
+    if forgotten != stored {
+        snapshot.store.save(&forgotten)?;
+    }
+    snapshot.store.save(&PendingErasure::default()).map(|()| true)
+}
+
+/// Takes out the arrivals and conflicts that would put something forgotten into the library.
+pub fn refuse_forgotten(
+    snapshot: &Snapshot,
+    history: &History,
+    arrivals: &mut Vec<Arrival>,
+    synced: &mut Synced,
+) -> Result<()> {
+    let Some(forgotten) = snapshot.store.load::<Forgotten>()? else { return Ok(()) };
+    let brings_back = |key: &Key, remote_key: &Key, content: Id| {
+        let pasts =
+            forgotten.skills.iter().filter(|(it, past)| *it == key || past.remote_keys.contains(remote_key));
+        for (_, past) in pasts.filter(|_| snapshot.skill(key).is_none_or(|it| it.content != content)) {
+            for blob in history.manifest(content)?.0.into_values() {
+                if history.is_part_of(past, blob.id)? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok::<_, Error>(false)
+    };
+    let (mut refused, why) = (BTreeSet::new(), Error::new("it holds what was forgotten here"));
+    for Arrival { key, remote_key, shared, record } in &*arrivals {
+        if brings_back(key, remote_key, shared.content)? {
+            refused.insert(key.clone());
+            snapshot.skill(key).into_iter().for_each(|_| synced.refuse(&record.name, &why));
+        }
+    }
+    arrivals.retain(|arrival| !refused.contains(&arrival.key));
+    for conflict in std::mem::take(&mut synced.conflicts) {
+        let subject = &conflict.subjects[0];
+        match conflict.change {
+            Proposed::Conflict { merged, .. } if brings_back(&subject.key, &subject.key, merged)? => {
+                synced.refuse(&subject.name, &why)
+            }
+            _ => synced.conflicts.push(conflict),
+        }
+    }
+    Ok(())
+}
+
+/// A host may keep deleted commits, which is why a new repository is safer.
+pub fn how_to_clean(remote: &str) -> String {
+    format!(
+        "sync and run the same `curator forget` on your other machines, then replace the repository with an \
+         empty one (or delete the branch `curator` of {}), and sync",
+        shell_word(remote)
+    )
+}
