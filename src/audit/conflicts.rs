@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::SkillAudit;
-use crate::catalog::Catalog;
+use super::skill_audit::SkillAudit;
+use crate::catalog::{Catalog, CatalogHit};
 use crate::config;
 use crate::error::Result;
-use crate::files::quick_hash;
+use crate::files::{self, quick_hash};
 use crate::route::{Options, Router};
 use crate::search::{Doc, fold, is_cjk, key_terms};
+use crate::skill::ParsedDescription;
 use crate::words::{rounded, shorten};
 
 /// How many look-alikes each description is compared with, which keeps the cost linear.
@@ -50,8 +51,7 @@ pub fn rivals(catalog: &Catalog, audits: &[SkillAudit], policy: &config::Audit) 
         Rival { at, overlap, takes_tasks: false }
     };
     let look_alikes = |own: usize| {
-        let heading = format!("{} {}", audits[own].pitch.offer, triggers(own).join(" "));
-        let near = catalog.index.neighbours(&key_terms(&heading, [].into_iter()))?;
+        let near = neighbours(catalog, &audits[own].pitch.offer, triggers(own))?;
         let near = near.into_iter().filter_map(|doc| other(own, doc)).take(NEIGHBOURS);
         Ok(near.map(|at| rival(own, at)).collect())
     };
@@ -95,11 +95,8 @@ pub fn conflicts(
             (pair.map(|at| audits[at].listed.path().to_owned()), !found.contains_key(&pair));
         let is_copy = audits[own].copies.contains(&audits[rival.at].listed.doc);
         if !is_copy && (rival.takes_tasks || is_new && rival.overlap >= policy.conflict) {
-            let mut reason = format!("their descriptions or triggers overlap by {:.2}", rival.overlap);
-            if rival.takes_tasks {
-                let [own, taker] = [own, rival.at].map(|at| audits[at].listed.name());
-                reason += &format!(", and the router gives the description of {own} to {taker}");
-            }
+            let taken = rival.takes_tasks.then(|| [own, rival.at].map(|at| audits[at].listed));
+            let reason = reason(rival.overlap, taken);
             let strong = rival.overlap >= policy.strong_conflict;
             found.insert(pair, Conflict { a, b, overlap: rounded(rival.overlap), strong, reason });
         }
@@ -107,6 +104,57 @@ pub fn conflicts(
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(_, a), (_, b)| b.overlap.total_cmp(&a.overlap));
     found
+}
+
+/// What `conflicts` would say of one skill, without the work on all the others.
+pub fn of_one<'c>(
+    catalog: &'c Catalog,
+    skill: CatalogHit<'c>,
+    policy: &config::Audit,
+) -> Result<Vec<(CatalogHit<'c>, String)>> {
+    let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
+    let taker =
+        |it| router.by_words(&shorten(&offer(it), TASK_LENGTH)).map(|it| it.primary.map(|it| it.skill));
+    let (own_taker, own_grams, real) =
+        (taker(skill)?, grams(&offer(skill)), |it: CatalogHit| it.dir().map(|it| files::real(&it)));
+    let mut rivals = look_alikes(catalog, skill)?;
+    rivals.extend(own_taker.filter(|taker| rivals.iter().all(|it| it.doc != taker.doc)));
+    let mut found = Vec::new();
+    // A link to a skill is that same skill.
+    for rival in rivals.into_iter().filter(|it| real(*it) != real(skill)) {
+        let [own_triggers, triggers] = [skill, rival].map(|it| &it.indexed.traits.triggers);
+        let overlap = jaccard(&own_grams, &grams(&offer(rival))).max(trigger_overlap(own_triggers, triggers));
+        let taken = match own_taker.is_some_and(|it| it.doc == rival.doc) {
+            true => Some([skill, rival]),
+            false => taker(rival)?.filter(|it| it.doc == skill.doc).map(|_| [rival, skill]),
+        };
+        found
+            .extend((taken.is_some() || overlap >= policy.conflict).then(|| (rival, reason(overlap, taken))));
+    }
+    Ok(found)
+}
+
+/// The other live skills with the most similar descriptions.
+pub fn look_alikes<'c>(catalog: &'c Catalog, skill: CatalogHit) -> Result<Vec<CatalogHit<'c>>> {
+    let near = neighbours(catalog, &offer(skill), &skill.indexed.traits.triggers)?.into_iter();
+    let others = near.filter(|doc| *doc != skill.doc).filter_map(|doc| catalog.get(doc).ok());
+    Ok(others.filter(CatalogHit::is_live).take(NEIGHBOURS).collect())
+}
+
+fn neighbours(catalog: &Catalog, offer: &str, triggers: &[String]) -> Result<Vec<Doc>> {
+    catalog.index.neighbours(&key_terms(&format!("{offer} {}", triggers.join(" ")), [].into_iter()))
+}
+
+fn offer(skill: CatalogHit) -> String {
+    ParsedDescription::of(&skill.indexed.description).offer
+}
+
+/// `taken` is a skill, and the one that the router picks for its description.
+fn reason(overlap: f32, taken: Option<[CatalogHit; 2]>) -> String {
+    let routed = taken.map(|[own, taker]| {
+        format!(", and the router gives the description of {} to {}", own.name(), taker.name())
+    });
+    format!("their descriptions or triggers overlap by {overlap:.2}{}", routed.unwrap_or_default())
 }
 
 /// Sorted hashes of every three letters, or two Chinese characters, in a row.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::config::Rule;
+use crate::library::folder_name;
 
 /// The first two fail `--strict`. `Warning` is for a library as a whole.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -25,7 +26,7 @@ pub struct Finding {
     /// The paths of the skills that it is about, besides the one that it is listed under.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skills: Vec<String>,
-    /// Where in the skill it is, if it is at one place.
+    /// Where in the skill it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,6 +36,9 @@ pub struct Finding {
     pub kind: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// What tells it from other findings of its rule in one skill: links, fields, a query or a name.
+    #[serde(skip)]
+    pub(super) items: Vec<String>,
     /// How many times the rule's deduction applies, in halves.
     #[serde(skip)]
     pub(super) halves: u32,
@@ -44,7 +48,7 @@ impl Finding {
     pub(super) fn new(rule: Rule, message: impl Into<String>) -> Self {
         let severity = match rule {
             Rule::NoDescription | Rule::InstalledTwice | Rule::NoName | Rule::Unreadable => Severity::Fatal,
-            Rule::Secret => Severity::Serious,
+            Rule::Secret | Rule::Duplicate => Severity::Serious,
             Rule::Size | Rule::HostBudget => Severity::Warning,
             Rule::WeakTriggers | Rule::RouterMetadata | Rule::HostCuts => Severity::Hint,
             _ => Severity::Review,
@@ -60,6 +64,7 @@ impl Finding {
             line: None,
             kind: None,
             id: None,
+            items: Vec::new(),
             halves: 2,
         }
     }
@@ -70,6 +75,22 @@ impl Finding {
 
     pub(super) fn about<'p>(self, paths: impl IntoIterator<Item = &'p str>) -> Self {
         Self { skills: paths.into_iter().map(str::to_owned).collect(), ..self }
+    }
+
+    pub(super) fn conflict(other: &str, reason: &str) -> Self {
+        let finding = Self::new(Rule::Conflict, format!("it competes with {other}: {reason}"));
+        Self { items: vec![folder_name(other).to_owned()], ..finding.about([other]) }
+    }
+
+    /// The field of the frontmatter to point at.
+    pub(super) fn field(&self) -> Option<&str> {
+        match self.rule {
+            Rule::SpecFields => self.items.first().map(String::as_str),
+            Rule::SpecCompatibility => Some("compatibility"),
+            Rule::SpecName | Rule::NoName | Rule::InstalledTwice | Rule::Duplicate => Some("name"),
+            Rule::SpecFrontmatter | Rule::SpecYaml | Rule::HostSkips | Rule::RouterMetadata => None,
+            _ => Some("description"),
+        }
     }
 
     pub fn is_serious(&self) -> bool {

@@ -1,5 +1,7 @@
 //! One skill's result in an audit.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::finding::Finding;
@@ -10,6 +12,8 @@ use crate::model::Key;
 pub struct Health {
     #[serde(skip)]
     pub key: Key,
+    #[serde(skip)]
+    pub dir: PathBuf,
     pub library: String,
     pub name: String,
     pub path: String,

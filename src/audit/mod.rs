@@ -1,12 +1,15 @@
 //! How well an agent can choose among a library's skills, and what would help. It only reads.
 
+mod change;
 mod conflicts;
 mod cost;
 mod excerpts;
 mod finding;
+mod formats;
 mod health;
 mod hosts;
 mod language;
+mod links;
 mod prescribe;
 mod secrets;
 mod siblings;
@@ -23,9 +26,11 @@ use crate::config::{self, Rule};
 use crate::error::Result;
 use crate::model::{Proposal, Proposed};
 use crate::observe::Snapshot;
+pub use change::{ChangeAudit, audit_change};
 pub use conflicts::Conflict;
 pub use cost::{TOKENIZER, Tokens};
 pub use finding::{Finding, Severity};
+pub use formats::{Format, Located, Review};
 pub use health::Health;
 pub use prescribe::{Prescription, prescribe};
 use skill_audit::SkillAudit;

@@ -28,6 +28,8 @@ pub struct SkillAudit<'a> {
     /// The other places where it is installed.
     pub copies: Vec<Doc>,
     pub findings: Vec<Finding>,
+    /// The line of each field of its frontmatter.
+    field_lines: Vec<(String, usize)>,
 }
 
 impl<'a> SkillAudit<'a> {
@@ -55,29 +57,50 @@ impl<'a> SkillAudit<'a> {
         let (document, pitch) =
             (read.unwrap_or_default(), ParsedDescription::of(&listed.indexed.description));
         let (bytes, loaded_tokens) = (document.text().len(), tokens.count(document.text()));
-        Self { skill, listed, dir, pitch, opening, bytes, loaded_tokens, copies: Vec::new(), findings }
+        let field_lines = document.field_lines();
+        Self {
+            skill,
+            listed,
+            dir,
+            pitch,
+            opening,
+            bytes,
+            loaded_tokens,
+            copies: Vec::new(),
+            findings,
+            field_lines,
+        }
     }
 
     pub fn competes_with(&mut self, other: &str, reason: &str) {
         if self.findings.iter().filter(|it| it.rule == Rule::Conflict).count() < MOST_CONFLICTS_COUNTED {
-            let message = format!("it competes with {other}: {reason}");
-            self.findings.push(Finding::new(Rule::Conflict, message).about([other]));
+            self.findings.push(Finding::conflict(other, reason));
         }
+    }
+
+    /// Those whose rules are on, each with its deduction and its line, the worst first.
+    pub fn weighed(&self, mut findings: Vec<Finding>, policy: &config::Audit) -> Vec<Finding> {
+        findings.retain(|finding| policy.is_on(finding.rule));
+        let whole_deduction = |rule| if rule == Rule::Unreadable { 100 } else { policy.deduction(rule) };
+        for finding in &mut findings {
+            finding.deduction = whole_deduction(finding.rule) * finding.halves / 2;
+            let line = self.field_lines.iter().find(|(field, _)| Some(&**field) == finding.field());
+            finding.line = finding.line.or(Some(line.map_or(1, |(_, line)| *line)));
+            finding.file.get_or_insert_with(|| FILE_NAME.to_owned());
+        }
+        findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
+        findings
     }
 
     pub fn health(
         &self,
-        mut findings: Vec<Finding>,
+        findings: Vec<Finding>,
         rivals: &[&Self],
         (listed, whole): (usize, usize),
         policy: &config::Audit,
     ) -> Health {
-        findings.retain(|finding| policy.is_on(finding.rule));
-        let whole_deduction = |rule| if rule == Rule::Unreadable { 100 } else { policy.deduction(rule) };
-        findings.iter_mut().for_each(|it| it.deduction = whole_deduction(it.rule) * it.halves / 2);
-        findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
-        let lost = findings.iter().map(|it| it.deduction).sum();
-        let (skill, score) = (self.skill, 100_u32.saturating_sub(lost));
+        let findings = self.weighed(findings, policy);
+        let (skill, score) = (self.skill, score(&findings));
         let rivals: Vec<_> = rivals.iter().map(|rival| rival.listed).collect();
         let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
         let prescription =
@@ -86,6 +109,7 @@ impl<'a> SkillAudit<'a> {
         let per_use = (uses > 0).then(|| rounded(listed as f32 / uses as f32));
         Health {
             key: skill.key.clone(),
+            dir: self.dir.clone(),
             library: self.listed.library.name.clone(),
             name: skill.name().to_owned(),
             path: skill.path().to_owned(),
@@ -104,4 +128,8 @@ impl<'a> SkillAudit<'a> {
             patches: skill.activity.patches,
         }
     }
+}
+
+pub fn score(findings: &[Finding]) -> u32 {
+    100_u32.saturating_sub(findings.iter().map(|it| it.deduction).sum())
 }

@@ -29,7 +29,11 @@ pub fn findings(text: &str, folder: &str) -> Vec<Finding> {
         (Rule::SpecDescription, scalar(&fields, "description", 1024).err()),
         (Rule::SpecCompatibility, compatibility.and_then(|_| scalar(&fields, "compatibility", 500).err())),
     ];
-    faults.into_iter().filter_map(|(rule, fault)| Some(Finding::new(rule, fault?))).collect()
+    let items = |rule| if rule == Rule::SpecFields { unknown.clone() } else { Vec::new() };
+    let finding = |(rule, fault): (Rule, Option<String>)| {
+        Some(Finding { items: items(rule), ..Finding::new(rule, fault?) })
+    };
+    faults.into_iter().filter_map(finding).collect()
 }
 
 fn frontmatter(text: &str) -> Result<Map<String, Value>, (Rule, String)> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Finding, SkillAudit};
+use super::finding::Finding;
+use super::skill_audit::SkillAudit;
 use crate::catalog::CatalogHit;
 use crate::config::Rule;
 use crate::duplicate;

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Finding;
+use super::{Finding, links};
 use crate::config::{Audit, Rule};
 use crate::duplicate::is_topical;
 use crate::search::{fold, terms};
-use crate::skill::{Document, ParsedDescription, Traits, markdown};
+use crate::skill::{Document, ParsedDescription, Traits};
 use crate::words::some_of;
 
 const VAGUE: [&str; 22] = [
@@ -66,7 +66,7 @@ pub fn findings(document: &Document, traits: &Traits, dir: &Path, policy: &Audit
     found
         .extend(weak_triggers(&pitch.offer, traits).map(|message| Finding::new(Rule::WeakTriggers, message)));
     found.extend(vague_words(&pitch.offer));
-    found.extend(broken_links(document.body(), dir));
+    found.extend(links::finding(&links::broken(document, dir)));
 
     let fields = [
         ("domain", traits.domain.is_none()),
@@ -127,17 +127,4 @@ fn vague_words(offer: &str) -> Option<Finding> {
     let message = format!("its description has words that fit any skill: {}", found.join(", "));
     (!found.is_empty())
         .then(|| Finding { halves: 1 + found.len().min(3) as u32, ..Finding::new(Rule::VagueWords, message) })
-}
-
-fn broken_links(body: &str, dir: &Path) -> Option<Finding> {
-    // Parsing Markdown is most of the cost of these rules.
-    let links =
-        if body.contains("](") || body.contains("]:") { markdown::relative_links(body) } else { Vec::new() };
-    let mut broken: Vec<_> = links.into_iter().map(|link| markdown::link_path(&body[link])).collect();
-    broken.retain(|path| !path.contains(['{', '$', '<']) && !dir.join(path).exists());
-    broken.sort();
-    broken.dedup();
-    (!broken.is_empty()).then(|| {
-        Finding::new(Rule::BrokenLink, format!("it links to what is not there: {}", some_of(&broken, 5)))
-    })
 }

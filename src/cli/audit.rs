@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::App;
 use super::output::Text;
-use crate::audit::{self, Audit, Finding, Health, TOKENIZER};
+use super::{App, audit_review};
+use crate::audit::{self, Audit, Finding, Format, Health, TOKENIZER};
 use crate::config::Rule;
 use crate::error::{At, Result};
 use crate::model::Proposal;
@@ -34,6 +34,12 @@ pub struct Args {
     /// List every skill, pair and draft, not only the worst
     #[arg(long)]
     all: bool,
+    /// In a git checkout, report only what has changed since this branch or commit
+    #[arg(long, value_name = "REF", conflicts_with = "propose")]
+    base: Option<String>,
+    /// Print the findings for a code review
+    #[arg(long, ignore_case = true, conflicts_with = "propose")]
+    format: Option<Format>,
 }
 
 struct Audited<'a> {
@@ -44,6 +50,12 @@ struct Audited<'a> {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
+        if let Some(base) = &self.base {
+            if audit_review::of_change(app, self.dir.as_deref(), base, self.format)? && self.strict {
+                app.output.answer_no();
+            }
+            return Ok(());
+        }
         let (libraries, only) = self.libraries(app)?;
         let audits = app.each(&libraries, |library| {
             let transaction = self.propose.then(|| Transaction::begin(&app.context, library)).transpose()?;
@@ -79,6 +91,10 @@ impl Args {
         app.output.emit(
             || to_json(&audits),
             |text| {
+                if let Some(format) = self.format {
+                    let audits: Vec<_> = audits.iter().map(|it| (it.library, &it.audit)).collect();
+                    return text.block(&format.render(&audit_review::of_libraries(app, &audits)));
+                }
                 audits.iter().for_each(|it| it.describe(text, most));
                 audits.iter().filter(|_| self.propose).for_each(|it| stored(text, it));
             },

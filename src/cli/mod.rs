@@ -4,6 +4,7 @@ mod app;
 mod archive;
 mod attach;
 mod audit;
+mod audit_review;
 mod check_new;
 mod connect;
 mod demo;

@@ -38,6 +38,8 @@ pub enum Rule {
     Unreadable,
     BrokenLink,
     Secret,
+    Duplicate,
+    LostExample,
     RouterMetadata,
     HostCuts,
     HostBudget,
@@ -49,6 +51,42 @@ pub enum Rule {
     SpecName,
     SpecDescription,
     SpecCompatibility,
+}
+
+impl Rule {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::NoDescription => "The skill has no description",
+            Self::ShortDescription => "The description is too short",
+            Self::NoExclusions => "The skill does not say what it is not for",
+            Self::InstalledTwice => "A name or a text is installed twice",
+            Self::NoName => "The skill has no name",
+            Self::Conflict => "Two descriptions compete for the same tasks",
+            Self::WeakTriggers => "The skill does not say well when to use it",
+            Self::VagueWords => "The description has words that fit any skill",
+            Self::Size => "Too many skills are listed",
+            Self::Unreadable => "The skill cannot be read",
+            Self::BrokenLink => "A link leads to no file",
+            Self::Secret => "A file holds a credential",
+            Self::Duplicate => "The skill exists already",
+            Self::LostExample => "An example query goes to the wrong skill",
+            Self::RouterMetadata => "Fields that help routing are missing",
+            Self::HostCuts => "An agent cuts the description short",
+            Self::HostBudget => "An agent cannot list every skill",
+            Self::HostSkips => "An agent does not load the skill",
+            Self::HostLoads => "An agent still loads a retired skill",
+            Self::SpecFrontmatter => "The frontmatter is missing or misplaced",
+            Self::SpecYaml => "The frontmatter is not strict YAML",
+            Self::SpecFields => "A field is not in the specification",
+            Self::SpecName => "The name breaks the specification",
+            Self::SpecDescription => "The description breaks the specification",
+            Self::SpecCompatibility => "The compatibility field breaks the specification",
+        }
+    }
+
+    pub fn is_of_specification(self) -> bool {
+        self.to_string().starts_with("spec-")
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -27,8 +27,8 @@ pub type Doc = u32;
 pub struct Index {
     segments: Vec<Segment>,
     sources: usize,
-    /// A document that counts as deleted.
-    replaced: Option<Doc>,
+    /// Documents that count as deleted.
+    left_out: Vec<Doc>,
     /// For each field, every document's length over the average.
     lengths: [OnceLock<Vec<f32>>; FIELDS.len()],
 }
@@ -81,7 +81,14 @@ impl Index {
         for segment in super::cache::in_memory(&[0], |_| entry.clone())?.segments {
             self.push(Segment { source, ..segment });
         }
-        Ok(Self { replaced: Some(doc), lengths: Default::default(), ..self })
+        self.leave_out(vec![doc]);
+        Ok(self)
+    }
+
+    /// In memory only.
+    pub fn leave_out(&mut self, mut docs: Vec<Doc>) {
+        docs.sort_unstable();
+        (self.left_out, self.lengths) = (docs, Default::default());
     }
 
     /// One more than the highest `Doc`.
@@ -93,7 +100,7 @@ impl Index {
         self.segments
             .iter()
             .flat_map(|it| it.reader.doc_ids_alive().map(|doc| it.first + doc))
-            .filter(|doc| Some(*doc) != self.replaced)
+            .filter(|doc| self.left_out.binary_search(doc).is_err())
     }
 
     /// Which of the joined indexes a document is from, and the card that it was stored with.
@@ -154,7 +161,7 @@ impl Index {
 
     fn len(&self) -> usize {
         self.segments.iter().map(|segment| segment.reader.num_docs() as usize).sum::<usize>()
-            - usize::from(self.replaced.is_some())
+            - self.left_out.len()
     }
 
     fn rarity(&self, docs_with_term: usize) -> f32 {
@@ -171,11 +178,9 @@ impl Index {
                 continue;
             };
             while !block.docs().is_empty() && found.len() < most {
-                let alive = block
-                    .docs()
-                    .iter()
-                    .zip(block.freqs())
-                    .filter(|(doc, _)| !reader.is_deleted(**doc) && Some(first + **doc) != self.replaced);
+                let alive = block.docs().iter().zip(block.freqs()).filter(|(doc, _)| {
+                    !reader.is_deleted(**doc) && self.left_out.binary_search(&(first + **doc)).is_err()
+                });
                 found.extend(alive.map(|(doc, count)| (first + doc, *count as f32)));
                 block.advance();
             }
@@ -191,7 +196,8 @@ impl Index {
                 let norms = reader.get_fieldnorms_reader(field.id()).ok();
                 for doc in 0..reader.max_doc() {
                     let length = norms.as_ref().map_or(0, |norms| norms.fieldnorm(doc));
-                    total += if reader.is_deleted(doc) || Some(first + doc) == self.replaced {
+                    total += if reader.is_deleted(doc) || self.left_out.binary_search(&(first + doc)).is_ok()
+                    {
                         0
                     } else {
                         u64::from(length)

@@ -55,6 +55,13 @@ impl Document {
         &self.text[self.parts.head.clone()]
     }
 
+    /// Each field that starts a line of the frontmatter, with the number of that line in the file.
+    pub fn field_lines(&self) -> Vec<(String, usize)> {
+        let first = self.text[..self.parts.head.start].matches('\n').count() + 1;
+        let lines = self.head().lines().zip(first..).filter(|(line, _)| !line.starts_with([' ', '\t']));
+        lines.filter_map(|(line, number)| Some((line.split_once(':')?.0.to_owned(), number))).collect()
+    }
+
     pub fn body(&self) -> &str {
         &self.text[self.parts.body..]
     }

@@ -1,5 +1,6 @@
 //! All that the curator keeps, outside the library. Each store has its own version and migrations.
 
+mod checkout;
 mod database;
 mod documents;
 mod folder;
@@ -12,6 +13,7 @@ mod sync_state;
 mod usage;
 mod versioning;
 
+pub use checkout::{Checkout, FileChange};
 pub use documents::{LocalState, MentionCache, PendingPlan, ProposalFile, SettingsEntry, SettingsLog};
 pub use folder::Store;
 pub use forgotten::{Forgotten, PendingErasure};

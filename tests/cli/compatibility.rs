@@ -106,7 +106,11 @@ fn json_fields_and_exit_codes_stay() {
         .skill("~/other/x")
         .write("~/cases", "PDF tables,a\n");
     Reply::of(world.program("git").args(["init", "-q", "--bare", "remote.git"])).expect(0);
+    for line in ["init -q", "-c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Start"] {
+        Reply::of(world.program("git").args(["-C", ".claude"]).args(line.split(' '))).expect(0);
+    }
     let script = [
+        (0, "audit --base HEAD"),
         (0, "init; run; pin b; record pdf-tables --error oops; duplicates; proposals; audit --propose; tier"),
         (0, "route 'tables in a PDF' --chosen a --explain; route --stats; eval cases; improve a; registry"),
         (0, "sync --remote remote.git; share a --to ./other; unshare a --from ./other; report --html page"),

@@ -115,7 +115,7 @@ fn only_the_history_opens_git_only_fronts_print_and_only_a_transaction_moves_ski
     for (module, code) in sources() {
         let module = module.join("/");
         for (text, allowed) in [
-            ("Repository", &["store/history"][..]),
+            ("Repository", &["store/history", "store/checkout"][..]),
             ("println!", &["cli"]),
             ("io::stdout", &["cli"]),
             ("relocate(", &["txn", "library", "ops/attach"]),

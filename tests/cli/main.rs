@@ -27,6 +27,7 @@ mod moved_libraries;
 mod plugins;
 mod policy;
 mod proposals;
+mod pull_requests;
 mod readers;
 mod reading;
 mod readme;

@@ -1,0 +1,77 @@
+//! The skills that a changed one now duplicates or competes with.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::sides::{Found, Sides};
+use crate::audit::conflicts;
+use crate::audit::finding::{Finding, Severity};
+use crate::catalog::{Catalog, CatalogHit};
+use crate::config::Rule;
+use crate::duplicate::{self, Draft, Level, Match};
+use crate::error::Result;
+use crate::skill::FILE_NAME;
+
+/// One finding for each pair, which is the most serious one that it has.
+pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
+    let of_skill = |skill: CatalogHit<'s>| {
+        let now = pairs(&sides.after, skill)?;
+        let old = sides.old_version(skill.path()).filter(|_| !now.is_empty());
+        Ok((skill, now, old.map(|old| pairs(&sides.before, old)).transpose()?))
+    };
+    let mut all = sides.rewritten().into_par_iter().map(of_skill).collect::<Result<Vec<_>>>()?;
+    let pair = |a: &'s str, b: &'s str| [a.min(b), a.max(b)];
+    let mut old_pairs = HashSet::new();
+    for (skill, _, old) in &all {
+        for (other, finding) in old.iter().flatten() {
+            let Some(other) = sides.new_path(*other) else { continue };
+            // Two that were the same skill competed as well.
+            old_pairs.extend([finding.rule, Rule::Conflict].map(|rule| (pair(skill.path(), other), rule)));
+        }
+    }
+    // If both have changed, the one that is new is the one to answer for it.
+    all.sort_by_key(|(skill, ..)| sides.old_version(skill.path()).is_some());
+    let mut now: Vec<_> =
+        all.into_iter().flat_map(|(skill, now, _)| now.into_iter().map(move |it| (skill, it))).collect();
+    now.sort_by_key(|(_, (_, finding))| finding.severity);
+    let mut seen = HashSet::new();
+    now.retain(|(skill, (other, finding))| {
+        let pair = pair(skill.path(), other.path());
+        seen.insert(pair) && !old_pairs.contains(&(pair, finding.rule))
+    });
+    Ok(now.into_iter().map(|(skill, (_, finding))| (skill, finding)).collect())
+}
+
+/// Each finding comes with the other skill.
+fn pairs<'c>(catalog: &'c Catalog, skill: CatalogHit<'c>) -> Result<Found<'c>> {
+    // One that cannot be read, or says nothing, has a finding of its own.
+    let draft = skill.dir().and_then(|dir| Draft::read(&dir.join(FILE_NAME)).ok());
+    let Some(draft) = draft.filter(|it| !it.says_nothing()) else { return Ok(Vec::new()) };
+    let policy = &catalog.context.policy.audit;
+    let matches = duplicate::check(catalog, &draft)?.matches;
+    let mut found: Found = matches.iter().filter_map(|it| Some((it.skill, copy(it)?))).collect();
+    for (rival, reason) in conflicts::of_one(catalog, skill, policy)? {
+        found.push((rival, Finding::conflict(rival.path(), &reason)));
+    }
+    found.retain(|(_, finding)| policy.is_on(finding.rule));
+    Ok(found)
+}
+
+fn copy(found: &Match) -> Option<Finding> {
+    let (other, reasons) = (found.skill.path(), found.judgement.reasons.join("; "));
+    let (rule, message) = match (found.judgement.level == Level::Duplicate, found.skill.is_live()) {
+        (true, true) => (Rule::Duplicate, format!("it duplicates {other}, so extend that one: {reasons}")),
+        (true, false) => {
+            (Rule::Duplicate, format!("it duplicates the archived {other}, so restore that one: {reasons}"))
+        }
+        _ if !found.same_name => return None,
+        (false, true) => (Rule::InstalledTwice, format!("{other} has the same name; choose another")),
+        (false, false) => {
+            (Rule::Duplicate, format!("the archived {other} has the same name; choose another"))
+        }
+    };
+    let items = vec![found.skill.name().to_owned()];
+    let finding = Finding { items, ..Finding::new(rule, message).about([other]) };
+    Some(if found.blocks { finding } else { Finding { severity: Severity::Review, ..finding } })
+}

@@ -1,0 +1,65 @@
+//! The library before and after the change, as two catalogs in which a skill is known by its new path.
+
+use std::collections::HashMap;
+
+use super::revisions::Revisions;
+use crate::audit::finding::Finding;
+use crate::catalog::{Catalog, CatalogHit};
+use crate::search::Doc;
+
+/// Each with the skill that it is listed under.
+pub type Found<'s> = Vec<(CatalogHit<'s>, Finding)>;
+
+pub struct Sides<'a> {
+    pub after: Catalog<'a>,
+    pub before: Catalog<'a>,
+    /// The live skills that are new, back from the archive, or have another SKILL.md.
+    rewritten: Vec<Doc>,
+    /// For the new path of each changed skill that the base has, its old text in `before`.
+    old_versions: HashMap<String, Doc>,
+    new_paths: HashMap<Doc, String>,
+}
+
+impl<'a> Sides<'a> {
+    /// `both` has the library and then the old text of its changed skills.
+    pub fn new(after: Catalog<'a>, mut both: Catalog<'a>, revisions: &Revisions) -> Self {
+        let (mut rewritten, mut old_versions, mut replaced) = (Vec::new(), HashMap::new(), Vec::new());
+        for (path, revision) in &revisions.changed {
+            replaced.extend(find(&both, 0, path).map(|it| it.doc));
+            let old = revision.origin.as_ref().and_then(|origin| find(&both, 1, &origin.path));
+            old_versions.extend(old.map(|old| (path.clone(), old.doc)));
+            let text = |skill: CatalogHit| skill.document().ok().map(|it| it.text().replace('\r', ""));
+            let is_same = |new| old.is_some_and(|old| old.is_live() && text(old) == text(new));
+            rewritten
+                .extend(find(&after, 0, path).filter(|it| it.is_live() && !is_same(*it)).map(|it| it.doc));
+        }
+        both.index.leave_out(replaced);
+        let new_paths = old_versions.iter().map(|(path, doc)| (*doc, path.clone())).collect();
+        Self { after, before: both, rewritten, old_versions, new_paths }
+    }
+
+    pub fn skill(&self, path: &str) -> Option<CatalogHit<'_>> {
+        find(&self.after, 0, path)
+    }
+
+    pub fn rewritten(&self) -> Vec<CatalogHit<'_>> {
+        self.rewritten.iter().filter_map(|doc| self.after.get(*doc).ok()).collect()
+    }
+
+    /// A skill as it was in the base, if it was live there.
+    pub fn old_version(&self, path: &str) -> Option<CatalogHit<'_>> {
+        let changed = self.old_versions.get(path).and_then(|doc| self.before.get(*doc).ok());
+        changed.or_else(|| find(&self.before, 0, path)).filter(CatalogHit::is_live)
+    }
+
+    /// Where a skill of `before` is now. `None` if it is gone.
+    pub fn new_path<'s>(&'s self, old: CatalogHit<'s>) -> Option<&'s str> {
+        let is_unchanged = old.library.name == self.before.libraries[0].name;
+        self.new_paths.get(&old.doc).map(String::as_str).or(is_unchanged.then(|| old.path()))
+    }
+}
+
+fn find<'c>(catalog: &'c Catalog, library: usize, path: &str) -> Option<CatalogHit<'c>> {
+    let is_meant = |it: &CatalogHit| it.path() == path && it.library.name == catalog.libraries[library].name;
+    catalog.named(path).ok()?.into_iter().find(is_meant)
+}

@@ -1,0 +1,91 @@
+//! `curator audit --base` and `--format`: the audit for a code review.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::App;
+use super::output::Text;
+use crate::audit::{self, Audit, ChangeAudit, Format, Located, Review, TOKENIZER};
+use crate::config::Rule;
+use crate::error::Result;
+use crate::observe::Library;
+use crate::store::Checkout;
+use crate::words::count;
+
+/// Says whether a new finding is serious.
+pub fn of_change(app: &App, dir: Option<&Path>, base: &str, format: Option<Format>) -> Result<bool> {
+    let dir = match dir {
+        Some(dir) => dir.parent().filter(|_| dir.is_file()).unwrap_or(dir).to_owned(),
+        None if app.selection.names_one() => app.only_library()?.root,
+        None => app.context.dirs.current.clone(),
+    };
+    let change = audit::audit_change(&app.context, &Path::new(".").join(dir), app.selection.host, base)?;
+    change.problems.iter().for_each(|problem| app.output.warn(problem));
+    let mut review = Review::new(change.top.clone(), true, cost(&change));
+    review.add_skills(&change.skills);
+    app.output.emit(
+        || to_json(&change, &review),
+        |text| match format {
+            Some(format) => text.block(&format.render(&review)),
+            None => describe(text, &review),
+        },
+    );
+    Ok(change.is_serious())
+}
+
+/// Paths are relative to the checkout that holds the first library, or else to the current folder.
+pub fn of_libraries<'a>(app: &App, audits: &[(&Library, &'a Audit)]) -> Review<'a> {
+    let top = audits.first().and_then(|(library, _)| Checkout::top_of(&library.root));
+    let tokens: usize = audits.iter().map(|(_, audit)| audit.listed_tokens).sum();
+    let cost = format!("The skills add {} to every prompt.", count(tokens, "token"));
+    let mut review = Review::new(top.unwrap_or_else(|| app.context.dirs.current.clone()), false, cost);
+    for (library, audit) in audits {
+        // Each copy has a finding of its own.
+        for finding in audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice) {
+            review.add(finding, None, &library.real_root());
+        }
+        review.add_skills(&audit.skills);
+    }
+    review
+}
+
+fn cost(change: &ChangeAudit) -> String {
+    let ChangeAudit { tokens_before, tokens_after, .. } = change;
+    let skills = count(change.changed, "skill");
+    match change.tokens_added() {
+        0 => format!("{skills} changed; the tokens in every prompt stay the same."),
+        added => format!(
+            "{skills} changed; {added:+} tokens in every prompt, from {tokens_before} to {tokens_after}."
+        ),
+    }
+}
+
+fn describe(text: &mut Text, review: &Review) {
+    for it in &review.findings {
+        text.line(format!(
+            "{}: {} {}: {}",
+            it.place(),
+            it.finding.severity,
+            it.finding.rule,
+            it.finding.message
+        ));
+    }
+    text.gap();
+    text.line(format!("{}. {}", review.headline(), review.cost));
+}
+
+fn to_json(change: &ChangeAudit, review: &Review) -> Value {
+    let finding = |it: &Located| {
+        let mut fields = json!(it.finding);
+        fields["skill"] = json!(it.skill.map(|skill| &skill.name));
+        fields["file"] = json!(it.path);
+        fields["fingerprint"] = json!(it.fingerprint);
+        fields
+    };
+    json!({
+        "base": change.base, "changed": change.changed, "tokenizer": TOKENIZER,
+        "tokens": {"before": change.tokens_before, "after": change.tokens_after, "change": change.tokens_added()},
+        "findings": review.findings.iter().map(finding).collect::<Value>(), "skills": change.skills,
+    })
+}
