@@ -8,15 +8,38 @@ use crate::job::timer::{self, Call};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Use a crontab line instead of systemd user units
-    #[arg(long)]
+    /// Use a crontab line
+    #[arg(long, group = "scheduler")]
     cron: bool,
+    /// Use a launchd agent, as is the default on macOS
+    #[arg(long, group = "scheduler")]
+    launchd: bool,
+    /// Use systemd user units, as is the default elsewhere
+    #[arg(long, group = "scheduler")]
+    systemd: bool,
     /// Install and start it, instead of printing it
     #[arg(long)]
     install: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Scheduler {
+    Cron,
+    Launchd,
+    Systemd,
+}
+
 impl Args {
+    fn scheduler(&self) -> Scheduler {
+        if self.cron {
+            Scheduler::Cron
+        } else if self.launchd || cfg!(target_os = "macos") && !self.systemd {
+            Scheduler::Launchd
+        } else {
+            Scheduler::Systemd
+        }
+    }
+
     pub fn run(self, app: &App) -> Result<()> {
         let (context, libraries) = (&app.context, app.libraries()?);
         // The timer curates what the policy names, so a library that was asked for has to be in it.
@@ -28,11 +51,13 @@ impl Args {
             if needs_init {
                 init::name_libraries(app, &libraries)?;
             }
-            if self.cron {
-                call.install_in_crontab()?;
-            } else {
-                files = call.write_units(context)?;
-                timer::start_systemd_timer()?;
+            match self.scheduler() {
+                Scheduler::Cron => call.install_in_crontab()?,
+                Scheduler::Launchd => files.push(call.install_launch_agent(context)?),
+                Scheduler::Systemd => {
+                    files = call.write_units(context)?;
+                    timer::start_systemd_timer()?;
+                }
             }
         } else if needs_init {
             let warning = Error::new("the timer curates only the libraries that the policy names");
@@ -46,12 +71,13 @@ impl Args {
         let json = || {
             json!({
                 "service": units[0].1, "timer": units[1].1, "crontab": crontab,
-                "installed": self.install, "files": files,
+                "launchd": call.launch_agent(), "installed": self.install, "files": files,
             })
         };
-        app.output.emit(json, |text| match (self.install, self.cron) {
-            (false, true) => text.line(&crontab),
-            (false, false) => units.iter().for_each(|(name, unit)| {
+        app.output.emit(json, |text| match (self.install, self.scheduler()) {
+            (false, Scheduler::Cron) => text.line(&crontab),
+            (false, Scheduler::Launchd) => text.block(&call.launch_agent()),
+            (false, Scheduler::Systemd) => units.iter().for_each(|(name, unit)| {
                 text.gap();
                 text.line(format!("# {name}"));
                 text.block(unit);
@@ -64,7 +90,7 @@ impl Args {
                 let cadence = context.policy.lifecycle.cadence();
                 text.line(format!("The curator is called each night at 03:00, and acts {cadence}."));
                 text.line("Its first run only previews.");
-                if !self.cron {
+                if self.scheduler() == Scheduler::Systemd {
                     text.line("To keep it going while you are logged out: loginctl enable-linger");
                 }
             }

@@ -1,5 +1,7 @@
-//! The systemd units and the crontab line that call `run --if-due` each night, and installing them.
+//! The systemd units, launchd agent and crontab line that call `run --if-due` each night, and installing them.
 
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
@@ -11,6 +13,7 @@ use crate::{files, host};
 
 const SERVICE: &str = include_str!("../../systemd/curator.service");
 const TIMER: &str = include_str!("../../systemd/curator.timer");
+const LAUNCHD_LABEL: &str = "skill-curator.nightly";
 const CRON_MARK: &str = "# curator nightly";
 
 /// The nightly call, with every path spelt out, since a timer has none of the shell's environment.
@@ -20,6 +23,8 @@ pub struct Call {
     arguments: Vec<String>,
     /// An hour for the runs, and the time that training may take after them.
     time_limit: Duration,
+    /// For launchd, which keeps no output.
+    log: String,
 }
 
 impl Call {
@@ -44,6 +49,7 @@ impl Call {
                 .collect::<Result<_>>()?,
             program: plain(&std::env::current_exe().at(Path::new("curator"))?)?,
             arguments,
+            log: plain(&dirs.home.join("Library/Logs/curator.log"))?,
             time_limit: Duration::from_hours(1)
                 + context.policy.improve.overnight_time.0.to_std().unwrap_or_default(),
         })
@@ -65,6 +71,62 @@ impl Call {
             _ => format!("{line}\n"),
         };
         [("curator.service", SERVICE.lines().map(fill).collect()), ("curator.timer", TIMER.to_owned())]
+    }
+
+    /// The property list of a launchd agent. launchd makes up for a call that the Mac slept through.
+    pub fn launch_agent(&self) -> String {
+        let string = |text: &str| {
+            format!(
+                "<string>{}</string>",
+                text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+            )
+        };
+        let words = [&self.program].into_iter().chain(&self.arguments);
+        let words: String = words.map(|word| format!("    {}\n", string(word))).collect();
+        let variable = |(name, value): &(&str, String)| format!("    <key>{name}</key>{}\n", string(value));
+        let (environment, log) =
+            (self.environment.iter().map(variable).collect::<String>(), string(&self.log));
+        format!(
+            r#"<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>{LAUNCHD_LABEL}</string>
+  <key>ProgramArguments</key>
+  <array>
+{words}  </array>
+  <key>EnvironmentVariables</key>
+  <dict>
+{environment}  </dict>
+  <key>StartCalendarInterval</key>
+  <dict><key>Hour</key><integer>3</integer><key>Minute</key><integer>0</integer></dict>
+  <key>ProcessType</key><string>Background</string>
+  <key>StandardOutPath</key>{log}
+  <key>StandardErrorPath</key>{log}
+</dict>
+</plist>
+"#
+        )
+    }
+
+    /// Replaces an agent that is loaded already. Returns the file that it wrote.
+    pub fn install_launch_agent(&self, context: &Context) -> Result<PathBuf> {
+        let file = launch_agent_file(context);
+        files::replace(&file, self.launch_agent().as_bytes())?;
+        // launchd refuses a file that others can write.
+        fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).at(&file)?;
+        let domain = format!("gui/{}", file.metadata().at(&file)?.uid());
+        let service = format!("{domain}/{LAUNCHD_LABEL}");
+        // It fails if there is none yet.
+        call("launchctl", &["bootout", &service], b"")?;
+        let loaded = succeed("launchctl", &["enable", &service], b"")
+            .and_then(|()| succeed("launchctl", &["bootstrap", &domain, &plain(&file)?], b""));
+        loaded.map(|()| file).map_err(|error| {
+            error.with_hint(
+                "the agent is written, and starts when you next log in at this Mac's screen; \
+                 if you only use ssh, run `curator schedule --cron --install`",
+            )
+        })
     }
 
     pub fn crontab_line(&self) -> String {
@@ -110,7 +172,12 @@ pub fn installed(context: &Context) -> Option<&'static str> {
         String::from_utf8_lossy(&listing).contains("--if-due").then_some("a crontab line")
     };
     let unit = context.dirs.config.join("systemd/user/curator.timer");
-    unit.exists().then_some("a systemd timer").or_else(in_crontab)
+    let agent = launch_agent_file(context).exists().then_some("a launchd agent");
+    unit.exists().then_some("a systemd timer").or(agent).or_else(in_crontab)
+}
+
+fn launch_agent_file(context: &Context) -> PathBuf {
+    context.dirs.home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"))
 }
 
 pub fn start_systemd_timer() -> Result<()> {

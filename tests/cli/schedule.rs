@@ -84,10 +84,30 @@ fn the_installed_crontab_line_shares_the_shells_history_and_keeps_other_lines() 
 fn installing_the_units_names_the_library_and_starts_the_timer() {
     let world = World::hermes();
     world.script("~/bin/systemctl", "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n");
-    Reply::of(world.unrooted("schedule --install").env("XDG_DATA_HOME", world.path("~/100% mine"))).expect(0);
+    Reply::of(world.unrooted("schedule --systemd --install").env("XDG_DATA_HOME", world.path("~/100% mine")))
+        .expect(0);
     says(world.read("~/.config/curator/curator.toml"), &["[libraries.hermes]"]);
     let service = world.read("~/.config/systemd/user/curator.service");
     says(service, &["curator run --if-due --config /", "100%% mine\"", "NoNewPrivileges"]);
     says(world.read("~/.config/systemd/user/curator.timer"), &["Persistent=true"]);
     says(world.read("~/calls"), &["--user enable --now curator.timer"]);
+}
+
+#[test]
+fn installing_the_launchd_agent_replaces_the_old_one_and_keeps_paths_as_text() {
+    let world = World::hermes();
+    let launchctl = "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n[ \"$1\" != bootout ]\n";
+    world.skill("a").script("~/bin/launchctl", launchctl);
+    let mut install = world.unrooted("schedule --launchd --install");
+    Reply::of(install.env("XDG_DATA_HOME", world.path("~/<R&D>"))).expect(0);
+    let file = "Library/LaunchAgents/skill-curator.nightly.plist";
+    says(world.read(&format!("~/{file}")), &["<string>--if-due</string>", "/&lt;R&amp;D&gt;</string>"]);
+    let calls = world.read("~/calls");
+    let verbs: Vec<_> = calls.lines().filter_map(|call| call.split_once(" gui/")).map(|it| it.0).collect();
+    assert_eq!(verbs, ["bootout", "enable", "bootstrap"]);
+    says(calls, &[file]);
+    says(world.text("doctor"), &["a launchd agent is installed"]);
+
+    world.script("~/bin/launchctl", "#!/bin/sh\necho 'Domain does not support it' >&2\nexit 125\n");
+    says(Reply::of(&mut install).expect(2).stderr, &["Domain does not support it", "--cron"]);
 }
