@@ -106,6 +106,17 @@ pub fn tidy(path: &Path) -> PathBuf {
     tidied
 }
 
+/// The same for any two paths that macOS takes for one: it ignores letter case and Unicode form.
+pub fn folded(path: impl AsRef<Path>) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    let text = path.as_ref().to_string_lossy();
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.nfd().flat_map(char::to_lowercase).collect()
+    }
+}
+
 /// A path with its links resolved, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {

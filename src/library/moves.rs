@@ -46,6 +46,15 @@ impl Staging {
         let path = self.path(relative);
         make_parent(&path)?;
         failpoint::check("write").at(&path)?;
+        if files::occupied(&path) {
+            let name = relative.file_name().unwrap_or_default().display();
+            return Err(Error::new(format!(
+                "this disk cannot keep {name} apart from another file of its folder"
+            ))
+            .with_hint(
+                "their names differ only in letter case or Unicode form; rename one where both exist",
+            ));
+        }
         if mode == Mode::Link {
             return symlink(OsStr::from_bytes(bytes), &path).at(&path);
         }

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use super::reader::Reader;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
-use crate::files::real;
+use crate::files::{folded, real};
 use crate::host::Load;
 
 /// A name or a path means the live skills that have it, or else the one that retired last.
 pub struct SkillFinder<'w> {
     snapshot: &'w Snapshot<'w>,
     real_root: PathBuf,
-    /// In lower case.
+    /// Both by folded keys.
     by_name: HashMap<String, Vec<&'w Skill>>,
     by_path: HashMap<PathBuf, Vec<&'w Skill>>,
     /// The library's path in its git repository, if it is in one.
@@ -35,11 +35,11 @@ impl<'w> SkillFinder<'w> {
             let linked =
                 snapshot.readers.iter().filter(|it| !it.reads_all()).flat_map(|it| it.aliases(skill));
             let names = skill.aliases().into_iter().chain(linked).chain(prefixed.iter().map(String::as_str));
-            names.for_each(|name| add(by_name.entry(name.to_lowercase()).or_default()));
+            names.for_each(|name| add(by_name.entry(folded(name)).or_default()));
             let is_elsewhere = skill.place.is_indirect() || !skill.is_live();
             let elsewhere = skill.dir.as_deref().filter(|_| is_elsewhere).map(real);
             let paths = elsewhere.into_iter().chain([real_root.join(&skill.record.path)]);
-            paths.for_each(|path| add(by_path.entry(path).or_default()));
+            paths.for_each(|path| add(by_path.entry(folded(path).into()).or_default()));
         }
         let top = real_root.ancestors().skip(1).find(|folder| folder.join(".git").exists());
         let in_repository = top.and_then(|top| Some(real_root.strip_prefix(top).ok()?.to_owned()));
@@ -48,14 +48,17 @@ impl<'w> SkillFinder<'w> {
 
     /// A name may go on into the skill's folder, as in `devops/deploy/scripts`.
     pub fn named(&self, name: &str) -> &[&'w Skill] {
-        let name = name.to_lowercase();
+        let name = folded(name);
         let mut starts = Path::new(&name).ancestors().filter_map(Path::to_str);
         starts.find_map(|start| self.by_name.get(start)).map_or(&[], Vec::as_slice)
     }
 
     /// `path` is real. The nearest skill above it counts, so a part that the host does not list counts too.
     pub fn at(&self, path: &Path) -> &[&'w Skill] {
-        path.ancestors().find_map(|folder| self.by_path.get(folder)).map_or(&[], Vec::as_slice)
+        Path::new(&folded(path))
+            .ancestors()
+            .find_map(|folder| self.by_path.get(folder))
+            .map_or(&[], Vec::as_slice)
     }
 
     pub fn of_load(&self, load: &Load) -> Vec<&'w Skill> {

@@ -94,7 +94,7 @@ impl Snapshot<'_> {
         let from_outside =
             |by: &Option<&str>| by.is_none_or(|by| by != package && library::below(by, package).is_none());
         let needed =
-            skill.aliases().into_iter().filter_map(|alias| needs.get(&alias.to_lowercase())).flatten();
+            skill.aliases().into_iter().filter_map(|alias| needs.get(&crate::files::folded(alias))).flatten();
         protections.extend(needed.filter(|(_, by)| from_outside(by)).map(|(need, _)| need.clone()));
         protections.extend(skill.references.iter().map(|it| Protection::Referenced(it.by.clone())));
         protections.extend(skill.unreadable_references.iter().cloned().map(Protection::MaybeReferenced));
@@ -107,7 +107,8 @@ impl Snapshot<'_> {
 
     fn needs(&self) -> Needs<'_> {
         let mut needs = Needs::new();
-        let mut add = |name: String, need, by| needs.entry(name.to_lowercase()).or_default().push((need, by));
+        let mut add =
+            |name: String, need, by| needs.entry(crate::files::folded(name)).or_default().push((need, by));
         for (path, link) in &self.linked_from_elsewhere {
             add(path.clone(), Protection::LinkedFrom(link.clone()), None);
         }

@@ -276,8 +276,7 @@ impl Snapshot<'_> {
     fn sort_skills(&mut self) {
         self.skills.sort_by(|a, b| (a.path(), a.state(), &a.key).cmp(&(b.path(), b.state(), &b.key)));
         self.positions = self.skills.iter().map(|skill| skill.key.clone()).zip(0..).collect();
-        self.taken
-            .extend(self.skills.iter().filter_map(|skill| skill.record.location()).map(str::to_lowercase));
+        self.taken.extend(self.skills.iter().filter_map(|skill| skill.record.location()).map(files::folded));
     }
 
     fn owner_of(&self, names: &[&str], folder: &Folder, layout: &Layout) -> Option<Owner> {
@@ -295,5 +294,5 @@ impl Snapshot<'_> {
 fn archive_entries(library: &Library) -> HashSet<String> {
     let archive = library.archive();
     let entries = fs::read_dir(library.root.join(&archive)).into_iter().flatten().flatten();
-    entries.map(|entry| format!("{archive}/{}", entry.file_name().display()).to_lowercase()).collect()
+    entries.map(|entry| files::folded(format!("{archive}/{}", entry.file_name().display()))).collect()
 }

@@ -1,5 +1,7 @@
 //! From what a person typed to one skill.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::libraries::Library;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
@@ -17,12 +19,15 @@ pub enum Prefer {
 }
 
 impl Snapshot<'_> {
-    /// Every skill that goes by this name, folder, path or key.
+    /// Every skill that goes by this name, folder, path or key, in any Unicode form: an `é` that is typed
+    /// and one in a folder's name on a Mac often differ.
     pub fn named(&self, typed: &str) -> Vec<&Skill> {
         let wanted = self.in_library(typed);
+        let is_same = |a: &str, b: &str| a == b || !a.is_ascii() && !b.is_ascii() && a.nfd().eq(b.nfd());
         let fits = |skill: &&Skill| {
             let others = [skill.path(), folder_name(skill.path()), skill.key.as_str()];
-            skill.name() == typed || skill.aliases().contains(&&*wanted) || others.contains(&&*wanted)
+            is_same(skill.name(), typed)
+                || skill.aliases().iter().chain(&others).any(|it| is_same(it, &wanted))
         };
         self.skills.iter().filter(fits).collect()
     }

@@ -107,7 +107,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn is_taken(&self, path: &str) -> bool {
-        self.taken.contains(&path.to_lowercase())
+        self.taken.contains(&crate::files::folded(path))
     }
 
     pub fn host(&self) -> &dyn Host {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::error::{Error, Result};
+use crate::files::folded;
 use crate::model::{Action, Plan, Record};
 use crate::observe::{Prefer, Skill, Snapshot};
 
@@ -33,9 +34,9 @@ impl<'s> ArchivePlaces<'s> {
     /// The skill's record once it is archived.
     pub fn archived(&mut self, skill: &Skill, reason: &str) -> Record {
         let now = self.snapshot.context.now;
-        let is_taken = |path: &str| self.snapshot.is_taken(path) || self.given.contains(&path.to_lowercase());
+        let is_taken = |path: &str| self.snapshot.is_taken(path) || self.given.contains(&folded(path));
         let place = crate::library::archive::free_path(&self.folder, &skill.record.path, now, is_taken);
-        self.given.insert(place.to_lowercase());
+        self.given.insert(folded(&place));
         skill.record.archived(place, now, reason)
     }
 }

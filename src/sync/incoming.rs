@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::outcome::{Arrival, Movement, Synced};
 use crate::error::{Error, Result};
-use crate::files::occupied;
+use crate::files::{folded, occupied};
 use crate::library::{Folder, Layout, archive, below, folder_name, outer_folders};
 use crate::model::{Action, Applied, Authority, Id, Key, Mode, Plan, Record, State, Step, Version};
 use crate::observe::{Skill, Snapshot};
@@ -16,7 +16,7 @@ pub struct IncomingPlanner<'a> {
     snapshot: &'a Snapshot<'a>,
     history: &'a History,
     layout: Layout,
-    /// The places that earlier steps will take.
+    /// The places that earlier steps will take, folded: the disk cannot say yet whether two are the same.
     taken: BTreeSet<String>,
 }
 
@@ -117,7 +117,7 @@ impl<'a> IncomingPlanner<'a> {
     /// Where a skill from `path` lives here, if it may.
     fn local_path(&self, path: &str) -> Result<String> {
         txn::require_safe_path(self.snapshot.library, path)?;
-        if let Some(outer) = outer_folders(path).find(|outer| self.taken.contains(*outer)) {
+        if let Some(outer) = outer_folders(path).find(|outer| self.taken.contains(&folded(outer))) {
             return Err(Error::new(format!("its path leads through {outer}, another skill")));
         }
         // Claude Code reads one level deep.
@@ -130,7 +130,8 @@ impl<'a> IncomingPlanner<'a> {
     fn place(&mut self, skill: &Skill, record: &mut Record) {
         let (library, own) = (self.snapshot.library, skill.record.location());
         let will_hold = |path: &str| {
-            self.taken.contains(path)
+            let path = folded(path);
+            self.taken.contains(&path)
                 || self.taken.range(format!("{path}/")..format!("{path}0")).next().is_some()
         };
         let is_taken =
@@ -154,7 +155,7 @@ impl<'a> IncomingPlanner<'a> {
                 None
             }
         };
-        self.taken.extend(record.location().map(str::to_owned));
+        self.taken.extend(record.location().map(folded));
     }
 }
 

@@ -40,14 +40,12 @@ pub fn require_safe_content(library: &Library, history: &History, content: Id, p
     if manifest.id()? != content || !manifest.0.contains_key(Path::new(FILE_NAME)) {
         return Err(Error::new("its files are not those of a skill"));
     }
-    // Some file systems ignore case.
-    let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-    let all: HashSet<_> = manifest.0.keys().map(|file| folded(file)).collect();
+    let all: HashSet<_> = manifest.0.keys().map(files::folded).collect();
     for (file, blob) in &manifest.0 {
         let bytes = history.bytes(blob.id)?;
         let fault = if file.iter().any(has_unversioned_name) || bytes.len() as u64 > MAX_VERSIONED_BYTES {
             "is of a kind that is never versioned"
-        } else if file.ancestors().skip(1).any(|outer| all.contains(&folded(outer))) {
+        } else if file.ancestors().skip(1).any(|outer| all.contains(&files::folded(outer))) {
             "lies behind a link or a file"
         } else if blob.mode == Mode::Link
             && !stays_inside(library, &Path::new(path).join(file), OsStr::from_bytes(&bytes).as_ref())

@@ -1,6 +1,8 @@
 //! Changing a folder's versioned files in place, so that the unversioned ones stay where they are.
 
+use std::collections::HashMap;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -48,9 +50,13 @@ impl Rewrite {
         history: &History,
         private: &Permissions,
     ) -> Result<()> {
+        let mut spellings = HashMap::new();
         for (path, blob) in self.outstanding().into_iter().filter_map(|path| self.new.0.get_key_value(path)) {
             self.require_room(path)?;
-            if !files::occupied(&staging.path(folder.join(path))) {
+            let file = |path| fs::symlink_metadata(staging.path(folder.join(path))).ok().map(|it| it.ino());
+            let other_spelling = spellings.insert(files::folded(path), path);
+            // If this disk takes the two for one file, the write fails and says so.
+            if file(path).is_none() || other_spelling.is_some_and(|other| file(other) == file(path)) {
                 let bits = private.get(&*path.to_string_lossy()).copied();
                 staging.write(&folder.join(path), blob.mode, &history.bytes(blob.id)?, bits)?;
             }
@@ -64,7 +70,12 @@ impl Rewrite {
             self.outstanding().iter().partition(|path| self.new.0.contains_key(**path));
         // SKILL.md goes in after the files that it may link to, and before those it no longer does go.
         writes.sort_by_key(|path| *path == Path::new(FILE_NAME));
-        let in_the_way = |old: &&Path| writes.iter().any(|new| new.starts_with(old) || old.starts_with(new));
+        let folded = |path: &Path| PathBuf::from(files::folded(path));
+        let written: Vec<_> = writes.iter().map(|path| folded(path)).collect();
+        let in_the_way = |old: &&Path| {
+            let old = folded(old);
+            written.iter().any(|new| new.starts_with(&old) || old.starts_with(new))
+        };
         let (first, last): (Vec<&Path>, Vec<&Path>) = deletions.into_iter().partition(in_the_way);
         first.into_iter().try_for_each(|path| library::remove_file(&self.dir, path))?;
         writes.into_iter().try_for_each(|path| staging.swap_in(&folder.join(path), &self.dir.join(path)))?;
@@ -86,9 +97,15 @@ impl Rewrite {
             .ancestors()
             .skip(1)
             .find(|it| self.on_disk.0.contains_key(*it) && !self.is_as_in(&self.old, it));
-        // Where letter case is ignored, it may be another file under another spelling.
+        // Where letter case is ignored, it may be another file under another spelling, unless that one goes.
+        let is_renamed = |old: &PathBuf| {
+            !self.new.0.contains_key(old)
+                && self.is_as_in(&self.old, old)
+                && files::folded(old) == files::folded(path)
+        };
         let is_taken = !path.ancestors().any(|it| self.on_disk.0.contains_key(it))
-            && fs::symlink_metadata(self.dir.join(path)).is_ok_and(|it| !it.is_dir());
+            && fs::symlink_metadata(self.dir.join(path)).is_ok_and(|it| !it.is_dir())
+            && !self.on_disk.0.keys().any(is_renamed);
         overlapping.map(PathBuf::as_path).or(new_link).or(is_taken.then_some(path)).map_or(
             Ok(()),
             |obstacle| {

@@ -44,6 +44,7 @@ mod secrets;
 mod seeing;
 mod sharing;
 mod simulate;
+mod spellings;
 mod sync;
 mod sync_converges;
 mod sync_faults;

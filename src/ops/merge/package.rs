@@ -165,10 +165,11 @@ pub fn free_path<T>(wanted: impl AsRef<Path>, files: &BTreeMap<PathBuf, T>) -> P
     [wanted.clone()].into_iter().chain(numbered).find(|path| !is_taken(path, files)).unwrap_or_default()
 }
 
-/// By a file or a folder, in any letter case, since some file systems ignore it.
+/// By a file or a folder, in any letter case or Unicode form, since some file systems ignore those.
 fn is_taken<T>(path: &Path, files: &BTreeMap<PathBuf, T>) -> bool {
-    let overlaps =
-        |other: &PathBuf| path.iter().zip(other).all(|(one, other)| one.eq_ignore_ascii_case(other));
+    let overlaps = |other: &PathBuf| {
+        path.iter().zip(other).all(|(one, other)| crate::files::folded(one) == crate::files::folded(other))
+    };
     files.keys().any(overlaps)
 }
 
