@@ -5,7 +5,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from corpus import Corpus
 from measure import Bench, verdict
+from program import Program, scratch_library
+from routing_cases import authors_tasks
+from routing_quality import hits
 
 # By how skills-ref words each error. Any other is about the name.
 RULES = {
@@ -39,20 +43,13 @@ def agreement(root: Path, skills: list[Any]) -> None:
         print(f"      {count}: {difference}")
 
 
-def run(bench: Bench) -> None:
-    corpus, routing = bench.kit_module("corpus"), bench.kit_module("routing")
-    root, queries = bench.home() / "library", corpus.rows(corpus.DATA / "queries.jsonl")
-    ids = corpus.write(root, corpus.skills())
-
-    def hits() -> int:
-        answers = routing.route(bench.curator, root, [query["query"] for query in queries])
-        pairs = zip(queries, answers, strict=True)
-        return sum(bool(it["primary"]) and ids[it["primary"]["path"]] in q["relevant"] for q, it in pairs)
-
-    before = hits()
-    [audit] = corpus.ask(bench.curator, root, "audit", "--propose")
-    agreement(root, audit["skills"])
-    corpus.ask(bench.curator, root, "accept", "--kind", "describe")
-    after = hits()
-    figure = f"{after} of {len(queries)}, from {before}"
+def run(bench: Bench, corpus: Corpus) -> None:
+    curator, tasks = Program(bench.curator), authors_tasks(corpus)
+    with scratch_library(corpus.skills) as (root, ids):
+        before = sum(hits(curator, root, ids, tasks))
+        [audit] = curator.ask(root, "audit", "--propose")
+        agreement(root, audit["skills"])
+        curator.ask(root, "accept", "--kind", "describe")
+        after = sum(hits(curator, root, ids, tasks))
+    figure = f"{after} of {len(tasks)}, from {before}"
     verdict(f"Hit@1 after accepting {len(audit['proposals']):,} drafts", figure, "no fewer", after >= before)

@@ -26,7 +26,7 @@ def cold_and_warm(bench: Bench, root: Path, runs: int) -> tuple[Cost, Cost]:
 
 def run(bench: Bench) -> None:
     home = bench.home()
-    small, large = (bench.corpus(home / size, "--size", size) for size in ("1000", "10000"))
+    small, large = (bench.library(home / str(size), size) for size in (1000, 10_000))
     peer = typical(home, sys.executable, "-c", VALIDATE, small, runs=5)
     cold, warm = cold_and_warm(bench, small, runs=5)
     faster("audit of 1,000 skills, cold", cold, peer, 1)

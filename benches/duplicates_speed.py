@@ -26,13 +26,13 @@ def survey(bench: Bench, root: Path) -> Cost:
 
 def run(bench: Bench) -> None:
     home = bench.home()
-    root = bench.corpus(home / "library", "--size", "1000")
-    draft = sorted(bench.corpus(home / "drafts", "--size", "1001").glob("*/*"))[500]
+    root = bench.library(home / "library", 1000)
+    draft = home / "SKILL.md"
+    draft.write_text(bench.skills(1001)[-1]["text"], encoding="utf-8")
     ours = typical(home, bench.curator, "check-new", "--root", root, draft)
     faster("check-new, 1,000 skills", ours, bench.peer_query(home, root), at_least=5)
 
-    small = survey(bench, bench.corpus(home / "small"))
-    whole = survey(bench, bench.corpus(home / "whole", "--all"))
-    costs("duplicates, from 784 skills to 7,743", whole, small, at_most=15, megabytes=500)
+    small, large = (survey(bench, bench.library(home / str(size), size)) for size in (600, 6000))
+    costs("duplicates, from 600 skills to 6,000", large, small, at_most=15, megabytes=500)
     few, many = (survey(bench, family(home / f"family{size}", size)) for size in (800, 3200))
     costs("duplicates, from a family of 800 to one of 3,200", many, few, at_most=6)

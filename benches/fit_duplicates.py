@@ -1,35 +1,24 @@
 """Fit the weights of the duplicate signals, and write src/duplicate/weights.rs.
 
 The signals come from the binary itself, so the fit cannot drift from the product. The figures
-printed are cross-validated: each pair is judged by weights that were fitted without it.
+printed are cross-validated: each pair is judged by weights that were fitted without its repository.
 """
 
-import argparse
-import importlib
 import json
-import random
-import re
-import sys
-import tempfile
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-Row = dict[str, Any]
-Floats = NDArray[np.float64]
+from corpus import Corpus, Row
+from duplicate_cases import Pair, all_pairs, without_body
+from fitting import FOLDS, Array, arguments, folds, kept, variant, write_model
+from program import Program, scratch_library
 
-AGAINST = ["family", "language", "own-both", "own-one", "mention"]
-BRIEF = ["text", "heading", "translated", "contained", *AGAINST]
-FULL = [*BRIEF, "covered", "copied", "author"]
+AGAINST = ["family", "series", "own-both", "own-rare", "own-described", "mention"]
+BRIEF = ["text", "rare-text", "heading", "translated", "contained", *AGAINST]
+FULL = [*BRIEF, "covered", "copied", "length", "author"]
 MODELS = {
     "FULL": FULL,
     "FULL_WITH_MEANING": [*FULL, "meaning"],
@@ -37,166 +26,111 @@ MODELS = {
     "BRIEF_WITH_MEANING": [*BRIEF, "meaning"],
 }
 # Each cut-off is the lowest that blocks no more than this share of deliberate siblings.
-FALSE_BLOCKS = 0.066
+FALSE_BLOCKS = 0.03
 NOTICED = 0.97
-FOLDS = 5
+# Any of these makes two skills siblings, as in judge.rs, so the weights are fitted on the other pairs.
+SIBLING_SIGNALS = ["language", "product", "step"]
 
 
-@dataclass(frozen=True)
-class Pair:
-    a: Row
-    b: Row
-    is_duplicate: bool
-    kind: str
-    weight: float
-    fold_by: str
+@dataclass
+class Cases:
+    pairs: list[Pair]
+    signals: list[Row]
+    # How many skills the maintainers of the siblings ship.
+    shipped: int
+
+    def columns(self, names: list[str]) -> Array:
+        return np.array([[row[name] for name in names] for row in self.signals])
+
+    def labels(self, field: str) -> Array:
+        return np.array([getattr(pair, field) for pair in self.pairs])
+
+    def are_siblings(self) -> Array:
+        return np.array((self.columns(SIBLING_SIGNALS) >= 0.5).any(1))
+
+    def decided(self, odds: Array) -> Array:
+        return np.where(self.are_siblings(), -np.inf, odds)
+
+    def cut_off(self, odds: Array, false_blocks: float) -> float:
+        worst: dict[str, float] = defaultdict(lambda: -np.inf)
+        for pair, own in zip(self.pairs, self.decided(odds), strict=True):
+            for skill in (pair.a, pair.b) if pair.kind == "sibling" else ():
+                worst[skill["id"]] = max(worst[skill["id"]], own)
+        return sorted(worst.values(), reverse=True)[int(false_blocks * self.shipped)] + 0.005
 
 
-def labelled(corpus: Any, skills: list[Row]) -> Iterator[Pair]:
-    by_id = {s["id"]: s for s in skills + corpus.rows(corpus.DATA / "versions.jsonl.xz")}
-    for pair in corpus.rows(corpus.DATA / "pairs.jsonl"):
-        b = by_id[pair["b"]]
-        yield Pair(by_id[pair["a"]], b, pair["label"] == "duplicate", "labelled", 1, b["name"] or "")
-
-
-def siblings(skills: list[Row], repos: list[str]) -> Iterator[Pair]:
-    """Each skill and its nearest neighbours, where one maintainer ships both on purpose."""
-    for repo in repos:
-        shipped = [s for s in skills if s["repo"] == repo]
-        vectors = TfidfVectorizer(sublinear_tf=True).fit_transform(s["text"] for s in shipped)
-        for skill, likeness in zip(shipped, (vectors @ vectors.T).toarray(), strict=True):
-            others = [shipped[at] for at in np.argsort(-likeness) if shipped[at]["name"] != skill["name"]]
-            for rank, other in enumerate(others[:3]):
-                yield Pair(skill, other, False, "sibling", 0.1 if rank == 0 else 0, repo)
-
-
-def look_alikes(corpus: Any, curator: Path, skills: list[Row], repos: list[str]) -> Iterator[Pair]:
-    """The siblings that the binary itself finds close. They only help to place the cut-off."""
-    for repo in repos:
-        shipped = {s["id"]: s for s in skills if s["repo"] == repo}
-        with tempfile.TemporaryDirectory() as home:
-            ids = corpus.write(Path(home) / "library", list(shipped.values()))
-            [answer] = corpus.ask(curator, Path(home) / "library", "duplicates")
-        for pair in answer["pairs"]:
-            a, b = shipped[ids[pair["a"]]], shipped[ids[pair["b"]]]
-            if pair["score"] > 0.25 and a["name"] != b["name"]:
-                yield Pair(a, b, False, "sibling", 0, repo)
-
-
-def constructed(skills: list[Row]) -> Iterator[Pair]:
-    """The easy cases, which the labelled pairs leave out: strangers, name clashes and renamed copies."""
-    rng = random.Random(0)
-    plain = [s for s in skills if s["name"] and f"name: {s['name']}\n" in s["text"]]
-    for number in range(450):
-        a, b = rng.sample(plain, 2)
-        if number < 300:
-            yield Pair(a, b, False, "constructed", 0.2, a["id"])
-        elif number < 400:
-            yield Pair(renamed(a, b["name"]), b, False, "constructed", 0.1, a["id"])
-        else:
-            yield Pair(renamed(a, f"my-notes-{number}"), a, True, "constructed", 0.2, a["id"])
-
-
-def renamed(skill: Row, name: str) -> Row:
-    return {**skill, "text": skill["text"].replace(f"name: {skill['name']}\n", f"name: {name}\n", 1)}
-
-
-def without_body(skill: Row) -> Row:
-    return {**skill, "text": re.split(r"(?<=\n---)\s", skill["text"], maxsplit=1)[0] + "\n"}
-
-
-def signals(corpus: Any, curator: Path, policy: Path, pairs: list[Pair]) -> list[Row]:
-    def of_batch(batch: list[Pair]) -> list[Row]:
-        with tempfile.TemporaryDirectory() as home:
-            root = Path(home) / "library"
-            paths = [(f"a{at}/{p.a['folder']}", f"b{at}/{p.b['folder']}") for at, p in enumerate(batch)]
-            for pair, places in zip(batch, paths, strict=True):
-                for skill, path in zip((pair.a, pair.b), places, strict=True):
-                    (root / path).mkdir(parents=True)
-                    (root / path / "SKILL.md").write_bytes(skill["text"].encode())
-            answers = (corpus.ask(curator, root, "--config", policy, "duplicates", *two) for two in paths)
-            return [answer["pairs"][0]["signals"] for [answer] in answers]
-
-    with ThreadPoolExecutor(2) as pool:
-        batches = pool.map(of_batch, [pairs[at : at + 40] for at in range(0, len(pairs), 40)])
-        return [row for batch in batches for row in batch]
-
-
-def fit(values: Floats, pairs: list[Pair]) -> tuple[Floats, float]:
-    model = LogisticRegression(C=10, max_iter=2000)
-    model.fit(values, [p.is_duplicate for p in pairs], sample_weight=[p.weight for p in pairs])
+def fit(cases: Cases, names: list[str], chosen: Array) -> tuple[Array, float]:
+    model, chosen = LogisticRegression(C=10, solver="newton-cholesky"), chosen & ~cases.are_siblings()
+    model.fit(
+        cases.columns(names)[chosen], cases.labels("is_duplicate")[chosen], cases.labels("weight")[chosen]
+    )
     return model.coef_[0], float(model.intercept_[0])
 
 
-def out_of_fold(values: Floats, pairs: list[Pair]) -> Floats:
-    folds = np.array([zlib.crc32(pair.fold_by.encode()) % FOLDS for pair in pairs])
-    odds = np.zeros(len(pairs))
+def out_of_fold(cases: Cases, names: list[str]) -> Array:
+    fold_of, odds = folds(cases.labels("group"), cases.labels("weight")), np.zeros(len(cases.pairs))
     for fold in range(FOLDS):
-        weights, bias = fit(
-            values[folds != fold], [p for p, f in zip(pairs, folds, strict=True) if f != fold]
-        )
-        odds[folds == fold] = values[folds == fold] @ weights + bias
+        weights, bias = fit(cases, names, fold_of != fold)
+        odds[fold_of == fold] = cases.columns(names)[fold_of == fold] @ weights + bias
     return odds
 
 
-def cut_off(odds: Floats, pairs: list[Pair]) -> float:
-    worst: dict[str, float] = defaultdict(lambda: -np.inf)
-    for pair, own in zip(pairs, odds, strict=True):
-        for skill in (pair.a, pair.b) if pair.kind == "sibling" else ():
-            worst[skill["id"]] = max(worst[skill["id"]], own)
-    return float(np.quantile(list(worst.values()), 1 - FALSE_BLOCKS))
-
-
-def figures(odds: Floats, pairs: list[Pair]) -> Row:
-    is_called = odds >= cut_off(odds, pairs)
-    calls = [(p, called) for p, called in zip(pairs, is_called, strict=True) if p.kind == "labelled"]
-    renamed_calls = [(p, called) for p, called in calls if p.a["name"] != p.b["name"]]
-    return {
-        group: {
-            "precision": round(np.mean([p.is_duplicate for p, called in some if called]), 3),
-            "recall": round(np.mean([called for p, called in some if p.is_duplicate]), 3),
+def report(cases: Cases, names: list[str]) -> None:
+    odds, kind, is_duplicate = out_of_fold(cases, names), cases.labels("kind"), cases.labels("is_duplicate")
+    labelled = np.char.startswith(kind, "labelled")
+    for false_blocks in sorted({0.02, 0.03, 0.04, 0.05, 0.066, FALSE_BLOCKS}):
+        called = cases.decided(odds) >= cases.cut_off(odds, false_blocks)
+        figures = {
+            "precision": is_duplicate[labelled & called],
+            "recall": called[labelled & is_duplicate],
+            "other name": called[kind == "labelled: independent, other name"],
+            "merged": called[kind == "labelled: merged"],
+            "look-alikes": called[(kind == "look-alike") & is_duplicate],
+            "small": called[(kind == "small") & is_duplicate],
+            "small siblings": called[(kind == "small") & ~is_duplicate],
         }
-        for group, some in (("all", calls), ("names differ", renamed_calls))
-    }
+        print(
+            f"siblings {false_blocks:.3f} ",
+            "  ".join(f"{name} {it.mean():.3f}" for name, it in figures.items()),
+        )
 
 
-def rust(name: str, values: Floats, pairs: list[Pair]) -> str:
-    weights, bias = fit(values, pairs)
-    duplicates = [p.kind == "labelled" and p.is_duplicate for p in pairs]
+def rust(cases: Cases, names: list[str]) -> str:
+    values = cases.columns(names)
+    weights, bias = fit(cases, names, np.ones(len(values), bool))
+    duplicates = cases.labels("is_duplicate") & (cases.labels("weight") >= 1)
     related_from = np.quantile(values[duplicates] @ np.maximum(weights, 0) + bias, 1 - NOTICED)
-    variants = (signal.title().replace("-", "") for signal in MODELS[name])
-    lines = "".join(f"        (Signal::{v}, {w:.2f}),\n" for v, w in zip(variants, weights, strict=True))
+    lines = "".join(f"        ({variant(n)}, {w:.2f}),\n" for n, w in zip(names, weights, strict=True))
     return (
-        f"\npub const {name}: Model = Model {{\n    bias: {bias:.2f},\n"
-        f"    duplicate_from: {cut_off(values @ weights + bias, pairs):.2f},\n"
-        f"    related_from: {related_from:.2f},\n    weights: &[\n{lines}    ],\n}};\n"
+        f"    bias: {bias:.2f},\n"
+        f"    duplicate_from: {cases.cut_off(values @ weights + bias, FALSE_BLOCKS):.2f},\n"
+        f"    related_from: {related_from:.2f},\n    weights: &[\n{lines}    ],\n"
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kit", type=Path, help="the evaluation kit: a folder with bench/ and corpus/")
-    parser.add_argument("policy", type=Path, help="a policy that names the embedding model and its cache")
-    parser.add_argument("--curator", type=Path, default=Path("target/release/curator"))
-    args = parser.parse_args()
-    sys.path.append(str(args.kit / "bench"))
-    corpus, repos = importlib.import_module("corpus"), importlib.import_module("duplicates").MAINTAINED
-    skills = corpus.skills()
-    whole = [*labelled(corpus, skills), *siblings(skills, repos), *constructed(skills)]
-    whole += look_alikes(corpus, args.curator, skills, repos)
-    brief = [replace(pair, a=without_body(pair.a)) for pair in whole]
+def signals(curator: Program, pairs: list[Pair]) -> list[Row]:
+    lines = (json.dumps([(it["name"] or it["folder"], it["text"]) for it in (p.a, p.b)]) for p in pairs)
+    with scratch_library([]) as (root, _):
+        return curator.ask(root, "model", "signals", stdin="\n".join(lines))
 
-    target = Path(__file__).parents[1] / "src/duplicate/weights.rs"
-    text = target.read_text().split("\npub const")[0]
-    for kind, pairs in (("FULL", whole), ("BRIEF", brief)):
-        rows = signals(corpus, args.curator, args.policy.resolve(), pairs)
-        if not any(row["meaning"] for row in rows):
-            sys.exit("no pair has a meaning: build with --features semantic, and download the model")
-        for name in (kind, f"{kind}_WITH_MEANING"):
-            values = np.array([[row[signal] for signal in MODELS[name]] for row in rows])
-            print(name, json.dumps(figures(out_of_fold(values, pairs), pairs)), flush=True)
-            text += rust(name, values, pairs)
-    target.write_text(text)
+
+def collect(corpus: Corpus, curator: Program) -> dict[str, Row]:
+    whole, shipped = all_pairs(corpus), sum(map(len, corpus.maintained()))
+    brief = [replace(pair, a=without_body(pair.a)) for pair in whole]
+    kinds = (("FULL", whole), ("BRIEF", brief))
+    return {kind: vars(Cases(pairs, signals(curator, pairs), shipped)) for kind, pairs in kinds}
+
+
+def main() -> None:
+    args = arguments(__doc__)
+    curator = Program(args.curator, args.model_policy)
+    found = kept(args.keep, "duplicates", lambda: collect(Corpus(args.corpus), curator))
+    for name, names in MODELS.items():
+        cases = Cases(**found[name.split("_")[0]])
+        if "meaning" not in names or cases.columns(["meaning"]).any():
+            print(name)
+            report(cases, names)
+            write_model("duplicate/weights.rs", name, rust(cases, names))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ def claude_home(bench: Bench) -> Path:
     home = bench.home()
     root = home / ".claude/skills"
     root.mkdir(parents=True)
-    for file in sorted(bench.corpus(home / "corpus", "--size", str(SKILLS)).glob("*/*/SKILL.md")):
+    for file in sorted(bench.library(home / "grouped", SKILLS).glob("*/*/SKILL.md")):
         file.parent.rename(root / file.parent.name)
     once(home, bench.curator, "run", "--library", "claude")
     return home

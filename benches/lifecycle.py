@@ -8,10 +8,6 @@ from measure import Bench, Cost, costs, faster, typical, with_memory
 CASES = ("first run ever", "archiving after a preview", "nothing to do")
 
 
-def hermes_home(bench: Bench, size: int) -> Path:
-    return bench.corpus(bench.home() / ".hermes", "--hermes", "--size", str(size)).parent
-
-
 def expect_archived(home: Path, size: int) -> None:
     archived = len(list(home.glob(".hermes/skills/.archive/*/SKILL.md")))
     # A few of those due are kept, as dependencies of other skills.
@@ -21,8 +17,8 @@ def expect_archived(home: Path, size: int) -> None:
 
 def ours(bench: Bench, size: int) -> list[Cost]:
     run = (bench.curator, "run", "--library", "hermes")
-    first = with_memory(hermes_home(bench, size), *run)
-    home = hermes_home(bench, size)
+    first = with_memory(bench.hermes_home(size), *run)
+    home = bench.hermes_home(size)
     with_memory(home, *run, "--if-due")
     archiving = with_memory(home, *run)
     expect_archived(home, size)
@@ -31,7 +27,7 @@ def ours(bench: Bench, size: int) -> list[Cost]:
 
 def hermes(bench: Bench, size: int) -> list[Cost]:
     run = (Path(sys.executable).with_name("hermes"), "curator", "run")
-    home = hermes_home(bench, size)
+    home = bench.hermes_home(size)
     archiving = with_memory(home, *run)
     expect_archived(home, size)
     return [archiving, archiving, typical(home, *run, runs=3)]

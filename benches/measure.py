@@ -1,6 +1,6 @@
 """Timing whole processes in a scratch home, and printing each figure beside its target."""
 
-import importlib
+import itertools
 import os
 import statistics
 import subprocess
@@ -9,9 +9,12 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import generated
+from corpus import Corpus, Row, write_library
 
 Word = str | Path
+PEER = (Path(sys.executable), Path(__file__).with_name("peer.py"))
 TASK = "extract the tables from a scanned pdf into a spreadsheet"
 
 
@@ -27,34 +30,37 @@ class Cost:
 @dataclass(frozen=True)
 class Bench:
     curator: Path
-    kit: Path
     scratch: Path
+    # Without it, the speed suites run on generated skills.
+    corpus: Corpus | None
     model_policy: Path | None
 
     def home(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def corpus(self, folder: Path, *options: str) -> Path:
-        """Write a library of real skills."""
-        command: list[Word] = [sys.executable, self.kit / "bench/corpus.py", folder, *options]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    def skills(self, size: int) -> list[Row]:
+        """Always the same ones, each with a name of its own."""
+        endless = generated.renamed_in_turn(self.corpus.skills) if self.corpus else generated.skills()
+        return list(itertools.islice(endless, size))
+
+    def library(self, root: Path, size: int, hermes_usage: bool = False) -> Path:
+        skills = self.skills(size)
+        write_library(root, skills)
+        if hermes_usage:
+            generated.write_hermes_usage(root, skills)
         # Writing it back to disk must not be charged to whichever program syncs first.
         os.sync()
-        return folder
+        return root
 
-    def kit_module(self, name: str) -> Any:
-        sys.path.append(str(self.kit / "bench"))
-        return importlib.import_module(name)
-
-    @property
-    def peer(self) -> tuple[Word, Word]:
-        return sys.executable, self.kit / "bench/peer_bm25s.py"
+    def hermes_home(self, size: int) -> Path:
+        """A home in which every tenth skill is due to be archived."""
+        return self.library(self.home() / ".hermes/skills", size, hermes_usage=True).parents[1]
 
     def peer_query(self, home: Path, root: Path) -> Cost:
         """One query of the routing peer, whose index is built beforehand."""
-        once(home, *self.peer, "index", root, home / "index")
+        once(home, *PEER, "index", root, home / "index")
         (home / "query.txt").write_text(f"{TASK}\n")
-        return typical(home, *self.peer, "route", home / "index", home / "query.txt")
+        return typical(home, *PEER, "route", home / "index", home / "query.txt")
 
 
 def once(home: Path, *command: Word, stdin: bytes = b"") -> Cost:
@@ -95,3 +101,11 @@ def costs(what: str, ours: Cost, base: Cost, at_most: float, megabytes: int | No
 
 def verdict(what: str, figure: str, target: str, is_met: bool) -> None:
     print(f"{'met ' if is_met else 'MISS'}  {what}: {figure}; target {target}", flush=True)
+
+
+def at_least(what: str, figure: float, target: float) -> None:
+    verdict(what, f"{figure:.3f}", f"at least {target:.3f}", round(figure, 3) >= round(target, 3))
+
+
+def at_most(what: str, figure: float, target: float) -> None:
+    verdict(what, f"{figure:.3f}", f"at most {target:.3f}", round(figure, 3) <= round(target, 3))

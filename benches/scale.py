@@ -14,8 +14,7 @@ NIGHTS = 3 * 365
 
 def by_size(bench: Bench) -> None:
     for size in (100, 1000, 10_000):
-        home = bench.home()
-        bench.corpus(home / ".hermes", "--hermes", "--size", str(size))
+        home = bench.hermes_home(size)
         run = (bench.curator, "run", "--library", "hermes")
         figures = {"first run": with_memory(home, *run), "idle run": typical(home, *run, runs=3)}
         figures |= {words[0]: typical(home, bench.curator, *words, runs=5) for words in READERS}
@@ -37,8 +36,8 @@ def megabytes(folder: Path) -> float:
 
 
 def three_years(bench: Bench) -> None:
-    home, rng, today = bench.home(), random.Random(0), datetime.now(UTC)
-    root = bench.corpus(home / ".hermes", "--hermes", "--size", "200") / "skills"
+    home, rng, today = bench.hermes_home(200), random.Random(0), datetime.now(UTC)
+    root = home / ".hermes/skills"
     popular = sorted(root.rglob("SKILL.md"))[:50]
 
     def readers() -> list[Cost]:

@@ -17,7 +17,7 @@ git init -q; git add -A; git commit -qm all; git remote add origin ../remote.git
 def library(bench: Bench) -> Path:
     """A home with 1,000 skills and an empty remote."""
     home = bench.home()
-    bench.corpus(home / "skills", "--size", "1000")
+    bench.library(home / "skills", 1000)
     once(home, "git", "init", "--bare", "remote.git")
     return home
 

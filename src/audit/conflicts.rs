@@ -18,7 +18,7 @@ use crate::words::{rounded, shorten};
 /// How many look-alikes each description is compared with, which keeps the cost linear.
 const NEIGHBOURS: usize = 12;
 /// A task is about as long as this much of a description.
-const TASK_LENGTH: usize = 160;
+pub const TASK_LENGTH: usize = 160;
 /// A route costs more in a larger library, so only this many descriptions are routed.
 const MOST_ROUTED: usize = 500;
 

@@ -3,6 +3,7 @@
 mod change;
 mod conflicts;
 mod cost;
+mod draft_check;
 mod excerpts;
 mod finding;
 mod formats;
@@ -104,6 +105,15 @@ impl Audit {
             .iter()
             .chain(self.skills.iter().flat_map(|skill| &skill.findings))
             .any(Finding::is_serious)
+    }
+
+    /// Takes out the drafts that would send a task to the wrong skill, and says how many there were.
+    pub fn drop_harmful_drafts(&mut self, snapshot: &Snapshot) -> Result<usize> {
+        let libraries = snapshot.library.with_companions(snapshot.context);
+        let drafts = self.skills.iter().filter_map(|it| Some((&it.key, it.prescription.as_ref()?.description.as_deref()?)));
+        let harmful = draft_check::harmful(&Catalog::around(snapshot, &libraries)?, &drafts.collect::<Vec<_>>())?;
+        let skills = self.skills.iter_mut().filter(|it| harmful.contains(&it.key));
+        Ok(skills.filter_map(|it| it.prescription.as_mut()?.description.take()).count())
     }
 
     /// One for each draft, unless the skill is not the owner's to change.

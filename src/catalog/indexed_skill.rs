@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::library::folder_name;
 use crate::model::{Id, Key, Record};
 use crate::observe::{Library, Prefer, Skill, Snapshot};
+use crate::search::Entry;
 use crate::skill::{Document, FILE_NAME, Traits};
 use crate::store::{History, stored_document};
 use crate::time::Time;
@@ -45,6 +46,10 @@ impl IndexedSkill {
             description.split_whitespace().chain(document.body().split_whitespace()).collect();
         let text_hash = (!document.body().trim().is_empty()).then(|| crate::files::quick_hash(words));
         Self { description, traits: Traits::from(document), text_hash, ..self.clone() }
+    }
+
+    pub(super) fn entry(&self, document: &Document) -> Entry {
+        Entry::new(&self.names(), document, serde_json::to_vec(self).unwrap_or_default())
     }
 
     pub(super) fn document(&self, context: &Context, library: &Library) -> Result<Document> {

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::indexed_skill::IndexedSkill;
+use super::listing::Listing;
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::model::Key;
 use crate::observe::{Library, Skill, Snapshot, unknown_skill};
 use crate::search::meaning::{Meaning, Vector, cosine, gist, go_on_with_words};
-use crate::search::{Cache, Doc, Entry, Index};
-use crate::skill::{Document, FILE_NAME};
+use crate::search::{Cache, Doc, Index};
+use crate::skill::Document;
 use crate::store::{History, PendingPlan, Store};
 use crate::{files, library};
 
@@ -81,13 +82,15 @@ impl<'a> Catalog<'a> {
         Self { context, libraries, index, problems: problems.concat(), skills, vectors: OnceLock::new() }
     }
 
-    /// The catalog as it would be if a live skill's SKILL.md were this one. Nothing is written.
-    pub fn with_document(&self, key: &Key, document: &Document) -> Result<Self> {
+    /// The catalog as it would be if these live skills had these documents. Nothing is written.
+    pub fn with_documents(&self, documents: &[(Key, Document)]) -> Result<Self> {
         let mut other = Self::open(self.context, self.libraries, Freshness::Trust)?;
-        let skill = other.resolve(key.as_str())?;
-        let (doc, indexed) = (skill.doc, skill.indexed.filled_in(document));
-        let entry = Entry::new(&indexed.names(), document, serde_json::to_vec(&indexed).unwrap_or_default());
-        other.index = other.index.with_replacement(doc, &entry)?;
+        let replacement = |(key, document): &(Key, Document)| {
+            let skill = other.resolve(key.as_str())?;
+            Ok((skill.doc, skill.indexed.filled_in(document).entry(document)))
+        };
+        let replacements = documents.iter().map(replacement).collect::<Result<Vec<_>>>()?;
+        other.index = other.index.with_replacements(&replacements)?;
         other.skills.resize_with(other.index.capacity(), OnceLock::new);
         Ok(other)
     }
@@ -128,7 +131,7 @@ impl<'a> Catalog<'a> {
         let (source, indexed) = match slot.get() {
             Some(known) => &**known,
             None => {
-                let (source, bytes) = self.index.card(doc)?;
+                let (source, bytes) = self.index.payload(doc)?;
                 let indexed = serde_json::from_slice(&bytes).at(&self.context.cache_dir())?;
                 &**slot.get_or_init(|| Box::new((source, indexed)))
             }
@@ -242,23 +245,20 @@ impl<'c> CatalogHit<'c> {
 }
 
 fn cache(context: &Context, library: &Library) -> Cache {
-    Cache::new(context.cache_dir().join(Store::id(&library.root)))
+    Cache::new(cache_dir(context, library))
+}
+
+fn cache_dir(context: &Context, library: &Library) -> PathBuf {
+    context.cache_dir().join(Store::id(&library.root))
 }
 
 /// Changes when a skill or a record does. `None` while a file is too fresh to be sure of.
 fn stamp(context: &Context, library: &Library) -> Result<Option<u64>> {
-    use rayon::prelude::*;
     let store = library.store(context);
     let head = History::open(&store.history())?.map(|history| history.head()).transpose()?.flatten();
-    let scan = library::scan(&library.root, &library.layout(context))?;
-    let of_folder = |folder: &library::Folder| {
-        let file = library.root.join(Path::new(&folder.path).join(FILE_NAME)).metadata().ok();
-        let stamp = file.as_ref().map_or(0, library::stamp);
-        file.is_none_or(|file| library::is_settled(&file)).then(|| files::stable_hash(&folder.path) ^ stamp)
-    };
-    let folders: Option<Vec<u64>> = scan.folders.par_iter().map(of_folder).collect();
-    Ok(folders
-        .map(|folders| files::quick_hash((folders, head, scan.problems.len(), store.has::<PendingPlan>()))))
+    let (layout, file) = (library.layout(context), cache_dir(context, library).join("listing.json"));
+    let skills = Listing::current(library, &layout, &file)?.stamp_of_skills(&library.root);
+    Ok(skills.map(|skills| files::quick_hash((skills, head, store.has::<PendingPlan>()))))
 }
 
 fn refresh(snapshot: &Snapshot, stamp: Option<u64>) -> Result<(Index, Vec<Error>)> {
@@ -271,8 +271,7 @@ fn refresh(snapshot: &Snapshot, stamp: Option<u64>) -> Result<(Index, Vec<Error>
     let entry = |position: usize| {
         (context.progress)("Indexing skills", position + 1, skills.len());
         let document = skills[position].document(context, library).unwrap_or_default();
-        let indexed = skills[position].filled_in(&document);
-        Entry::new(&indexed.names(), &document, serde_json::to_vec(&indexed).unwrap_or_default())
+        skills[position].filled_in(&document).entry(&document)
     };
     Ok((cache(context, library).refresh(stamp, problems, &fingerprints, entry)?, problems.clone()))
 }

@@ -1,6 +1,7 @@
 //! Looking skills up through the search index, which is far quicker than observing their library.
 
 mod indexed_skill;
+mod listing;
 mod lookup;
 
 pub use lookup::{Catalog, CatalogHit, Freshness};

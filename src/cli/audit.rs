@@ -9,7 +9,7 @@ use super::output::Text;
 use super::{App, audit_review};
 use crate::audit::{self, Audit, Finding, Format, Health, TOKENIZER};
 use crate::config::Rule;
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 use crate::model::Proposal;
 use crate::observe::{Library, Selection, Snapshot};
 use crate::skill::FILE_NAME;
@@ -69,6 +69,10 @@ impl Args {
                 audit.skills.retain(|skill| skill.path == *path);
                 audit.findings.retain(|finding| finding.skills.contains(path));
                 audit.conflicts.retain(|conflict| [&conflict.a, &conflict.b].contains(&path));
+            }
+            if self.propose && let dropped @ 1.. = audit.drop_harmful_drafts(snapshot)? {
+                let drafts = count(dropped, "draft");
+                app.output.warn(&Error::new(format!("left out {drafts} that would send a task to the wrong skill")));
             }
             let proposals = transaction
                 .as_ref()

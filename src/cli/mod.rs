@@ -21,6 +21,7 @@ mod list;
 mod log;
 mod merge;
 mod model;
+mod fitting;
 mod options;
 mod output;
 mod pause;

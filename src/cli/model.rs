@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::App;
+use super::{App, fitting};
 use crate::error::Result;
 use crate::search::meaning::{self, Meaning, RECOMMENDED};
 
@@ -17,10 +17,21 @@ pub enum Command {
         #[arg(required = true)]
         text: Vec<String>,
     },
+    /// Print the terms of each line of stdin, for fitting the table of terms
+    #[command(hide = true)]
+    Terms,
+    /// Print the signals of each pair of skills on stdin, for fitting their weights
+    #[command(hide = true)]
+    Signals,
 }
 
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
+        match self {
+            Self::Terms => return fitting::print_terms(app),
+            Self::Signals => return fitting::print_signals(app),
+            Self::Download | Self::Embed { .. } => {}
+        }
         let named = app.context.policy.semantic.model.as_ref();
         let model = named.cloned().unwrap_or_else(|| PathBuf::from(RECOMMENDED));
         if let Self::Embed { text } = self {

@@ -39,9 +39,12 @@ pub struct Args {
     /// Never choose these skills
     #[arg(long, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     deny: Vec<String>,
-    /// Show the terms that matched, and the rule that dropped or promoted each candidate
+    /// Show each candidate's probability, signals and terms, and the rule that dropped or promoted it
     #[arg(long)]
     explain: bool,
+    /// Explain without the terms, for fitting the weights
+    #[arg(long, hide = true)]
+    signals: bool,
     /// Trust the index instead of checking it against the library
     #[arg(long)]
     no_refresh: bool,
@@ -71,7 +74,7 @@ impl Args {
         let Some(chosen) = chosen else {
             // The answer matters more than its record, as in a home that cannot be written to.
             logged.unwrap_or_else(|error| tracing::debug!("the route was not logged: {error}"));
-            routes.iter().for_each(|route| print(app, route, self.batch.is_some(), explain));
+            routes.iter().for_each(|route| print(app, route, self.batch.is_some(), explain || self.signals));
             return Ok(());
         };
         logged?;
@@ -131,7 +134,13 @@ fn print(app: &App, route: &Route, is_batch: bool, explain: bool) {
             if explain {
                 text.gap();
                 let listed = route.candidates.iter().chain(&route.dropped).chain(&route.archived);
-                text.table(&["SKILL", "SCORE", "RULING", "TERMS"], listed.map(explanation));
+                text.table(&["SKILL", "SCORE", "PROBABILITY", "RULING", "TERMS"], listed.map(explanation));
+                if let Some(best) = route.primary.as_ref().or(route.candidates.first()) {
+                    let signals = best.signals.0.iter().filter(|(_, value)| *value > 0.0);
+                    let signals: Vec<_> = signals.map(|(name, value)| format!("{name} {value:.2}")).collect();
+                    text.gap();
+                    text.line(format!("Signals for {}: {}", best.skill.name(), signals.join(", ")));
+                }
             }
         },
     );
@@ -144,6 +153,7 @@ fn explanation(candidate: &Candidate) -> Vec<String> {
     vec![
         candidate.skill.path().to_owned(),
         format!("{:.1}", candidate.score),
+        format!("{:.2}", candidate.probability),
         ruling,
         some_of(&terms, MOST_TERMS),
     ]

@@ -27,6 +27,7 @@ pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
 pub use models::Improve;
+pub use routing::Routing;
 use values::Fault;
 pub use values::{Pattern, Period};
 

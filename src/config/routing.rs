@@ -13,6 +13,8 @@ pub struct Routing {
     pub threshold: f32,
     #[serde(deserialize_with = "values::share")]
     pub relative_threshold: f32,
+    #[serde(deserialize_with = "values::share")]
+    pub min_probability: f32,
     pub deny: Vec<Pattern>,
     pub sources: Vec<String>,
     pub store_queries: bool,
@@ -39,6 +41,7 @@ impl Default for Routing {
             body_weight: 1.5,
             threshold: 1.5,
             relative_threshold: 0.3,
+            min_probability: 0.25,
             deny: Vec::new(),
             sources: Vec::new(),
             store_queries: true,

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
-use super::Draft;
+use super::coverage::Coverage;
+use super::draft::Draft;
 use super::judge::{Judgement, Level, Weighing};
 use super::profile::{self, NEAREST_IN_MEANING, Profile};
 use crate::catalog::{Catalog, CatalogHit};
@@ -67,6 +68,8 @@ pub struct Match<'c> {
     pub judgement: Judgement,
     pub same_name: bool,
     pub blocks: bool,
+    /// The heading of its section that does the draft's job, if it is a broader skill.
+    pub covered_in: Option<String>,
     /// The skill that it was merged into.
     pub keeper: Option<CatalogHit<'c>>,
     /// The sections and triggers of the draft that a live duplicate lacks.
@@ -134,17 +137,26 @@ fn compare<'c>(
     let weighing = Weighing::of(profile, &other);
     let own_names = [skill.name(), folder_name(&record.path)].map(plain_name);
     let same_name = draft.names.iter().any(|name| own_names.contains(&plain_name(name)));
-    if weighing.level == Level::Distinct && !same_name {
+    let coverage =
+        (!weighing.are_apart_on_purpose()).then(|| Coverage::of(profile, &other, &document)).flatten();
+    let is_duplicate =
+        weighing.level == Level::Duplicate || coverage.as_ref().is_some_and(Coverage::is_decisive);
+    if weighing.level == Level::Distinct && !same_name && coverage.is_none() {
         return Ok(None);
     }
-    let is_duplicate = weighing.level == Level::Duplicate;
     // An external skill is not the owner's to extend.
     let only_warns = catalog.context.policy.duplicates.live == LiveDuplicate::Warn || skill.is_external();
     let mut judgement = weighing.explained();
-    judgement.level = judgement.level.min(Level::Related);
+    judgement.level = if is_duplicate { Level::Duplicate } else { Level::Related };
+    let section = coverage.map(|it| it.section);
+    if let Some(section) = &section {
+        let extent = if is_duplicate { "covered" } else { "partly covered" };
+        judgement.reasons.insert(0, format!("the draft is {extent} by its section \"{section}\""));
+    }
     Ok(Some(Match {
         blocks: same_name && record.state != State::Removed
             || is_duplicate && !(skill.is_live() && only_warns),
+        covered_in: section.filter(|_| is_duplicate),
         keeper: catalog.keeper(skill)?,
         adds: match is_duplicate && skill.is_live() {
             true => ops::additions(&document, &draft.document),
@@ -160,16 +172,18 @@ impl Match<'_> {
     /// What this skill is to the draft, and what became of it.
     pub fn finding(&self) -> String {
         let record = &self.skill.indexed.record;
-        let relation = match (self.judgement.level, self.same_name) {
-            (Level::Duplicate, _) => "is a duplicate",
-            (_, true) => "has that name",
-            _ => "is related",
+        let skill = format!("{} ({})", record.name, self.skill.path());
+        let relation = match (&self.covered_in, self.judgement.level) {
+            (Some(section), _) => format!("The draft is covered by {skill}, in its section \"{section}\""),
+            (_, Level::Duplicate) => format!("{skill} is a duplicate"),
+            _ if self.same_name => format!("{skill} has that name"),
+            _ => format!("{skill} is related"),
         };
         let fate = record.why_retired().map(|because| {
             let day = record.retired_at.map(|time| format!(" on {}", time::day(time)));
             format!("; it was {}{}: {because}", record.state, day.unwrap_or_default())
         });
-        format!("{} ({}) {relation}{}", record.name, self.skill.path(), fate.unwrap_or_default())
+        relation + &fate.unwrap_or_default()
     }
 
     /// What to do instead of creating the draft.

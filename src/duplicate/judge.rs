@@ -11,10 +11,16 @@ use super::weights;
 use crate::words::{expected, rounded};
 
 /// A weaker signal is not worth a sentence.
-const TELLING: f32 = 0.25;
+const WORTH_SAYING: f32 = 0.25;
 /// Descriptions this alike in meaning are related even if they share no word. Siblings come as close,
 /// so meaning alone never makes a duplicate.
 const SAME_SUBJECT: f32 = 0.7;
+
+/// Any of these, at this value, makes two skills siblings however alike their texts are.
+const SIBLING_SIGNALS: [Signal; 3] = [Signal::Language, Signal::Product, Signal::Step];
+const SIBLINGS_FROM: f32 = 0.5;
+/// In log-odds: how far siblings stay below the cut-off for duplicates.
+const SIBLING_MARGIN: f32 = 1.0;
 
 /// How alike two skills are.
 #[derive(
@@ -43,15 +49,6 @@ pub enum Level {
     Related,
     /// Neither.
     Distinct,
-}
-
-/// A logistic model. Both cut-offs are log-odds.
-pub struct Model {
-    pub bias: f32,
-    pub duplicate_from: f32,
-    /// Counts only the evidence in winner, since what tells siblings apart leaves them related.
-    pub related_from: f32,
-    pub weights: &'static [(Signal, f32)],
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -85,7 +82,8 @@ impl<'a> Weighing<'a> {
             (true, true) => weights::BRIEF_WITH_MEANING,
         };
         let parts = || model.weights.iter().map(|(signal, weight)| weight * signals.value(*signal));
-        let odds = model.bias + parts().sum::<f32>();
+        let ceiling = if are_siblings(&signals) { model.duplicate_from - SIBLING_MARGIN } else { f32::MAX };
+        let odds = (model.bias + parts().sum::<f32>()).min(ceiling);
         let in_favour = model.bias + parts().filter(|part| *part > 0.0).sum::<f32>();
         let level = if odds >= model.duplicate_from {
             Level::Duplicate
@@ -97,13 +95,23 @@ impl<'a> Weighing<'a> {
         Self { level, odds, skills: [a, b], signals }
     }
 
+    /// Whether they are siblings, or one was written with the other in mind.
+    pub fn are_apart_on_purpose(&self) -> bool {
+        are_siblings(&self.signals) || self.signals.value(Signal::Mention) > 0.0
+    }
+
     pub fn explained(&self) -> Judgement {
-        let telling = |(signal, value): &&(Signal, f32)| *signal == Signal::Text || *value >= TELLING;
+        let is_worth_saying =
+            |(signal, value): &&(Signal, f32)| *signal == Signal::Text || *value >= WORTH_SAYING;
         let values = &self.signals.values;
         Judgement {
             level: self.level,
             score: rounded(1.0 / (1.0 + (-self.odds).exp())),
-            reasons: values.iter().filter(telling).filter_map(|(signal, _)| self.reason(*signal)).collect(),
+            reasons: values
+                .iter()
+                .filter(is_worth_saying)
+                .filter_map(|(signal, _)| self.reason(*signal))
+                .collect(),
             signals: values.iter().map(|(signal, value)| (*signal, rounded(*value))).collect(),
         }
     }
@@ -123,9 +131,10 @@ impl<'a> Weighing<'a> {
             Signal::Translated => "one looks like a translation of the other".to_owned(),
             Signal::Contained if a.name == b.name => "they have the same name".to_owned(),
             Signal::Contained => "the words of one name are all in the other".to_owned(),
-            Signal::Family => "but they are named as members of one family".to_owned(),
+            Signal::Family if signals.value(Signal::Series) >= WORTH_SAYING => return None,
+            Signal::Family | Signal::Series => "but they are named as members of one family".to_owned(),
             Signal::Language => "but they are for different programming languages".to_owned(),
-            Signal::OwnOne => {
+            Signal::OwnOne if !are_siblings(signals) => {
                 let own = self.skills.iter().zip(signals.own);
                 let own =
                     own.filter_map(|(it, word)| Some(format!("{} stresses \"{}\"", it.name, word?.text)));
@@ -136,7 +145,15 @@ impl<'a> Weighing<'a> {
                 format!("but {} refers to {} by name", naming.name, named.name)
             }
             Signal::Author => "but both name the same author".to_owned(),
-            Signal::Covered | Signal::OwnBoth => return None,
+            Signal::Product if signals.value(signal) >= SIBLINGS_FROM => {
+                let [ours, theirs] = signals.products;
+                format!("but {} works on \"{}\", and {} on \"{}\"", a.name, ours?.text, b.name, theirs?.text)
+            }
+            Signal::Step => {
+                let [ours, theirs] = signals.actions;
+                format!("but they are different steps, \"{}\" and \"{}\"", ours?.text, theirs?.text)
+            }
+            _ => return None,
         })
     }
 
@@ -149,4 +166,8 @@ impl<'a> Weighing<'a> {
         let words: Vec<_> = shared.iter().take(5).map(|word| &*word.text).collect();
         (!words.is_empty()).then(|| words.join(", "))
     }
+}
+
+fn are_siblings(signals: &Signals) -> bool {
+    SIBLING_SIGNALS.iter().any(|signal| signals.value(*signal) >= SIBLINGS_FROM)
 }

@@ -1,11 +1,16 @@
 //! Whether two skills are the same one: the gate for drafts, the survey of a library, and merging.
 
+mod actions;
 mod copies;
+mod coverage;
+mod differences;
 mod draft;
+mod fitting;
 mod gate;
 mod judge;
-
+mod model;
 mod profile;
+mod proper_nouns;
 mod proposals;
 mod signals;
 mod survey;
@@ -13,6 +18,7 @@ mod weights;
 
 pub use copies::{Copies, copies};
 pub use draft::Draft;
+pub use fitting::signals_between;
 pub use gate::{Check, Match, Verdict, allow, check};
 pub use judge::{Level, judge};
 pub use profile::{Profile, is_topical};

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use fnv::{FnvHashMap, FnvHashSet};
 
+use super::actions::kind_of;
+use super::proper_nouns::ProperNouns;
 use crate::catalog::{Catalog, CatalogHit};
-use crate::files::quick_hash;
 use crate::search::meaning::Vector;
-use crate::search::{each_term, fold, is_cjk, key_terms, terms};
-use crate::skill::{Document, plain_name};
+use crate::search::{Background, each_term, fold, is_cjk, key_terms, term_id, terms};
+use crate::skill::{Document, ParsedDescription, plain_name};
 
 /// A word of the description counts as this many of the body.
 const DESCRIPTION_WEIGHT: u16 = 3;
@@ -36,6 +37,12 @@ pub struct Profile {
     pub name_words: Vec<Word>,
     /// Those of the name and the description that say what the skill is about, each once.
     pub heading: Vec<Word>,
+    /// The first word of its description.
+    pub opening: Option<Word>,
+    /// The kind of each word of its name and description, less what is only said to have been done.
+    pub actions: Vec<u32>,
+    /// Of its body, in terms.
+    pub length: f32,
     /// In order of id, as are `phrases` and `mentions`.
     pub terms: Vec<Term>,
     /// Every three topical terms in a row.
@@ -58,6 +65,8 @@ pub struct Word {
     pub text: Box<str>,
     /// How often it is in the description, with twice that for the name.
     pub count: f32,
+    /// From 0 to 1: how surely it is the name of a product, language, platform or place.
+    pub properness: f32,
 }
 
 /// Small, since a survey holds every term of every skill.
@@ -70,17 +79,21 @@ pub struct Term {
     count: u16,
     /// Its part in the skill's vector; zero unless it is topical.
     pub value: f32,
+    /// Among skills at large.
+    pub rarity: f32,
 }
 
 impl Profile {
     pub fn new(name: &str, document: &Document) -> Self {
         let (description, body) = (document.description(), without_title(document.body()));
+        // What it is not for is what its siblings are for.
+        let offer = ParsedDescription::of(&description).offer;
         let mut counted: FnvHashMap<u32, Term> = FnvHashMap::default();
         let mut sequence = Vec::new();
         let mut count = |text: &str, weight: u16| {
             let mut length = 0;
             each_term(text, |text, _| {
-                let id = id_of(text);
+                let id = term_id(text);
                 let term = counted.entry(id).or_insert_with(|| Term::new(id, text));
                 (term.uses, term.count) = (term.uses.saturating_add(1), term.count.saturating_add(weight));
                 sequence.extend((term.value > 0.0).then_some(id));
@@ -88,8 +101,9 @@ impl Profile {
             });
             length
         };
-        count(&description, DESCRIPTION_WEIGHT);
-        let is_brief = count(body, 1) < SHORTEST_BODY;
+        count(&offer, DESCRIPTION_WEIGHT);
+        let length = count(body, 1);
+        let proper = ProperNouns::of(&offer);
 
         let mut terms: Vec<Term> = counted.into_values().collect();
         terms.sort_unstable_by_key(|term| term.id);
@@ -98,14 +112,21 @@ impl Profile {
         let in_cjk: f32 = topical().filter(|term| term.is_cjk).map(Term::weight).sum();
         Self {
             name: plain_name(name),
-            name_words: name_words(name),
-            heading: heading(name, &description),
-            phrases: sorted(sequence.windows(3).map(id_of).collect()),
+            name_words: name_words(name, &proper),
+            heading: words(&format!("{name} {name} {offer}"), &proper, is_topical),
+            opening: words(offer.split_whitespace().next().unwrap_or_default(), &proper, |_| true)
+                .into_iter()
+                .next(),
+            actions: actions(&format!("{name} {offer}")),
+            length: length as f32,
+            phrases: sorted(
+                sequence.windows(3).map(|it| it[0] ^ it[1].rotate_left(11) ^ it[2].rotate_left(22)).collect(),
+            ),
             mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
             is_cjk: in_cjk > 0.3 * topical().map(Term::weight).sum::<f32>(),
             commonest: topical().map(Term::weight).fold(1.0, f32::max),
             author: author(document),
-            is_brief,
+            is_brief: length < SHORTEST_BODY,
             vector: None,
             terms,
         }
@@ -133,7 +154,13 @@ impl Profile {
     }
 
     pub fn names(&self, other: &Self) -> bool {
-        !self.name.contains(&other.name) && self.mentions.binary_search(&id_of(&*other.name)).is_ok()
+        // A single word of its own name is its subject, whether or not a skill has that name.
+        let is_own = self.name == other.name || !other.name.contains('-') && self.name.contains(&other.name);
+        !is_own && self.mentions.binary_search(&term_id(&other.name)).is_ok()
+    }
+
+    pub fn is_family_of(&self, other: &Self) -> bool {
+        !self.name.is_empty() && self.name.split('-').next() == other.name.split('-').next()
     }
 
     /// Whether more than a quarter of the wording differs. A corrected typo or a new line is less.
@@ -151,7 +178,8 @@ impl Term {
     }
 
     fn new(id: u32, text: &str) -> Self {
-        Self { id, is_cjk: is_cjk(text), value: if is_topical(text) { 1.0 } else { 0.0 }, ..Self::default() }
+        let (is_cjk, value) = (is_cjk(text), f32::from(is_topical(text)));
+        Self { id, is_cjk, value, rarity: Background::of_id(id, is_cjk).rarity, ..Self::default() }
     }
 }
 
@@ -159,11 +187,6 @@ impl Term {
 pub fn keys(name: &str, document: &Document) -> Vec<String> {
     let body = terms(document.body());
     key_terms(&format!("{name} {}", document.description()), body.iter().map(String::as_str))
-}
-
-fn id_of<T: std::hash::Hash + ?Sized>(value: &T) -> u32 {
-    let hash = quick_hash(value);
-    (hash ^ (hash >> 32)) as u32
 }
 
 pub fn is_topical(term: &str) -> bool {
@@ -184,22 +207,30 @@ fn without_title(body: &str) -> &str {
     }
 }
 
-fn name_words(name: &str) -> Vec<Word> {
-    let plain = words(name, |term| !DECORATION.contains(term));
-    if plain.is_empty() { words(name, |_| true) } else { plain }
+fn name_words(name: &str, proper: &ProperNouns) -> Vec<Word> {
+    let plain = words(name, proper, |term| !DECORATION.contains(term));
+    if plain.is_empty() { words(name, proper, |_| true) } else { plain }
 }
 
-fn heading(name: &str, description: &str) -> Vec<Word> {
-    words(&format!("{name} {name} {description}"), is_topical)
+/// "Send the ranked items" does not rank them.
+fn actions(text: &str) -> Vec<u32> {
+    let mut kinds = Vec::new();
+    each_term(text, |term, word| kinds.extend((!word.ends_with("ed")).then(|| kind_of(term_id(term)))));
+    sorted(kinds)
 }
 
-fn words(text: &str, keep: impl Fn(&str) -> bool) -> Vec<Word> {
+fn words(text: &str, proper: &ProperNouns, keep: impl Fn(&str) -> bool) -> Vec<Word> {
     let (mut words, mut positions) = (Vec::<Word>::new(), FnvHashMap::default());
     each_term(text, |term, word| {
         if keep(term) {
-            let at = *positions.entry(id_of(term)).or_insert(words.len());
+            let at = *positions.entry(term_id(term)).or_insert(words.len());
             if at == words.len() {
-                words.push(Word { id: id_of(term), text: word.into(), count: 0.0 });
+                words.push(Word {
+                    id: term_id(term),
+                    text: word.into(),
+                    count: 0.0,
+                    properness: proper.properness(term),
+                });
             }
             words[at].count += 1.0;
         }
@@ -209,18 +240,18 @@ fn words(text: &str, keep: impl Fn(&str) -> bool) -> Vec<Word> {
 
 /// Hyphenated words, and single ones that are set off as code or bold, or follow "see".
 fn mentions(text: &str) -> Vec<u32> {
-    let (text, mut found, mut start) = (fold(text), Vec::new(), 0);
-    for (end, separator) in text.match_indices(|c: char| !c.is_ascii_alphanumeric() && c != '-') {
-        let (before, word) = (&text[..start], &text[start..end]);
+    let (mut found, mut start) = (Vec::new(), 0);
+    for word in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-') {
+        let (before, after) = (&text.as_bytes()[..start], text.as_bytes().get(start + word.len()));
         let is_set_off = || {
-            ["`", "**", "see "].iter().any(|opener| before.ends_with(opener)) && "`*., ".contains(separator)
+            ["`", "**", "see ", "See "].iter().any(|opener| before.ends_with(opener.as_bytes()))
+                && after.is_some_and(|it| b"`*., ".contains(it))
         };
-        if word.len() > 1 && (word.contains('-') || is_set_off()) {
-            found.push(id_of(word));
+        if word.len() > 1 && (word.contains(&b'-') || is_set_off()) {
+            found.push(term_id(&String::from_utf8_lossy(word).to_ascii_lowercase()));
         }
-        start = end + separator.len();
+        start += word.len() + 1;
     }
-    found.extend(text[start..].contains('-').then(|| id_of(&text[start..])));
     found
 }
 

@@ -4,8 +4,12 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
+use super::actions::is_action;
+use super::differences::{
+    Own, lacks, own_action, own_described_word, own_product, own_rare_word, own_word, unshared,
+};
 use super::profile::{Profile, Term, Word};
-use crate::search::{is_cjk, meaning};
+use crate::search::{is_cjk, meaning, ratio};
 
 /// Each entry is one language, in its spellings.
 const LANGUAGES: [&[&str]; 15] = [
@@ -56,54 +60,83 @@ pub enum Signal {
     Author,
     /// The cosine of the names and descriptions as a model reads them.
     Meaning,
+    /// The cosine of the whole texts, with the words that are rare among skills at large counting most.
+    RareText,
+    /// One is much longer, which lowers the cosines without making them any less the same.
+    Length,
+    /// A name has a rare word that is central to its skill and not to the other.
+    OwnRare,
+    /// A name has a word that its description repeats, and the other's description lacks.
+    OwnDescribed,
+    /// Both names are long and begin with the same word, and neither skill is a copy.
+    Series,
+    /// Each works on a product, language, platform or place that the other does not.
+    Product,
+    /// They are named for one subject, and each for an action that the other does not take.
+    Step,
 }
 
 pub struct Signals<'a> {
-    pub values: [(Signal, f32); 13],
+    /// In the order of [`Signal`].
+    pub values: [(Signal, f32); 20],
     pub cosine: f32,
     /// The part of the shorter skill's phrases that the other has.
     pub shared_phrases: f32,
-    /// For each skill, the word that is most its own.
+    /// For each skill, the word that is most its own, and its own product and action.
     pub own: [Option<&'a Word>; 2],
+    pub products: [Option<&'a Word>; 2],
+    pub actions: [Option<&'a Word>; 2],
 }
 
 impl<'a> Signals<'a> {
     pub fn between(a: &'a Profile, b: &'a Profile) -> Self {
-        let same_script = a.is_cjk == b.is_cjk;
+        let (same_script, same_name) = (a.is_cjk == b.is_cjk, a.name == b.name);
         // Across scripts only the Latin words, such as commands and product names, can be compared.
         let comparable = |term: &Term| same_script || !term.is_cjk;
-        let cosine = cosine(a, b, comparable);
+        let [cosine, rare_cosine] = cosines(a, b, comparable);
         let shared = common(&a.phrases, &b.phrases, |phrase| *phrase).count();
         let shared_phrases = shared as f32 / a.phrases.len().min(b.phrases.len()).max(10) as f32;
         let templated = shared_phrases.sqrt();
         let own = [own_word(a, b, templated), own_word(b, a, templated)];
-        let [own_a, own_b] = own.map(|own| own.map_or(0.0, |(_, strength)| strength));
+        let products = [own_product(a, b), own_product(b, a)];
+        let actions = [own_action(a, b), own_action(b, a)];
         let contained = contains_name(a, b) || contains_name(b, a);
-        let flag = |holds: bool| f32::from(u8::from(holds));
         let covered = covered(a, b, comparable).max(covered(b, a, comparable));
-        let copied = (templated - 0.6).max(0.0) / 0.4 * (1.0 - own_a.min(own_b));
+        let copy = ((templated - 0.6) / 0.4).max(0.0);
+        let copied = copy * (1.0 - weaker(own));
+        let is_series =
+            !same_name && a.is_family_of(b) && [a, b].iter().all(|it| it.name.split('-').count() > 2);
+        let same_subject = a
+            .name_words
+            .iter()
+            .any(|word| !is_action(word.id) && b.name_words.iter().any(|it| it.id == word.id));
+        let meaning =
+            a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| meaning::cosine(a, b).max(0.0));
+        let flag = |holds: bool| f32::from(holds);
         let values = [
-            (Signal::Text, (20.0 * cosine).ln_1p() / 21_f32.ln()),
+            (Signal::Text, spread(cosine)),
             (Signal::Heading, heading_cosine(a, b).sqrt()),
             (Signal::Covered, covered),
             (Signal::Copied, copied),
-            (Signal::Translated, flag(a.name == b.name && !same_script)),
+            (Signal::Translated, flag(same_name && !same_script)),
             (Signal::Contained, flag(contained)),
             (Signal::Family, flag(!contained && a.is_family_of(b)) * (1.0 - covered)),
             (Signal::Language, flag(language(a).zip(language(b)).is_some_and(|(a, b)| a != b))),
-            (Signal::OwnBoth, own_a.min(own_b)),
-            (Signal::OwnOne, own_a.max(own_b)),
+            (Signal::OwnBoth, weaker(own)),
+            (Signal::OwnOne, stronger(own)),
             (Signal::Mention, (flag(a.names(b)) + flag(b.names(a))) / 2.0),
-            (
-                Signal::Author,
-                flag(a.author.is_some() && a.author == b.author && a.name != b.name) * (1.0 - copied),
-            ),
-            (
-                Signal::Meaning,
-                a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| meaning::cosine(a, b).max(0.0)),
-            ),
+            (Signal::Author, flag(a.author.is_some() && a.author == b.author && !same_name) * (1.0 - copied)),
+            (Signal::Meaning, meaning),
+            (Signal::RareText, spread(rare_cosine)),
+            (Signal::Length, (((a.length + 30.0) / (b.length + 30.0)).ln().abs() / 3.0).min(1.0)),
+            (Signal::OwnRare, stronger([own_rare_word(a, b), own_rare_word(b, a)])),
+            (Signal::OwnDescribed, stronger([own_described_word(a, b), own_described_word(b, a)])),
+            (Signal::Series, flag(is_series) * (1.0 - copy)),
+            (Signal::Product, flag(!same_name) * weaker(products)),
+            (Signal::Step, flag(!same_name && same_subject && actions.iter().all(Option::is_some))),
         ];
-        Self { values, cosine, shared_phrases, own: own.map(|own| Some(own?.0)) }
+        let [own, products] = [own, products].map(|two| two.map(|own| Some(own?.0)));
+        Self { values, cosine, shared_phrases, own, products, actions }
     }
 
     pub fn value(&self, signal: Signal) -> f32 {
@@ -111,18 +144,32 @@ impl<'a> Signals<'a> {
     }
 }
 
-impl Profile {
-    pub fn is_family_of(&self, other: &Self) -> bool {
-        !self.name.is_empty() && self.name.split('-').next() == other.name.split('-').next()
-    }
+fn strength(own: Own) -> f32 {
+    own.map_or(0.0, |(_, strength)| strength)
 }
 
-fn cosine(a: &Profile, b: &Profile, comparable: impl Fn(&Term) -> bool + Copy) -> f32 {
-    let shared = common(&a.terms, &b.terms, |term| term.id).filter(|(term, _)| comparable(term));
-    let square = |it: &Profile| {
-        it.terms.iter().filter(|term| comparable(term)).map(|term| term.value.powi(2)).sum::<f32>()
+fn weaker([a, b]: [Own; 2]) -> f32 {
+    strength(a).min(strength(b))
+}
+
+fn stronger([a, b]: [Own; 2]) -> f32 {
+    strength(a).max(strength(b))
+}
+
+/// Of the terms as they are, and weighted by their rarity.
+fn cosines(a: &Profile, b: &Profile, comparable: impl Fn(&Term) -> bool) -> [f32; 2] {
+    let add = |[plain, rare]: [f32; 2], (a, b): (&Term, &Term)| {
+        let product = if comparable(a) { a.value * b.value } else { 0.0 };
+        [plain + product, rare + product * a.rarity * a.rarity]
     };
-    ratio(shared.map(|(a, b)| a.value * b.value).sum(), (square(a) * square(b)).sqrt())
+    let shared = common(&a.terms, &b.terms, |term| term.id).fold([0.0; 2], add);
+    let [a, b] = [a, b].map(|it| it.terms.iter().zip(&it.terms).fold([0.0; 2], add));
+    [0, 1].map(|at| ratio(shared[at], (a[at] * b[at]).sqrt()))
+}
+
+/// Low cosines differ more than high ones.
+fn spread(cosine: f32) -> f32 {
+    (20.0 * cosine).ln_1p() / 21_f32.ln()
 }
 
 fn heading_cosine(a: &Profile, b: &Profile) -> f32 {
@@ -142,43 +189,15 @@ fn covered(skill: &Profile, by: &Profile, comparable: impl Fn(&Term) -> bool) ->
     ratio(part, whole)
 }
 
-/// How much less central a word of `skill` is to `other`.
-fn lacks(skill: &Profile, other: &Profile, word: u32) -> f32 {
-    let own = skill.centrality(word);
-    ratio(own - other.centrality(word), own).max(0.0).powi(2)
-}
-
-/// A word used once proves little, unless all else came from a template.
-fn own_word<'a>(skill: &'a Profile, other: &Profile, templated: f32) -> Option<(&'a Word, f32)> {
-    let unshared = skill.name_words.iter().filter(|word| other.name_words.iter().all(|it| it.id != word.id));
-    let in_name = unshared.map(|word| {
-        let uses = f32::from(skill.term(word.id).uses);
-        (word, (uses / (uses + 8.0)).max(templated) * lacks(skill, other, word.id))
-    });
-    // Chinese skills have Latin names, so what sets one apart shows in its description.
-    let in_description = skill.heading.iter().filter(|word| {
-        let term = skill.term(word.id);
-        let is_comparable = skill.is_cjk == other.is_cjk && skill.name != other.name;
-        is_comparable && term.is_cjk && term.uses >= 2 && other.term(word.id).uses == 0
-    });
-    let candidates = in_description.take(1).map(|word| (word, templated)).chain(in_name);
-    candidates.filter(|(_, strength)| *strength > 0.0).max_by(|a, b| a.1.total_cmp(&b.1))
-}
-
 fn contains_name(outer: &Profile, inner: &Profile) -> bool {
-    let is_in_outer = |word: &Word| outer.name_words.iter().any(|other| other.id == word.id);
     match inner.name_words[..] {
         [] => !inner.name.is_empty() && inner.name == outer.name,
-        _ => inner.name_words.iter().all(is_in_outer),
+        _ => unshared(inner, outer).next().is_none(),
     }
 }
 
 fn language(skill: &Profile) -> Option<usize> {
     LANGUAGES.iter().position(|spellings| skill.name.split('-').any(|word| spellings.contains(&word)))
-}
-
-fn ratio(part: f32, whole: f32) -> f32 {
-    if part > 0.0 && whole > 0.0 { part / whole } else { 0.0 }
 }
 
 /// The items that two sorted lists both have.

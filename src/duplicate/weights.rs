@@ -1,6 +1,6 @@
 //! Written by `benches/fit_duplicates.py`; docs/duplicates.md says how.
 
-use super::judge::Model;
+use super::model::Model;
 use super::signals::Signal;
 
 pub const FULL: Model = Model {

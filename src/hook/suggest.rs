@@ -1,10 +1,16 @@
-//! The skills that fit a prompt, as text to add to it.
+//! The skills that probably fit a prompt and are not loaded yet, as text to add to it.
+
+use std::cell::LazyCell;
 
 use super::call::Call;
 use crate::answers;
-use crate::catalog::{Catalog, Freshness};
+use crate::catalog::{Catalog, CatalogHit, Freshness};
 use crate::error::{Error, Result};
-use crate::route::{self, Router};
+use crate::files;
+use crate::host::Load;
+use crate::model::Kind;
+use crate::route::{self, Candidate, Router};
+use crate::store::Journal;
 
 /// A prompt with a pasted log is routed by its opening.
 const ROUTED_BYTES: usize = 8 << 10;
@@ -19,7 +25,28 @@ pub fn skills_for(call: &Call, prompt: &str) -> Result<Option<String>> {
     let task = &prompt[..prompt.floor_char_boundary(ROUTED_BYTES)];
     let routes = [Router::new(&catalog, route::Options::default()).route(task)?];
     route::log(&catalog, &routes, None).unwrap_or_else(|error: Error| tracing::debug!("{error}"));
-    let lines = answers::route_lines(&routes[0]);
-    let text = format!("Skills that fit this task, according to curator:\n{}", lines.join("\n"));
-    Ok((!lines.is_empty()).then_some(text))
+    let [route] = &routes;
+    let is_probable = |it: &Candidate| match it.skill.is_live() {
+        true => !route.is_unlikely,
+        false => it.probability >= call.context.policy.routing.min_probability,
+    };
+    let loads = LazyCell::new(|| loads_so_far(call));
+    let is_loaded = |it: &Candidate| loads.iter().any(|load| is_load_of(load, it.skill));
+    let lines = answers::route_lines_for(route, |it| is_probable(it) && !is_loaded(it));
+    Ok((!lines.is_empty()).then(|| format!("curator suggests these skills:\n{}", lines.join("\n"))))
+}
+
+/// In this conversation. A journal that cannot be read only costs a repeated suggestion.
+fn loads_so_far(call: &Call) -> Vec<Load> {
+    let read = || Journal::open(&call.context.data_dir()).ok()??.of_session(call.host, &call.session).ok();
+    let mut loads = read().unwrap_or_default();
+    loads.retain(|load| !load.session.is_empty() && load.kind != Kind::Miss);
+    loads
+}
+
+fn is_load_of(load: &Load, skill: CatalogHit) -> bool {
+    match load.name.as_str() {
+        "" => skill.dir().is_some_and(|dir| files::real(&dir) == load.path),
+        name => skill.goes_by(name),
+    }
 }

@@ -81,7 +81,7 @@ impl<'a> Routing<'a> {
         } else {
             self.document.with_field("description", &text.into())
         };
-        self.catalog.with_document(&self.skill.indexed.key, &Document::parse(text, FILE_NAME.as_ref())?)
+        self.catalog.with_documents(&[(self.skill.indexed.key.clone(), Document::parse(text, FILE_NAME.as_ref())?)])
     }
 
     /// The words of missed tasks that the description lacks: first those that recur, or that the body has.

@@ -7,6 +7,6 @@ mod paths;
 mod scan;
 
 pub use moves::{Staging, relocate, remove_empty_parents, remove_file};
-pub use package::{MAX_VERSIONED_BYTES, Package, has_unversioned_name, is_settled, stamp};
+pub use package::{MAX_VERSIONED_BYTES, Package, has_unversioned_name, is_settled, stamp, was_settled};
 pub use paths::{below, folder_name, outer_folders};
 pub use scan::{Folder, Layout, Problem, require_root, scan};

@@ -67,6 +67,8 @@ pub struct Scan {
     pub problems: Vec<Problem>,
     /// Things that look like skills, but that no host loads.
     pub misspelt: Vec<Error>,
+    /// Every path that was listed or tried. While none of them changes, a scan finds the same.
+    pub visited: Vec<String>,
 }
 
 /// A missing root is an error, never an empty library.
@@ -82,9 +84,10 @@ pub fn scan(root: &Path, layout: &Layout) -> Result<Scan> {
     let walker = Walker { root, layout };
     let mut found = walker.visit(Folder::default(), &[], 0);
     let outer_archive = Folder { path: archive::beside(root), ..Folder::default() };
-    if root.join(&outer_archive.path).is_dir() {
-        found = found.join(walker.visit(outer_archive, &[], 0));
-    }
+    found = found.join(match root.join(&outer_archive.path).is_dir() {
+        true => walker.visit(outer_archive, &[], 0),
+        false => Scan::only_visited(outer_archive.path),
+    });
     for external in layout.external.iter().filter(|external| !external.starts_with(root)) {
         let path = external.to_string_lossy().into_owned();
         found = found.join(walker.visit(Folder { path, ..Folder::default() }, &[], 0));
@@ -114,7 +117,7 @@ impl Walker<'_> {
             Ok(entries) => entries,
             Err(cause) => return Scan::problem(here.path, &dir, cause),
         };
-        let mut found = Scan::default();
+        let mut found = Scan::only_visited(here.path.clone());
         let mut subfolders = Vec::new();
         let mut has_skill_file = false;
         let mut misspelt = None;
@@ -172,7 +175,7 @@ impl Walker<'_> {
             return Scan { folders: vec![folder], ..Scan::default() };
         }
         let Some(target) = fs::metadata(&link).ok().filter(fs::Metadata::is_dir) else {
-            return Scan::default();
+            return Scan::only_visited(folder.path);
         };
         let identity = (target.dev(), target.ino());
         let leads_up = || {
@@ -180,7 +183,7 @@ impl Walker<'_> {
             parent.zip(link.canonicalize().ok()).is_some_and(|(parent, target)| parent.starts_with(target))
         };
         if followed.contains(&identity) || leads_up() {
-            return Scan::default();
+            return Scan::only_visited(folder.path);
         }
         self.visit(folder, &[followed, &[identity]].concat(), depth)
     }
@@ -212,7 +215,12 @@ impl Scan {
         Self { problems: vec![Problem { path, error: Error::in_file(dir, cause) }], ..Self::default() }
     }
 
+    fn only_visited(path: String) -> Self {
+        Self { visited: vec![path], ..Self::default() }
+    }
+
     fn join(mut self, other: Self) -> Self {
+        self.visited.extend(other.visited);
         self.folders.extend(other.folders);
         self.problems.extend(other.problems);
         self.misspelt.extend(other.misspelt);

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Case, Options, Route, Router};
+use super::answer::Route;
+use super::cases::Case;
+use super::request::Options;
+use super::router::Router;
 use crate::catalog::{Catalog, CatalogHit};
 use crate::error::Result;
 use crate::words::rounded;

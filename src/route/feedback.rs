@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::Route;
+use super::answer::Route;
 use crate::catalog::{Catalog, CatalogHit};
 use crate::context::Context;
 use crate::error::Result;
@@ -32,7 +32,7 @@ pub fn log(catalog: &Catalog, routes: &[Route], chosen: Option<CatalogHit>) -> R
             query: context.policy.routing.store_queries.then(|| route.query.clone()),
             primary: route.primary.as_ref().map(|it| it.skill.indexed.key.clone()),
             support: route.support.iter().map(|it| it.skill.indexed.key.clone()).collect(),
-            uncertain: !route.rivals.is_empty(),
+            uncertain: route.is_uncertain(),
             chosen: chosen.map(|skill| skill.indexed.key.clone()),
         };
         let entries: Vec<_> = routes.iter().filter(is_here).map(entry).collect();

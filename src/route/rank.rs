@@ -1,22 +1,17 @@
-//! BM25 over a skill's core and its body, less what it says it is not for.
+//! The first stage: BM25 over a skill's core and its body, less what it says it is not for.
 
 use std::collections::BinaryHeap;
 
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::search::{Doc, Field, Hits, Index, Query, Shape, Term, is_cjk};
+use crate::search::{Background, Doc, Field, Hits, Index, Query, Shape, Term, is_cjk};
 use crate::words::rounded;
 
-/// With fewer words than this the body counts for less, or one word that a body repeats would decide.
-const FULL_TASK: f32 = 6.0;
-/// The share of the best score that the skill closest in meaning gains.
-const NUDGE: f32 = 0.1;
-/// Cosines: below the first a skill scores nothing by meaning, and from the second it needs no shared word.
-const UNRELATED: f32 = 0.35;
-const PARAPHRASE: f32 = 0.5;
-/// Puts a paraphrase on a par with a word or two of a name.
-const MEANING_SCALE: f32 = 30.0;
+/// The library's own count of a term is taken together with this many typical skills.
+const TYPICAL_SKILLS: f32 = 30.0;
+/// A word this far into a task has half the earliness of its first.
+const OPENING: f32 = 20.0;
 
 /// What one term of the task added to a score, or took from it.
 #[derive(Debug, Clone, Serialize)]
@@ -39,47 +34,38 @@ pub enum Place {
 pub struct Ranking<'q> {
     pub terms: Vec<Matches<'q>>,
     scores: Vec<f32>,
-    /// The skills closest in meaning, each with its cosine and what that added to its score.
-    meant: Vec<(Doc, f32, f32)>,
 }
 
 /// One term of the task, and the skills that have it.
 pub struct Matches<'q> {
     pub term: &'q Term,
-    core: Hits,
+    pub background: Background,
+    /// How much the task stresses it, by its shape and its repeats.
+    pub stress: f32,
+    /// In this library.
+    pub rarity: f32,
+    /// From 1 for the task's first word, down towards 0.
+    pub earliness: f32,
+    pub core: Hits,
+    pub body: Hits,
     head: Hits,
-    body: Hits,
     against: Hits,
-    core_weight: f32,
     body_weight: f32,
 }
 
 impl<'q> Ranking<'q> {
     pub fn new(index: &Index, query: &'q Query, body_weight: f32) -> Result<Self> {
-        let words = query.terms.iter().filter(|term| term.is_word()).count();
-        let body_weight = body_weight * (words as f32 / FULL_TASK).min(1.0);
         let terms = query.terms.iter().map(|term| Matches::new(index, term, body_weight));
-        let mut ranking = Self {
-            terms: terms.collect::<Result<_>>()?,
-            scores: vec![0.0; index.capacity()],
-            meant: Vec::new(),
-        };
+        let mut ranking = Self { terms: terms.collect::<Result<_>>()?, scores: vec![0.0; index.capacity()] };
         for matches in &ranking.terms {
-            matches.each_part(|doc, _, weight| ranking.scores[doc as usize] += weight);
+            let weight = matches.weight();
+            for (field, hits, factor) in matches.fields() {
+                for hit in hits.iter() {
+                    ranking.scores[hit.doc as usize] += weight * factor * hit.saturated(field);
+                }
+            }
         }
         Ok(ranking)
-    }
-
-    /// Where words match well, meaning only settles near ties. Where they do not, it is the score.
-    pub fn add_meaning(&mut self, nearest: &[(Doc, f32)]) {
-        let (Some((_, closest)), Some((_, farthest))) = (nearest.first(), nearest.last()) else { return };
-        let best = self.scores.iter().copied().fold(0.0, f32::max);
-        for (doc, cosine) in nearest {
-            let nudge = NUDGE * best * (cosine - farthest) / (closest - farthest).max(f32::EPSILON);
-            let added = nudge.max(MEANING_SCALE * (cosine - UNRELATED) - self.score(*doc));
-            self.scores[*doc as usize] += added;
-            self.meant.push((*doc, *cosine, added));
-        }
     }
 
     pub fn score(&self, doc: Doc) -> f32 {
@@ -98,104 +84,80 @@ impl<'q> Ranking<'q> {
         self.terms.iter().filter(|matches| matches.term.is_word())
     }
 
-    /// Whether a skill matches by more than chance. Unlike a score, this does not depend on the
-    /// size of the library: it takes a word of the name, two of the description or four of the body,
-    /// and half of that if the task is tiny or the skill has all of it.
-    pub fn is_grounded(&self, doc: Doc) -> bool {
-        // One letter or character is in too many names to be enough by itself.
-        let most =
-            |it: &Matches| if it.term.shape == Shape::Character { Place::Description } else { Place::Head };
-        let worth = |it: &Matches| match it.place(doc).min(most(it)) {
-            Place::Nowhere => 0,
-            // Bigrams overlap, so one chance word makes two or three.
-            Place::Body if it.term.shape != Shape::Word => 1,
-            Place::Body => 2,
-            Place::Description => 4,
-            Place::Head => 8,
-        };
-        let has_all = self.words().all(|it| it.place(doc) != Place::Nowhere);
-        let enough = if self.words().count() <= 2 || has_all { 4 } else { 8 };
-        self.words().map(worth).sum::<usize>() >= enough
-            || self.meant.iter().any(|(it, cosine, _)| *it == doc && *cosine >= PARAPHRASE)
-    }
-
-    /// The weightiest first.
-    pub fn contributions(&self, of: Doc) -> Vec<Contribution> {
+    /// The parts of a skill's final `score`, the weightiest term first.
+    pub fn contributions(&self, doc: Doc, score: f32) -> Vec<Contribution> {
+        let part =
+            |term: &str, field, weight| Contribution { term: term.into(), field, weight: rounded(weight) };
         let mut found = Vec::new();
         for matches in &self.terms {
-            matches.each_part(|doc, field, weight| {
-                if doc == of {
-                    found.push(Contribution {
-                        term: matches.term.word.clone(),
-                        field,
-                        weight: rounded(weight),
-                    });
-                }
-            });
+            for (field, hits, factor) in matches.fields() {
+                let weight = hits.get(doc).map(|hit| matches.weight() * factor * hit.saturated(field));
+                found.extend(weight.map(|weight| part(&matches.term.word, field, weight)));
+            }
         }
-        let meant = self.meant.iter().filter(|(doc, _, added)| *doc == of && *added > 0.0);
-        found.extend(meant.map(|(.., added)| Contribution {
-            term: "its meaning".into(),
-            field: Field::Core,
-            weight: rounded(*added),
-        }));
         found.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
+        found.push(part("other signals", Field::Core, score - self.score(doc)));
+        found.retain(|it| it.weight != 0.0);
         found
     }
 }
 
 impl<'q> Matches<'q> {
     fn new(index: &Index, term: &'q Term, body_weight: f32) -> Result<Self> {
-        // Bigrams overlap, and many straddle two words, so a long Chinese body matches by chance.
-        let (core_weight, in_body) = match term.shape {
-            Shape::Word => (1.0, 1.0),
-            Shape::Pair => (0.25, 0.0),
-            Shape::Bigram => (1.0, 0.5),
-            Shape::Character if is_cjk(&term.text) => (1.0, 0.5),
-            Shape::Character => (0.5, 0.5),
-        };
         let hits =
             |field, wanted: bool| if wanted { index.hits(field, &term.text) } else { Ok(Hits::default()) };
         let (core, is_word) = (hits(Field::Core, true)?, term.is_word());
+        let mut body = hits(Field::Body, is_word && body_weight > 0.0)?;
+        // "Reads PDFs. Not for scanned PDFs" is still for PDFs.
+        let against = hits(Field::Against, is_word)?.without(&core);
+        body = body.without(&against);
+
+        let background = Background::of(&term.text);
+        let expected = TYPICAL_SKILLS * (-background.rarity).exp();
+        let with_term = core.len().max(body.len()) as f32 + expected + 0.5;
+        let count = term.count as f32;
+        let share = match term.shape {
+            Shape::Word => 1.0,
+            Shape::Pair => 0.25,
+            // Bigrams overlap, and many straddle two words.
+            Shape::Bigram => 0.6,
+            Shape::Character if is_cjk(&term.text) => 0.6,
+            Shape::Character => 0.5,
+            Shape::Translation(words) => (words as f32).sqrt().recip(),
+        };
         Ok(Self {
-            head: hits(Field::Head, is_word && !core.scores.is_empty())?,
-            body: hits(Field::Body, is_word && body_weight > 0.0)?,
-            against: hits(Field::Against, is_word)?,
+            head: hits(Field::Head, is_word && core.len() > 0)?,
+            stress: share * 3.0 * count / (count + 2.0),
+            rarity: ((index.len() as f32 + TYPICAL_SKILLS + 1.0) / with_term).ln().max(0.0),
+            earliness: OPENING / (OPENING + term.position as f32),
+            background,
             core,
+            body,
+            against,
             term,
-            core_weight,
-            body_weight: in_body * body_weight,
+            body_weight,
         })
     }
 
     pub fn place(&self, doc: Doc) -> Place {
-        if self.head.has(doc) {
-            Place::Head
-        } else if self.core.has(doc) {
-            Place::Description
-        } else if self.body.has(doc) && !self.against.has(doc) {
-            Place::Body
-        } else {
-            Place::Nowhere
-        }
+        let places = [(&self.head, Place::Head), (&self.core, Place::Description), (&self.body, Place::Body)];
+        places.into_iter().find(|(hits, _)| hits.get(doc).is_some()).map_or(Place::Nowhere, |(_, it)| it)
     }
 
     /// How much of a task this term is: nothing, unless some skill is about it.
     pub fn importance(&self) -> f32 {
-        if self.core.scores.is_empty() { 0.0 } else { self.core.rarity * self.core_weight }
+        if self.core.len() == 0 { 0.0 } else { self.rarity * self.stress }
     }
 
-    fn each_part(&self, mut visit: impl FnMut(Doc, Field, f32)) {
-        // "Reads PDFs. Not for scanned PDFs" is still for PDFs.
-        let rules_out = |doc: Doc| self.against.has(doc) && !self.core.has(doc);
-        for (doc, score) in &self.core.scores {
-            visit(*doc, Field::Core, self.core_weight * score);
-        }
-        for (doc, score) in self.body.scores.iter().filter(|(doc, _)| !rules_out(*doc)) {
-            visit(*doc, Field::Body, self.body_weight * score);
-        }
-        for (doc, _) in self.against.scores.iter().filter(|(doc, _)| rules_out(*doc)) {
-            visit(*doc, Field::Against, -self.core_weight * self.core.rarity);
-        }
+    fn weight(&self) -> f32 {
+        2.0 * self.stress * self.rarity * self.background.topicality.sqrt() * self.earliness.powf(0.3)
+    }
+
+    fn fields(&self) -> [(Field, &Hits, f32); 3] {
+        [
+            (Field::Core, &self.core, 1.0),
+            (Field::Body, &self.body, self.body_weight),
+            (Field::Against, &self.against, -1.0),
+        ]
     }
 }

@@ -1,7 +1,8 @@
 //! The skills that cover a part of the task that the primary does not.
 
+use super::answer::Candidate;
 use super::rank::{Matches, Place, Ranking};
-use super::{Candidate, Router};
+use super::request::Request;
 use crate::catalog::CatalogHit;
 use crate::duplicate::{Level, Profile, judge};
 use crate::search::Shape;
@@ -13,41 +14,35 @@ const SHORT_TASK: usize = 6;
 /// The share of a task that an ordinary skill has to add, or twice that if its name and triggers do not.
 const WORTHWHILE: f32 = 0.2;
 
-impl<'c> Router<'c> {
-    /// Gives a ruling on every candidate that has none yet.
-    pub(super) fn supports(
-        &self,
-        primary: &Candidate<'c>,
-        field: &mut [Candidate<'c>],
-        ranking: &Ranking,
-    ) -> Vec<Candidate<'c>> {
-        let mut chosen = vec![primary.clone()];
-        let (policy, is_short) =
-            (&self.catalog.context.policy.routing, ranking.words().count() <= SHORT_TASK);
-        let threshold = self.options.threshold.unwrap_or(policy.threshold);
-        for candidate in field.iter_mut().filter(|it| it.skill.doc != primary.skill.doc) {
-            // In a short task one word is a whole part, though its skill scores far below the primary.
-            let is_named = |word: &Matches| {
-                word.term.shape == Shape::Word
-                    && word.place(candidate.scored.doc) == Place::Head
-                    && word.place(primary.scored.doc) < Place::Description
-            };
-            let is_faint = (threshold..primary.score * policy.relative_threshold).contains(&candidate.score);
-            if !(candidate.ruling.is_empty() || is_short && is_faint && ranking.words().any(is_named)) {
-                continue;
-            }
-            let ruling = match part_added(candidate, &chosen, ranking) {
-                None => Err("adds nothing to the chosen skills".to_owned()),
-                Some(_) if chosen.len() > MOST => Err("two supports are chosen already".to_owned()),
-                Some(part) => {
-                    chosen.iter().find_map(|it| clash(candidate.skill, it.skill)).map_or(Ok(part), Err)
-                }
-            };
-            candidate.ruling = ruling.clone().map_or_else(|why| why, |part| format!("support: {part}"));
-            chosen.extend(ruling.is_ok().then(|| candidate.clone()));
+/// Gives a ruling on every candidate that has none yet.
+pub fn supports<'c>(
+    request: &Request<'c, '_>,
+    primary: &Candidate<'c>,
+    field: &mut [Candidate<'c>],
+) -> Vec<Candidate<'c>> {
+    let mut chosen = vec![primary.clone()];
+    let (policy, is_short) = (&request.policy(), request.ranking.words().count() <= SHORT_TASK);
+    let threshold = request.threshold();
+    for candidate in field.iter_mut().filter(|it| it.skill.doc != primary.skill.doc) {
+        // In a short task one word is a whole part, though its skill scores far below the primary.
+        let is_named = |word: &Matches| {
+            word.term.shape == Shape::Word
+                && word.place(candidate.scored.doc) == Place::Head
+                && word.place(primary.scored.doc) < Place::Description
+        };
+        let is_faint = (threshold..primary.score * policy.relative_threshold).contains(&candidate.score);
+        if !(candidate.ruling.is_empty() || is_short && is_faint && request.ranking.words().any(is_named)) {
+            continue;
         }
-        chosen.split_off(1)
+        let ruling = match part_added(candidate, &chosen, request.ranking) {
+            None => Err("adds nothing to the chosen skills".to_owned()),
+            Some(_) if chosen.len() > MOST => Err("two supports are chosen already".to_owned()),
+            Some(part) => chosen.iter().find_map(|it| clash(candidate.skill, it.skill)).map_or(Ok(part), Err),
+        };
+        candidate.ruling = ruling.clone().map_or_else(|why| why, |part| format!("support: {part}"));
+        chosen.extend(ruling.is_ok().then(|| candidate.clone()));
     }
+    chosen.split_off(1)
 }
 
 fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) -> Option<String> {

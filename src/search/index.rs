@@ -3,24 +3,23 @@
 
 use std::sync::OnceLock;
 
-use fnv::FnvHashMap;
-use tantivy::schema::IndexRecordOption;
-use tantivy::schema::Value;
+use fnv::{FnvHashMap, FnvHashSet};
+use tantivy::columnar::Column;
+use tantivy::postings::Postings;
+use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::store::StoreReader;
-use tantivy::{SegmentReader, TantivyDocument};
+use tantivy::{DocSet, SegmentReader, TantivyDocument};
 
-use super::entry::{Entry, FIELDS, Field, name_term};
+use super::entry::{Entry, name_term};
+use super::hits::{Hit, Hits};
+use super::schema::{Doc, FIELDS, Field, MAGNITUDE};
+use super::update::in_memory;
 use crate::error::{Error, Result};
 
-/// How soon repeats of a term stop adding to its score.
-const SATURATION: f32 = 1.2;
 /// In a smaller library every term would look common.
 const FEWEST_DOCS: usize = 30;
 /// How many postings one search for look-alikes may read, which keeps a whole library's linear.
 const NEIGHBOUR_BUDGET: usize = 1500;
-
-/// A skill's number in an index.
-pub type Doc = u32;
 
 /// One or more libraries' indexes, searched as one.
 #[derive(Default)]
@@ -28,30 +27,17 @@ pub struct Index {
     segments: Vec<Segment>,
     sources: usize,
     /// Documents that count as deleted.
-    left_out: Vec<Doc>,
-    /// For each field, every document's length over the average.
+    left_out: FnvHashSet<Doc>,
+    /// For each field, every document's length in terms.
     lengths: [OnceLock<Vec<f32>>; FIELDS.len()],
 }
 
 struct Segment {
     reader: SegmentReader,
-    cards: StoreReader,
+    payloads: StoreReader,
+    magnitudes: Column<f64>,
     first: Doc,
     source: usize,
-}
-
-/// Where a term occurs in one field.
-#[derive(Debug, Default)]
-pub struct Hits {
-    pub rarity: f32,
-    /// BM25 scores, in order of document.
-    pub scores: Vec<(Doc, f32)>,
-}
-
-impl Hits {
-    pub fn has(&self, doc: Doc) -> bool {
-        self.scores.binary_search_by_key(&doc, |(doc, _)| *doc).is_ok()
-    }
 }
 
 impl Index {
@@ -59,7 +45,8 @@ impl Index {
         let mut opened = Self { sources: 1, ..Self::default() };
         for segment in index.searchable_segments()? {
             let reader = SegmentReader::open(&segment)?;
-            opened.push(Segment { cards: reader.get_store_reader(0)?, reader, first: 0, source: 0 });
+            let (payloads, magnitudes) = (reader.get_store_reader(0)?, reader.fast_fields().f64(MAGNITUDE)?);
+            opened.push(Segment { payloads, magnitudes, reader, first: 0, source: 0 });
         }
         Ok(opened)
     }
@@ -75,20 +62,20 @@ impl Index {
         joined
     }
 
-    /// The same index with a new entry in place of one document, in memory only.
-    pub fn with_replacement(mut self, doc: Doc, entry: &Entry) -> Result<Self> {
-        let source = self.card(doc)?.0;
-        for segment in super::cache::in_memory(&[0], |_| entry.clone())?.segments {
+    /// The same index with new entries in place of some documents of one library, in memory only.
+    pub fn with_replacements(mut self, entries: &[(Doc, Entry)]) -> Result<Self> {
+        let source = entries.first().map_or(0, |(doc, _)| self.segment_of(*doc).source);
+        let numbers: Vec<_> = (0..entries.len() as u64).collect();
+        for segment in Self::of(&in_memory(&numbers, |at| entries[at].1.clone())?)?.segments {
             self.push(Segment { source, ..segment });
         }
-        self.leave_out(vec![doc]);
-        Ok(self)
+        self.left_out.extend(entries.iter().map(|(doc, _)| doc));
+        Ok(Self { lengths: Default::default(), ..self })
     }
 
-    /// In memory only.
-    pub fn leave_out(&mut self, mut docs: Vec<Doc>) {
-        docs.sort_unstable();
-        (self.left_out, self.lengths) = (docs, Default::default());
+    /// Treats these documents, and no others, as deleted. In memory only.
+    pub fn leave_out(&mut self, docs: Vec<Doc>) {
+        self.left_out = docs.into_iter().collect();
     }
 
     /// One more than the highest `Doc`.
@@ -100,15 +87,15 @@ impl Index {
         self.segments
             .iter()
             .flat_map(|it| it.reader.doc_ids_alive().map(|doc| it.first + doc))
-            .filter(|doc| self.left_out.binary_search(doc).is_err())
+            .filter(|doc| !self.left_out.contains(doc))
     }
 
-    /// Which of the joined indexes a document is from, and the card that it was stored with.
-    pub fn card(&self, doc: Doc) -> Result<(usize, Vec<u8>)> {
-        let segment = &self.segments[self.segments.partition_point(|segment| segment.first <= doc) - 1];
-        let stored: TantivyDocument = segment.cards.get(doc - segment.first)?;
-        let card = stored.field_values().find_map(|(_, value)| value.as_bytes());
-        Ok((segment.source, card.unwrap_or_default().to_vec()))
+    /// Which of the joined indexes a document is from, and the payload that it was stored with.
+    pub fn payload(&self, doc: Doc) -> Result<(usize, Vec<u8>)> {
+        let segment = self.segment_of(doc);
+        let stored: TantivyDocument = segment.payloads.get(doc - segment.first)?;
+        let payload = stored.field_values().find_map(|(_, value)| value.as_bytes());
+        Ok((segment.source, payload.unwrap_or_default().to_vec()))
     }
 
     /// The skills that go by this name, however it is spelt.
@@ -121,16 +108,45 @@ impl Index {
     }
 
     pub fn hits(&self, field: Field, term: &str) -> Result<Hits> {
-        let mut scores = self.postings(field, term, usize::MAX)?;
-        let rarity = self.rarity(scores.len());
-        // A long description is thorough more often than it is diluted.
-        let length_matters = if field == Field::Body { 0.75 } else { 0.25 };
         let lengths = matches!(field, Field::Core | Field::Body).then(|| self.lengths(field));
-        for (doc, count) in &mut scores {
-            let dilution = 1.0 + length_matters * (lengths.map_or(1.0, |it| it[*doc as usize]) - 1.0);
-            *count = rarity * *count * (SATURATION + 1.0) / (*count + SATURATION * dilution);
+        let hit =
+            |(doc, count): (Doc, f32)| Hit { doc, count, length: lengths.map_or(0.0, |it| it[doc as usize]) };
+        Ok(Hits(self.postings(field, term, usize::MAX)?.into_iter().map(hit).collect()))
+    }
+
+    /// Calls `visit` with the label of each of these documents whose body has the term, and where.
+    pub fn body_positions(
+        &self,
+        term: &str,
+        mut labelled: Vec<(Doc, usize)>,
+        mut visit: impl FnMut(usize, &[u32]),
+    ) -> Result<()> {
+        let (term, mut positions) = (tantivy::Term::from_field_text(Field::Body.id(), term), Vec::new());
+        labelled.sort_unstable();
+        for docs in labelled.chunk_by(|a, b| self.segment_of(a.0).first == self.segment_of(b.0).first) {
+            let Segment { reader, first, .. } = self.segment_of(docs[0].0);
+            let inverted = reader.inverted_index(term.field())?;
+            let postings = inverted.read_postings(&term, IndexRecordOption::WithFreqsAndPositions);
+            let Some(mut postings) = postings.map_err(tantivy::TantivyError::from)? else { continue };
+            for (doc, label) in docs {
+                if postings.doc() <= doc - first && postings.seek(doc - first) == doc - first {
+                    postings.positions(&mut positions);
+                    visit(*label, &positions);
+                }
+            }
         }
-        Ok(Hits { rarity, scores })
+        Ok(())
+    }
+
+    /// In terms.
+    pub fn length(&self, field: Field, doc: Doc) -> f32 {
+        self.lengths(field)[doc as usize]
+    }
+
+    /// The length of a document's vector of terms.
+    pub fn magnitude(&self, doc: Doc) -> f32 {
+        let segment = self.segment_of(doc);
+        segment.magnitudes.first(doc - segment.first).unwrap_or_default() as f32
     }
 
     /// The skills that share the rarest of these key terms, most alike first.
@@ -159,7 +175,11 @@ impl Index {
         self.segments.push(Segment { first: self.capacity() as Doc, ..segment });
     }
 
-    fn len(&self) -> usize {
+    fn segment_of(&self, doc: Doc) -> &Segment {
+        &self.segments[self.segments.partition_point(|segment| segment.first <= doc) - 1]
+    }
+
+    pub fn len(&self) -> usize {
         self.segments.iter().map(|segment| segment.reader.num_docs() as usize).sum::<usize>()
             - self.left_out.len()
     }
@@ -178,9 +198,11 @@ impl Index {
                 continue;
             };
             while !block.docs().is_empty() && found.len() < most {
-                let alive = block.docs().iter().zip(block.freqs()).filter(|(doc, _)| {
-                    !reader.is_deleted(**doc) && self.left_out.binary_search(&(first + **doc)).is_err()
-                });
+                let alive = block
+                    .docs()
+                    .iter()
+                    .zip(block.freqs())
+                    .filter(|(doc, _)| !reader.is_deleted(**doc) && !self.left_out.contains(&(first + **doc)));
                 found.extend(alive.map(|(doc, count)| (first + doc, *count as f32)));
                 block.advance();
             }
@@ -191,30 +213,14 @@ impl Index {
 
     fn lengths(&self, field: Field) -> &[f32] {
         self.lengths[field as usize].get_or_init(|| {
-            let (mut lengths, mut total) = (Vec::with_capacity(self.capacity()), 0_u64);
-            for Segment { reader, first, .. } in &self.segments {
+            let mut lengths = Vec::with_capacity(self.capacity());
+            for Segment { reader, .. } in &self.segments {
                 let norms = reader.get_fieldnorms_reader(field.id()).ok();
-                for doc in 0..reader.max_doc() {
-                    let length = norms.as_ref().map_or(0, |norms| norms.fieldnorm(doc));
-                    total += if reader.is_deleted(doc) || self.left_out.binary_search(&(first + doc)).is_ok()
-                    {
-                        0
-                    } else {
-                        u64::from(length)
-                    };
-                    lengths.push(length as f32);
-                }
+                let length = |doc| norms.as_ref().map_or(0, |norms| norms.fieldnorm(doc)) as f32;
+                lengths.extend((0..reader.max_doc()).map(length));
             }
-            let average = total.max(1) as f32 / self.len().max(1) as f32;
-            lengths.iter_mut().for_each(|length| *length /= average);
             lengths
         })
-    }
-}
-
-impl Field {
-    pub(super) fn id(self) -> tantivy::schema::Field {
-        tantivy::schema::Field::from_field_id(self as u32)
     }
 }
 

@@ -9,6 +9,8 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 /// Longer runs are hashes and encoded data.
 const LONGEST_WORD: usize = 40;
+/// In characters, of a Chinese entry in a list of words.
+const LONGEST_ENTRY: usize = 5;
 const STEMS_REMEMBERED: usize = 50_000;
 
 static STOP_WORDS: Vocabulary =
@@ -21,9 +23,14 @@ pub type Vocabulary = LazyLock<FnvHashSet<&'static str>>;
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        match line.is_ascii() || is_nfkc_quick(line.chars()) == IsNormalized::Yes {
-            true => folded += &line.to_lowercase(),
-            false => folded.extend(line.nfkc().flat_map(char::to_lowercase)),
+        if line.is_ascii() {
+            let start = folded.len();
+            folded += line;
+            folded[start..].make_ascii_lowercase();
+        } else if is_nfkc_quick(line.chars()) == IsNormalized::Yes {
+            folded += &line.to_lowercase();
+        } else {
+            folded.extend(line.nfkc().flat_map(char::to_lowercase));
         }
     }
     folded
@@ -73,6 +80,21 @@ pub(super) fn runs(mut text: &str) -> impl Iterator<Item = &str> {
 pub(super) fn bigrams(run: &str) -> impl Iterator<Item = &str> {
     let ends = run.char_indices().skip(2).map(|(at, _)| at).chain([run.len()]);
     run.char_indices().zip(ends).map(|((start, _), end)| &run[start..end])
+}
+
+/// A stretch of Chinese in pieces: the listed words, longest first, and what lies between them.
+pub(super) fn cut_at(run: &str, is_listed: impl Fn(&str) -> bool) -> Vec<&str> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for (at, _) in run.char_indices() {
+        let ends = run[at..].char_indices().take(LONGEST_ENTRY).map(|(offset, c)| at + offset + c.len_utf8());
+        if let Some(end) = ends.filter(|end| at >= start && is_listed(&run[at..*end])).last() {
+            pieces.extend([&run[start..at], &run[at..end]]);
+            start = end;
+        }
+    }
+    pieces.push(&run[start..]);
+    pieces.retain(|piece| !piece.is_empty());
+    pieces
 }
 
 /// Does nothing for a stop word. Stemming is most of the cost of indexing, so stems are remembered.

@@ -16,6 +16,17 @@ pub struct Section<'a> {
 
 /// Splits at the highest level of heading below the title. Together the sections are the whole text.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
+    let headings = headings(text);
+    let top = headings.iter().map(|(level, _)| *level).min().max(Some(HeadingLevel::H2));
+    split_at(text, headings.into_iter().filter(|(level, _)| Some(*level) <= top))
+}
+
+/// What stands under each heading below the title, up to the next one. Small headings do not count.
+pub fn subsections(text: &str) -> Vec<Section<'_>> {
+    split_at(text, headings(text).into_iter().filter(|(level, _)| *level <= HeadingLevel::H3)).split_off(1)
+}
+
+fn headings(text: &str) -> Vec<(HeadingLevel, Range<usize>)> {
     let starts_line = |at: usize| at == 0 || text[..at].ends_with('\n');
     let mut headings: Vec<_> = Parser::new(text)
         .into_offset_iter()
@@ -27,9 +38,12 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
     if headings.first().is_some_and(|(level, _)| *level == HeadingLevel::H1) {
         headings.remove(0);
     }
-    let top = headings.iter().map(|(level, _)| *level).min().max(Some(HeadingLevel::H2));
+    headings
+}
+
+fn split_at(text: &str, headings: impl Iterator<Item = (HeadingLevel, Range<usize>)>) -> Vec<Section<'_>> {
     let mut starts = vec![(0, "")];
-    for (_, range) in headings.into_iter().filter(|(level, _)| Some(*level) <= top) {
+    for (_, range) in headings {
         let line = text[range.clone()].lines().next().unwrap_or_default();
         starts.push((range.start, line.trim_matches(['#', ' '])));
     }

@@ -88,6 +88,15 @@ impl Journal {
         Ok(rows.into_iter().flatten().collect())
     }
 
+    pub fn of_session(&self, host: HostKind, session: &str) -> Result<Vec<Load>> {
+        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads
+                     WHERE host = ?1 AND session = ?2";
+        let values = params![host.to_string(), session];
+        let rows: Vec<_> =
+            self.database.read(|it| it.prepare(query)?.query_map(values, numbered_load)?.collect())?;
+        Ok(rows.into_iter().flatten().map(|(_, load)| load).collect())
+    }
+
     /// The hosts and kinds of load that only a later release knows.
     pub fn newer_kinds(&self) -> Result<Vec<String>> {
         let mut kinds =

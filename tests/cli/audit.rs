@@ -362,6 +362,17 @@ fn a_draft_is_proposed_once_and_not_after_its_rejection() {
 }
 
 #[test]
+fn a_draft_that_would_take_another_skills_task_is_not_proposed() {
+    let world = World::generic();
+    let rival = Sample::new("thumbnails", "Make small previews.", "Crop, then shrink each for the gallery.\n");
+    world.add(&[rival, TERSE.with("triggers: [crop gallery previews, shrink previews]")]);
+    world.write("thumbnails/evals/evals.json", r#"[{"query": "crop and shrink the gallery previews"}]"#);
+    world.add(&[TERSE]).write("photos/SKILL.md", TERSE.text() + "\n## When to use\n\n- Crop and shrink the gallery previews\n");
+    says(Reply::of(&mut world.command("audit --propose")).expect(0).stderr, &["left out 1 draft"]);
+    assert!(!world.proposals().contains(&"describe photos".to_owned()));
+}
+
+#[test]
 fn an_installers_skill_gets_no_proposal() {
     let world = World::hermes();
     world.add(&[TERSE]).write(".bundled_manifest", "photos:0\n").text("audit --propose");

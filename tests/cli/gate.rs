@@ -127,6 +127,62 @@ fn a_sibling_is_only_for_review_and_a_stranger_is_clear() {
     says(&answer["matches"][0]["reasons"], &["different programming languages"]);
 }
 
+const POSTGRES_BACKUP: Sample = Sample::new(
+    "postgres-backup",
+    "Back up a Postgres database and check that the dump restores.",
+    "Run pg_dump against the Postgres database and compress the dump. Upload it to the backup bucket, keep \
+     the last fourteen, and restore the newest into a scratch database to check it.\n",
+);
+
+#[test]
+fn a_skill_for_another_product_is_a_sibling_though_its_steps_read_alike() {
+    let draft = POSTGRES_BACKUP.text().replace("pg_dump", "mysqldump").replace("Postgres", "MySQL");
+    let world = World::generic();
+    world.add(&[POSTGRES_BACKUP]).write("~/draft/SKILL.md", draft.replace("postgres", "mysql"));
+    for size in [0, 99] {
+        let answer = world.skills(size).json("check-new draft");
+        assert_eq!(matches(&answer), ["postgres-backup active related false"]);
+        says(&answer["matches"][0]["reasons"], &["works on", "mysql"]);
+    }
+}
+
+#[test]
+fn the_steps_of_one_pipeline_get_no_merge_proposal() {
+    let body = "This is one step of the nightly invoice pipeline. Read the batch from the invoices folder, \
+                keep the supplier, the invoice number and the total of each, and log the result of the batch.\n";
+    let world = World::generic();
+    world.add(&[
+        Sample::new("invoice-extract", "Extract the supplier invoices of the nightly batch.", body),
+        Sample::new("invoice-validate", "Validate the supplier invoices of the nightly batch.", body),
+    ]);
+    world.run("");
+    assert_eq!(world.proposals(), NOTHING);
+    says(&world.json("duplicates")["pairs"][0]["reasons"], &["different steps"]);
+}
+
+#[test]
+fn a_draft_that_a_section_of_a_broader_skill_covers_is_blocked_and_the_section_is_named() {
+    let broad = Sample::new(
+        "git-handbook",
+        "Everyday and advanced work with git repositories.",
+        "## Rebasing\n\nFetch the upstream branch, rebase onto it, resolve each conflict and force-push with a \
+         lease. Squash small fixes before a review.\n\n\
+         ## Bisect\n\nTo find the commit that introduced a bug, start git bisect, mark one good and one bad \
+         commit, run the test at each step, and reset afterwards.\n\n\
+         ## Worktrees\n\nAdd a worktree for an urgent fix, so that the current checkout stays untouched, and \
+         prune it once the fix has shipped.\n",
+    );
+    let draft = Sample::new(
+        "git-bisect",
+        "Find the commit that introduced a bug with git bisect.",
+        "Start git bisect, mark a good and a bad commit, run the test at each step, then reset.\n",
+    );
+    let world = library();
+    world.add(&[broad]);
+    says(check(&world, "", draft).expect(1).stdout, &["covered by git-handbook", "section \"Bisect\""]);
+    assert_eq!(check(&world, "--json", draft).json()["matches"][0]["covered_in"], "Bisect");
+}
+
 #[test]
 fn a_score_does_not_depend_on_the_size_of_the_library() {
     let world = World::generic();

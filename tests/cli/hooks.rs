@@ -169,6 +169,33 @@ fn a_prompt_gets_the_route_as_context_and_small_talk_gets_nothing() {
 }
 
 #[test]
+fn a_prompt_gets_nothing_below_the_policys_probability() {
+    let world = stocked(World::claude());
+    world.policy("[routing]\nmin_probability = 1");
+    for prompt in ["open an ssh tunnel", "extract the tables from this PDF"] {
+        let payload = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt});
+        assert_eq!(hook(&world, "claude", payload), Value::Null, "{prompt}");
+    }
+}
+
+#[test]
+fn a_skill_that_the_conversation_has_loaded_is_not_suggested_again() {
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "prompt": "open an ssh tunnel"});
+    let read = json!({"command": "cat .agents/skills/ssh-tunnel/SKILL.md"});
+    for (world, host, load) in [
+        (World::claude(), "claude", tool("PostToolUse", "Skill", json!({"skill": "ssh-tunnel"}))),
+        (World::codex(), "codex", tool("PostToolUse", "Bash", read)),
+    ] {
+        hook(world.add(&LIBRARY), host, load);
+        assert_eq!(hook(&world, host, prompt.clone()), Value::Null, "{host}");
+        let mut elsewhere = prompt.clone();
+        elsewhere["session_id"] = "s2".into();
+        let reply = Reply::given(&mut world.unrooted(&format!("hook {host}")), &elsewhere.to_string());
+        says(reply.stdout, &["ssh-tunnel (primary)"]);
+    }
+}
+
+#[test]
 fn a_hook_that_fails_lets_the_agent_go_on_and_logs_why() {
     let world = stocked(World::claude());
     let input = json!({"file_path": world.path("new/SKILL.md"), "content": PDF.text()});

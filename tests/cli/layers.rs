@@ -104,9 +104,7 @@ fn no_files_or_folders_import_each_other() {
     let edges: Vec<_> = imports().into_iter().map(at_the_fork).collect();
     let graph = DiGraphMap::<_, ()>::from_edges(edges.iter().map(|[from, to]| (from.as_str(), to.as_str())));
     let mut cycles = petgraph::algo::tarjan_scc(&graph);
-    cycles.retain(|modules| {
-        modules.len() > 1 && !modules[0].starts_with("search/") && !modules[0].starts_with("duplicate/")
-    });
+    cycles.retain(|modules| modules.len() > 1);
     assert_eq!(cycles, Vec::<Vec<&str>>::new());
 }
 

@@ -123,6 +123,36 @@ fn a_follow_up_that_names_no_task_gets_no_skill() {
 }
 
 #[test]
+fn an_everyday_prompt_that_shares_a_word_with_a_skill_gets_none() {
+    let world = library();
+    for task in ["the port is wrong, look again", "drop that last line", "这个标题不对", "ye page hata do"]
+    {
+        let route = world.json(&format!("route '{task}'"));
+        assert!(names(&route).is_empty() && route["candidates"][0].is_object(), "{task}: {route}");
+    }
+}
+
+#[test]
+fn a_task_whose_skill_is_absent_gets_no_other() {
+    let task = "write a Terraform module for a private Kubernetes cluster with a database";
+    assert_eq!(chosen(&library(), task), NOTHING);
+}
+
+#[test]
+fn the_policys_probability_decides_whether_there_is_a_primary() {
+    let world = library();
+    let task = "drop that last line";
+    says(world.text(&format!("route '{task}' --explain")), &["PROBABILITY", "is below 0.", "Signals for"]);
+    assert_ne!(chosen(world.policy("[routing]\nmin_probability = 0"), task), NOTHING);
+    assert_eq!(chosen(world.policy("[routing]\nmin_probability = 1"), TABLES), NOTHING);
+}
+
+#[test]
+fn a_chinese_task_finds_an_english_skill_by_its_technical_words() {
+    assert_eq!(chosen(&library(), "通过隧道连接私有数据库"), ["ssh-tunnel"]);
+}
+
+#[test]
 fn a_library_of_one_still_routes() {
     assert_eq!(chosen(World::generic().add(&[PDF]), TABLES), ["pdf-tables"]);
     assert_eq!(chosen(World::generic().add(&[TUNNEL]), "ssh tunnel"), ["ssh-tunnel"]);
@@ -281,6 +311,20 @@ fn a_skill_added_edited_or_removed_a_moment_ago_is_routed_correctly() {
     assert_eq!(chosen(&world, "resize videos"), ["a"]);
     assert_eq!(names(&world.remove("new/a").json("route 'resize videos' --no-refresh")), ["a"]);
     assert_eq!(chosen(&world, "resize videos"), NOTHING);
+}
+
+#[test]
+fn a_skill_that_appears_anywhere_after_the_library_was_listed_is_found() {
+    for place in ["tunnel", "empty/deep/tunnel", "pdf-tables/scripts", "~/elsewhere/tunnel"] {
+        let world = World::generic();
+        world.add(&[PDF]).write("empty/deep/notes.txt", "").write("pdf-tables/scripts/run.sh", "");
+        world.link("linked", world.path("~/elsewhere/tunnel"));
+        // The first call makes the cache's folder, and a listing is kept only once its folders are settled.
+        while !world.snapshot("~/").keys().any(|path| path.ends_with("listing.json")) {
+            assert_eq!(chosen(&world, "open an ssh tunnel"), NOTHING);
+        }
+        assert_eq!(chosen(world.add_at(place, TUNNEL), "open an ssh tunnel"), ["ssh-tunnel"], "{place}");
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use super::Vector;
+use super::vector::Vector;
 
 type Result<T> = tokenizers::Result<T>;
 

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::{FILES, folder, require_feature};
+use super::model_files::{FILES, folder, require_feature};
 use crate::context::Context;
 use crate::error::{At, Error, Result};
 use crate::model::{Blob, Mode};
 use crate::{files, http};
 
-const PATIENCE: Duration = Duration::from_secs(3600);
+const TIMEOUT: Duration = Duration::from_secs(3600);
 const MOST_REDIRECTS: usize = 3;
 
 /// Returns the model's folder. Files that are there already, and sound, are not fetched again.
@@ -41,7 +41,7 @@ fn fetch(context: &Context, hub: &str, path: String, file: &Path) -> Result<(), 
     if hash_like(&expected, file).is_ok_and(|found| found == expected) {
         return Ok(());
     }
-    let mut response = http::agent(PATIENCE).get(format!("{hub}{path}")).call()?;
+    let mut response = http::agent(TIMEOUT).get(format!("{hub}{path}")).call()?;
     let megabytes = response.body().content_length().unwrap_or_default() as usize >> 20;
     let draft = file.with_added_extension("part");
     let (mut source, mut target) = (response.body_mut().as_reader(), fs::File::create(&draft)?);

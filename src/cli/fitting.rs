@@ -1,0 +1,30 @@
+//! Hidden commands that give the programs in `benches/` the same terms and signals as the product uses.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::App;
+use crate::duplicate::{self, Draft};
+use crate::error::{At, Result};
+use crate::search;
+
+pub fn print_terms(app: &App) -> Result<()> {
+    for line in std::io::stdin().lines() {
+        let terms = search::terms(&line.at(Path::new("stdin"))?);
+        app.output.emit(|| json!({"terms": terms}), |text| text.line(terms.join(" ")));
+    }
+    Ok(())
+}
+
+/// Each line is a JSON list of a draft and a skill, each as its name and its text.
+pub fn print_signals(app: &App) -> Result<()> {
+    let stdin = Path::new("stdin");
+    for line in std::io::stdin().lines() {
+        let two: [(String, String); 2] = serde_json::from_str(&line.at(stdin)?).at(stdin)?;
+        let [draft, skill] = two.map(|(name, text)| Draft::parse(text, stdin)?.amended(Some(&name), None));
+        let signals = json!(duplicate::signals_between(&app.context, &draft?, &skill?));
+        app.output.emit(|| signals.clone(), |text| text.line(&signals));
+    }
+    Ok(())
+}

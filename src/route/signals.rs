@@ -1,0 +1,211 @@
+//! The evidence that a skill is the one for a task, and that the task needs a skill at all.
+
+use fnv::FnvHashSet;
+
+use super::passages::Passages;
+use super::rank::{Matches, Ranking};
+use crate::error::Result;
+use crate::search::{Background, Doc, Field, Index, is_cjk, ratio, terms};
+
+/// A word of the core counts as this many of the body, and this many make half a full match.
+const CORE_WORTH: f32 = 6.0;
+/// The logarithm of about 150 skills.
+const USUAL_LIBRARY: f32 = 5.0;
+/// Added to the length of every skill's vector, so that a very short skill does not match by one word.
+const LEAST_MAGNITUDE: f32 = 40.0;
+/// In terms. Bodies shorter than this count as about equally long.
+const SHORT_BODY: f32 = 100.0;
+/// How many of the leading skills decide whether a word tells them apart.
+const LEADERS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Signal {
+    /// Its first-stage score, as a share of the best.
+    Words,
+    /// How well it matches the task's words, weighted by rarity among skills at large.
+    Rare,
+    /// The same, weighted by how much each says about a subject.
+    Subject,
+    /// The same, with the task's first words counting most.
+    Opening,
+    /// The same, for the words that the other leading skills lack.
+    Distinctive,
+    /// How much of the subject is in its name, description and triggers.
+    Description,
+    /// How many of the task's words are.
+    Described,
+    /// How much of the task is in its body.
+    Body,
+    /// The share of the task's rare words that it has anywhere.
+    Coverage,
+    /// The cosine of the task and its whole text.
+    Cosine,
+    /// The words of its name that the task lacks.
+    NameMissed,
+    /// Words that are side by side in both the task and its description.
+    Pairs,
+    /// The same for its body.
+    Phrases,
+    /// How much of the task is in the best 40 words of its body.
+    Passage,
+    /// The same for 120 words.
+    Section,
+    /// How much of the subject is in the first 120 words of its body.
+    Introduction,
+    /// The length of its name, description and triggers, since a long one matches more by chance.
+    DescriptionLength,
+    /// The same for its body.
+    BodyLength,
+    /// How much of the match is by CJK characters, which also match by chance.
+    Characters,
+    /// The cosine of the task and its description as a model reads them.
+    Meaning,
+    /// The task's length. This and the rest are the same for every skill.
+    TaskLength,
+    /// How rare its words are.
+    TaskRarity,
+    /// How much they are words that skills are about.
+    TaskTopicality,
+    /// How much they are words that skills are named by.
+    TaskNaming,
+    /// Whether it has CJK characters.
+    TaskCjk,
+    /// The share of its subject that no skill here has.
+    TaskUnknown,
+    /// How far the library is above 150 skills. The larger it is, the likelier that one fits.
+    LargeLibrary,
+    /// How far it is below. The smaller it is, the less likely a match is by chance.
+    SmallLibrary,
+}
+
+/// In the order of [`Signal`].
+#[derive(Debug, Clone, Default)]
+pub struct Signals(pub Vec<(Signal, f32)>);
+
+/// A skill on the shortlist.
+pub struct Shortlisted<'s> {
+    pub doc: Doc,
+    pub name: &'s str,
+    pub meaning: f32,
+}
+
+/// A weight for each word of the task.
+struct Weights {
+    each: Vec<f32>,
+    length: f32,
+}
+
+impl Signals {
+    /// `skills` are in order of their first-stage scores.
+    pub fn of_each(index: &Index, ranking: &Ranking, skills: &[Shortlisted]) -> Result<Vec<Self>> {
+        let words: Vec<_> = ranking.words().collect();
+        let matches: Vec<Vec<f32>> =
+            skills.iter().map(|it| words.iter().map(|word| strength(word, it.doc)).collect()).collect();
+        let rare = Weights::new(words.iter().map(|it| it.stress * it.background.rarity));
+        let subject = Weights::new(words.iter().map(|it| it.stress * it.background.weight()));
+        let opening = Weights::new(words.iter().zip(&subject.each).map(|(it, weight)| weight * it.earliness));
+        let shared = |at: usize| matches.iter().take(LEADERS).map(|it| it[at]).sum::<f32>() / LEADERS as f32;
+        let distinctive: Vec<_> = (0..words.len()).map(|at| (1.0 - shared(at)).powi(2)).collect();
+        let docs: Vec<_> = skills.iter().map(|it| it.doc).collect();
+        let passages = Passages::of_each(index, ranking, &rare.each, &docs)?;
+        let (best, of_task) =
+            (docs.first().map_or(0.0, |it| ranking.score(*it)), of_task(index, &words, &subject));
+        let in_task: FnvHashSet<_> = words.iter().map(|it| it.term.text.as_str()).collect();
+
+        let one = |((skill, matches), passages): ((&Shortlisted, &Vec<f32>), Passages)| {
+            let doc = skill.doc;
+            let hits: Vec<_> = words.iter().map(|it| (it.core.get(doc), it.body.get(doc))).collect();
+            let in_core = |at: usize| hits[at].0.map_or(0.0, |hit| hit.saturated(Field::Core));
+            let in_body = |at: usize| hits[at].1.map_or(0.0, |hit| hit.saturated(Field::Body));
+            let count = |at: usize| {
+                hits[at].0.map_or(0.0, |it| 3.0 * it.count) + hits[at].1.map_or(0.0, |it| it.count)
+            };
+            let described =
+                words.iter().zip(&hits).filter(|(_, it)| it.0.is_some()).map(|(it, _)| it.stress.min(1.0));
+            let missed = terms(skill.name).into_iter().filter(|term| !in_task.contains(term.as_str()));
+            let pairs = ranking.terms.iter().filter(|it| !it.term.is_word() && it.core.get(doc).is_some());
+            let own = [
+                (Signal::Words, ratio(ranking.score(doc), best)),
+                (Signal::Rare, rare.cosine(|at| matches[at])),
+                (Signal::Subject, subject.cosine(|at| matches[at])),
+                (Signal::Opening, opening.cosine(|at| matches[at])),
+                (Signal::Distinctive, subject.cosine(|at| matches[at] * distinctive[at])),
+                (Signal::Description, subject.sum(in_core).ln_1p()),
+                (Signal::Described, described.sum::<f32>().ln_1p()),
+                (Signal::Body, rare.cosine(in_body)),
+                (Signal::Coverage, ratio(rare.sum(|at| count(at).min(1.0)), rare.sum(|_| 1.0) + 3.0)),
+                (
+                    Signal::Cosine,
+                    ratio(
+                        rare.cosine(|at| count(at).ln_1p() * words[at].background.rarity),
+                        index.magnitude(doc).hypot(LEAST_MAGNITUDE),
+                    )
+                    .sqrt(),
+                ),
+                (Signal::NameMissed, missed.map(|term| Background::of(&term).weight()).sum::<f32>().ln_1p()),
+                (Signal::Pairs, (pairs.count() as f32).ln_1p()),
+                (Signal::Phrases, passages.phrases.ln_1p()),
+                (Signal::Passage, ratio(passages.short, rare.length)),
+                (Signal::Section, ratio(passages.long, rare.length)),
+                (Signal::Introduction, subject.cosine(|at| passages.introduced.contains(&at).into())),
+                (Signal::DescriptionLength, index.length(Field::Core, doc).ln_1p()),
+                (Signal::BodyLength, (index.length(Field::Body, doc) + SHORT_BODY).ln()),
+                (
+                    Signal::Characters,
+                    subject.cosine(|at| if is_cjk(&words[at].term.text) { matches[at] } else { 0.0 }),
+                ),
+                (Signal::Meaning, skill.meaning),
+            ];
+            Self(own.into_iter().chain(of_task).collect())
+        };
+        Ok(skills.iter().zip(&matches).zip(passages).map(one).collect())
+    }
+
+    pub fn value(&self, signal: Signal) -> f32 {
+        self.0.get(signal as usize).map_or(0.0, |(_, value)| *value)
+    }
+}
+
+fn of_task(index: &Index, words: &[&Matches], subject: &Weights) -> [(Signal, f32); 8] {
+    let stress = Weights::new(words.iter().map(|it| it.stress));
+    let mean = |value: fn(Background) -> f32| {
+        ratio(stress.sum(|at| value(words[at].background)), stress.sum(|_| 1.0))
+    };
+    let typed: f32 = words.iter().filter(|it| it.term.is_typed()).map(|it| it.stress.min(1.0)).sum();
+    let naming = stress.sum(|at| words[at].background.naming.powi(2) * words[at].background.rarity);
+    let size = (index.len() as f32).ln_1p() - USUAL_LIBRARY;
+    let unknown = subject.sum(|at| f32::from(words[at].core.len() + words[at].body.len() == 0));
+    [
+        (Signal::TaskLength, typed.ln_1p()),
+        (Signal::TaskRarity, mean(|it| it.rarity)),
+        (Signal::TaskTopicality, mean(|it| it.topicality)),
+        (Signal::TaskNaming, (10.0 * naming).ln_1p()),
+        (Signal::TaskCjk, f32::from(words.iter().any(|it| is_cjk(&it.term.text)))),
+        (Signal::TaskUnknown, ratio(unknown, subject.sum(|_| 1.0))),
+        (Signal::LargeLibrary, size.max(0.0)),
+        (Signal::SmallLibrary, (-size).max(0.0)),
+    ]
+}
+
+/// From 0 to 1: how much a skill is about a word.
+fn strength(word: &Matches, doc: Doc) -> f32 {
+    let core = word.core.get(doc).map_or(0.0, |hit| hit.adjusted(Field::Core));
+    let count = CORE_WORTH * core + word.body.get(doc).map_or(0.0, |hit| hit.adjusted(Field::Body));
+    count / (count + CORE_WORTH)
+}
+
+impl Weights {
+    fn new(each: impl Iterator<Item = f32>) -> Self {
+        let each: Vec<_> = each.collect();
+        Self { length: each.iter().map(|it| it * it).sum::<f32>().sqrt(), each }
+    }
+
+    fn sum(&self, value: impl Fn(usize) -> f32) -> f32 {
+        self.each.iter().enumerate().map(|(at, weight)| weight * value(at)).sum()
+    }
+
+    fn cosine(&self, value: impl Fn(usize) -> f32) -> f32 {
+        ratio(self.sum(value), self.length)
+    }
+}
