@@ -6,11 +6,10 @@ use crate::config::{Dirs, Policy};
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::host::HostKind;
+use crate::progress::Progress;
 use crate::skill::FILE_NAME;
 use crate::time::{self, Time};
-
-/// Told what is being worked on, how much is done, and how much there is.
-pub type Progress = Box<dyn Fn(&str, usize, usize) + Send + Sync>;
+use crate::words::shell_word;
 
 pub struct Context {
     pub now: Time,
@@ -28,7 +27,11 @@ pub struct Context {
 impl Context {
     /// A policy file that is named has to exist; the default one need not.
     pub fn load(policy_file: Option<&Path>, now: Option<Time>) -> Result<Self> {
-        let mut context = Self::with_defaults(policy_file, now)?;
+        Self::load_in(Dirs::from_env()?, policy_file, now)
+    }
+
+    pub fn load_in(dirs: Dirs, policy_file: Option<&Path>, now: Option<Time>) -> Result<Self> {
+        let mut context = Self::with_defaults(dirs, policy_file, now)?;
         if policy_file.is_some() || context.policy_file.exists() {
             context.policy = Policy::load(&context.policy_file, &context.dirs, &HostKind::names())?;
         }
@@ -50,8 +53,7 @@ impl Context {
     }
 
     /// Does not read the policy file.
-    pub fn with_defaults(policy_file: Option<&Path>, now: Option<Time>) -> Result<Self> {
-        let dirs = Dirs::from_env()?;
+    pub fn with_defaults(dirs: Dirs, policy_file: Option<&Path>, now: Option<Time>) -> Result<Self> {
         Ok(Self {
             now: now.unwrap_or_else(time::now),
             policy: Policy::default(),
@@ -65,7 +67,40 @@ impl Context {
     }
 
     pub fn for_another_operation(&self) -> Result<Self> {
-        Self::load(Some(&*self.policy_file).filter(|file| file.exists()), Some(self.now))
+        Self::load_in(
+            self.dirs.clone(),
+            Some(&*self.policy_file).filter(|file| file.exists()),
+            Some(self.now),
+        )
+    }
+
+    /// This program's path, and the options that an agent has to call it with.
+    pub fn program(&self) -> Result<Vec<String>> {
+        let path = self
+            .dirs
+            .demo_launcher
+            .clone()
+            .map_or_else(std::env::current_exe, Ok)
+            .at(Path::new("curator"))?;
+        let mut words = vec![path.to_string_lossy().into_owned()];
+        if self.policy_file != self.dirs.default_policy() {
+            words.extend(["--config".to_owned(), self.policy_file.to_string_lossy().into_owned()]);
+        }
+        Ok(words)
+    }
+
+    /// A command line for every library, safe to paste into a shell.
+    pub fn command(&self, arguments: &[&str]) -> String {
+        let policy = self.policy_file.to_string_lossy();
+        let options =
+            ["--config", &policy].into_iter().filter(|_| self.policy_file != self.dirs.default_policy());
+        let words = arguments.iter().copied().chain(options).map(shell_word);
+        [self.program_name()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What the user types to start the curator.
+    pub fn program_name(&self) -> String {
+        self.dirs.demo_launcher.as_ref().map_or("curator".to_owned(), |it| shell_word(&it.to_string_lossy()))
     }
 
     pub fn data_dir(&self) -> PathBuf {

@@ -11,13 +11,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     hint: Option<String>,
+    /// The line of the file that is at fault, and a line that marks the place.
+    #[serde(skip)]
+    excerpt: Vec<String>,
     #[serde(skip)]
     is_disk_failure: bool,
 }
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None, is_disk_failure: false }
+        Self { message: message.into(), hint: None, excerpt: Vec::new(), is_disk_failure: false }
     }
 
     /// A failure that is about one file, which the message names first.
@@ -28,6 +31,14 @@ impl Error {
     pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    pub(crate) fn with_excerpt(self, lines: [String; 2]) -> Self {
+        Self { excerpt: lines.into(), ..self }
+    }
+
+    pub(crate) fn excerpt(&self) -> &[String] {
+        &self.excerpt
     }
 
     /// Notes whether the disk is at fault, and not just the one file.

@@ -8,6 +8,15 @@ pub fn count<N: TryInto<i64> + std::fmt::Display + Copy>(number: N, noun: &str) 
     format!("{number} {noun}{ending}")
 }
 
+/// "10,112".
+pub fn thousands(number: usize) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", thousands(number / 1000), number % 1000)
+    }
+}
+
 /// "a, b and 3 more".
 pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
     let listed = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");

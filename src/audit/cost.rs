@@ -102,3 +102,9 @@ pub fn entry(listing: &Listing, skill: &Skill) -> Option<String> {
         .lists(&aliases, skill.summary.unlisted, dir)
         .then(|| listing.entry(skill.name(), description, dir))
 }
+
+/// What is left of a skill's entry once it loads on demand: its name, or nothing.
+pub fn on_demand_entry(listing: &Listing, skill: &Skill) -> Option<String> {
+    let dir = skill.dir.as_ref().filter(|_| listing.switch.is_some_and(|it| it.file().is_none()))?;
+    Some(listing.entry(skill.name(), "", dir))
+}

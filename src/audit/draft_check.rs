@@ -17,7 +17,8 @@ use crate::words::shorten;
 /// The tasks are the library's evals and corrections, and each skill's name and present description.
 pub fn harmful(catalog: &Catalog, drafts: &[(&Key, &str)]) -> Result<HashSet<Key>> {
     let redrafted = |(key, description): &(&Key, &str)| {
-        let text = catalog.resolve(key.as_str())?.document()?.with_field("description", &(*description).into());
+        let text =
+            catalog.resolve(key.as_str())?.document()?.with_field("description", &(*description).into());
         Ok(((*key).clone(), Document::parse(text, FILE_NAME.as_ref())?))
     };
     let after = catalog.with_documents(&drafts.iter().map(redrafted).collect::<Result<Vec<_>>>()?)?;

@@ -29,7 +29,7 @@ use crate::model::{Proposal, Proposed};
 use crate::observe::Snapshot;
 pub use change::{ChangeAudit, audit_change};
 pub use conflicts::Conflict;
-pub use cost::{TOKENIZER, Tokens};
+pub use cost::{TOKENIZER, Tokens, entry as listing_entry, on_demand_entry};
 pub use finding::{Finding, Severity};
 pub use formats::{Format, Located, Review};
 pub use health::Health;
@@ -110,8 +110,12 @@ impl Audit {
     /// Takes out the drafts that would send a task to the wrong skill, and says how many there were.
     pub fn drop_harmful_drafts(&mut self, snapshot: &Snapshot) -> Result<usize> {
         let libraries = snapshot.library.with_companions(snapshot.context);
-        let drafts = self.skills.iter().filter_map(|it| Some((&it.key, it.prescription.as_ref()?.description.as_deref()?)));
-        let harmful = draft_check::harmful(&Catalog::around(snapshot, &libraries)?, &drafts.collect::<Vec<_>>())?;
+        let drafts = self
+            .skills
+            .iter()
+            .filter_map(|it| Some((&it.key, it.prescription.as_ref()?.description.as_deref()?)));
+        let harmful =
+            draft_check::harmful(&Catalog::around(snapshot, &libraries)?, &drafts.collect::<Vec<_>>())?;
         let skills = self.skills.iter_mut().filter(|it| harmful.contains(&it.key));
         Ok(skills.filter_map(|it| it.prescription.as_mut()?.description.take()).count())
     }

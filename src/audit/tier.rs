@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::Tokens;
+use super::cost::{Tokens, on_demand_entry};
 use crate::error::Result;
 use crate::model::{Plan, Protection};
 use crate::observe::{Skill, Snapshot};
 use crate::ops;
 use crate::words::count;
 
+pub const MOST_RESIDENT: usize = 8;
 /// So many stay even if fewer have been used.
 const FEWEST_RESIDENT: usize = 5;
 
@@ -53,8 +54,8 @@ pub fn recommend<'w>(snapshot: &'w Snapshot, most_resident: usize) -> Vec<Placin
         ))
     });
     let place = |(rank, (skill, today)): (usize, (&'w Skill, usize))| {
-        let is_fixed =
-            listing.switch.and_then(|it| it.file()).is_some() && skill.require_editable(false).is_err();
+        let is_fixed = skill.is_external()
+            || listing.switch.and_then(|it| it.file()).is_some() && skill.require_editable(false).is_err();
         let uses = count(skill.activity.uses, "use");
         let (tier, reason) = match claim(skill) {
             Some(claim) => (Tier::Resident, claim.to_string()),
@@ -67,10 +68,7 @@ pub fn recommend<'w>(snapshot: &'w Snapshot, most_resident: usize) -> Vec<Placin
         let dir = skill.dir.clone().unwrap_or_default();
         let tokens_after = match tier {
             Tier::Resident => tokens.count(&listing.entry(skill.name(), &skill.summary.description, &dir)),
-            Tier::OnDemand if listing.switch.is_some_and(|it| it.file().is_none()) => {
-                tokens.count(&listing.entry(skill.name(), "", &dir))
-            }
-            Tier::OnDemand => 0,
+            Tier::OnDemand => on_demand_entry(&listing, skill).map_or(0, |it| tokens.count(&it)),
         };
         Placing { skill, name: skill.name(), path: skill.path(), tier, reason, tokens: today, tokens_after }
     };
@@ -82,4 +80,10 @@ pub fn recommend<'w>(snapshot: &'w Snapshot, most_resident: usize) -> Vec<Placin
 pub fn plan(snapshot: &Snapshot, most_resident: usize) -> Result<Plan> {
     let placings = recommend(snapshot, most_resident).into_iter();
     ops::set_tiers(snapshot, placings.map(|it| (it.skill, it.tier == Tier::OnDemand)))
+}
+
+/// How many more skills `plan` would put on demand.
+pub fn movable(snapshot: &Snapshot) -> usize {
+    let placings = snapshot.host().listing().switch.map(|_| recommend(snapshot, MOST_RESIDENT));
+    placings.iter().flatten().filter(|it| it.tier == Tier::OnDemand && !it.skill.record.on_demand).count()
 }

@@ -34,14 +34,16 @@ impl Listing {
         let stamp = |visited: &[String], is_settled: &(dyn Fn(&Metadata) -> bool + Sync)| {
             stamps(&library.root, visited, "", is_settled).map(|all| files::quick_hash((&rules, all)))
         };
-        let stored: Self = fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+        let stored: Self =
+            fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
         if stored.stamp.is_some() && stored.stamp == stamp(&stored.visited, &|_| true) {
             return Ok(stored);
         }
         let (started, scan) = (Utc::now(), library::scan(&library.root, layout)?);
         let listing = Self {
             // A problem may pass without any change to its folder.
-            stamp: stamp(&scan.visited, &|it| library::was_settled(it, started)).filter(|_| scan.problems.is_empty()),
+            stamp: stamp(&scan.visited, &|it| library::was_settled(it, started))
+                .filter(|_| scan.problems.is_empty()),
             skills: scan.folders.into_iter().map(|folder| folder.path).collect(),
             problems: scan.problems.len(),
             visited: scan.visited,

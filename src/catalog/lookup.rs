@@ -36,19 +36,27 @@ pub enum Freshness {
 
 impl<'a> Catalog<'a> {
     pub fn open(context: &'a Context, libraries: &'a [Library], freshness: Freshness) -> Result<Self> {
-        Self::open_with(context, libraries, freshness, None)
+        Self::open_with(context, libraries, freshness, &[])
     }
 
     /// Like `open`, without observing again the library that `snapshot` is of.
     pub fn around(snapshot: &Snapshot<'a>, libraries: &'a [Library]) -> Result<Self> {
-        Self::open_with(snapshot.context, libraries, Freshness::Check, Some(snapshot))
+        Self::around_all(snapshot.context, &[snapshot], libraries)
+    }
+
+    pub fn around_all(
+        context: &'a Context,
+        snapshots: &[&Snapshot],
+        libraries: &'a [Library],
+    ) -> Result<Self> {
+        Self::open_with(context, libraries, Freshness::Check, snapshots)
     }
 
     fn open_with(
         context: &'a Context,
         libraries: &'a [Library],
         freshness: Freshness,
-        observed: Option<&Snapshot>,
+        observed: &[&Snapshot],
     ) -> Result<Self> {
         let index_of = |library: &Library| {
             library::require_root(&library.root)?;
@@ -59,7 +67,7 @@ impl<'a> Catalog<'a> {
             let stamp = stamp(context, library)?;
             match cache.open(|stored| stamp.is_some() && stored == stamp) {
                 Some(current) => Ok(current),
-                None => match observed.filter(|snapshot| snapshot.library.root == library.root) {
+                None => match observed.iter().find(|snapshot| snapshot.library.root == library.root) {
                     // The snapshot is older than the stamp, so the stamp cannot stand for it.
                     Some(snapshot) => refresh(snapshot, None),
                     None => refresh(&Snapshot::read_without_logs(context, library)?, stamp),

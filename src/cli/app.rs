@@ -2,18 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
+use super::changes;
 use super::options::Globals;
-use super::output::{Output, Text};
+use super::output::Output;
 use crate::catalog::{Catalog, Freshness};
+use crate::config::Dirs;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::model::{Action, Applied, Plan, Step};
+use crate::model::{Action, Applied, Plan};
 use crate::observe::{Library, Selection, Snapshot};
 use crate::txn;
-
-const MOST_LISTED: usize = 30;
 
 pub struct App<'a> {
     pub context: Context,
@@ -29,7 +27,11 @@ impl<'a> App<'a> {
     /// For the commands that write the policy, which need not exist yet.
     pub fn before_policy(globals: &Globals, output: &'a Output) -> Result<Self> {
         match policy_file(globals).filter(|file| !file.exists()) {
-            Some(file) => Ok(Self::with(Context::with_defaults(Some(&file), globals.now)?, globals, output)),
+            Some(file) => Ok(Self::with(
+                Context::with_defaults(Dirs::from_env()?, Some(&file), globals.now)?,
+                globals,
+                output,
+            )),
             None => Self::new(globals, output),
         }
     }
@@ -136,44 +138,37 @@ impl<'a> App<'a> {
     }
 
     pub fn report(&self, results: &[(&Library, Applied)], dry_run: bool) {
-        let steps = || {
-            results
-                .iter()
-                .flat_map(|(library, applied)| applied.done.iter().map(move |step| (*library, step)))
-        };
-        results
-            .iter()
-            .flat_map(|(_, applied)| applied.failures())
-            .for_each(|failure| self.output.fail(failure));
-        let notes = || results.iter().flat_map(|(_, applied)| &applied.notes);
-        let settings = || {
-            results.iter().flat_map(|(library, it)| it.settings.iter().map(move |change| (*library, change)))
-        };
-        let json = || {
-            let changes: Vec<_> =
-                steps().map(|(library, step)| crate::answers::step(library, step)).collect();
-            let notes: Vec<_> = notes().collect();
-            let operation = &self.context.operation;
-            let settings: Vec<_> = settings().map(|(_, change)| change.to_string()).collect();
-            json!({"changes": changes, "settings": settings, "notes": notes, "dry_run": dry_run, "operation": operation})
-        };
-        self.output.emit(json, |text| {
-            notes().for_each(|note| text.line(note));
-            steps()
-                .take(if dry_run { usize::MAX } else { MOST_LISTED })
-                .for_each(|(library, step)| text.line(describe(library, step)));
-            if let Some(more @ 1..) = steps().count().checked_sub(MOST_LISTED).filter(|_| !dry_run) {
-                text.line(format!("and {more} more; `curator log` lists them"));
+        let failures = results.iter().flat_map(|(_, applied)| applied.failures());
+        let has_failed = failures.inspect(|failure| self.output.fail(failure)).count() > 0;
+        self.output.emit(
+            || changes::to_json(results, &self.context.operation, dry_run),
+            |text| {
+                changes::describe(text, results, dry_run);
+                let changed: Vec<_> = results.iter().filter(|(_, it)| it.has_changes()).collect();
+                let is_undo =
+                    changed.iter().flat_map(|(_, it)| &it.done).any(|it| it.note().action == Action::Undo);
+                let (verb, undo) = (if is_undo { "redo" } else { "undo" }, ["undo", &self.context.operation]);
+                match changed[..] {
+                    [] if has_failed => {}
+                    [] => text.line("Nothing to change."),
+                    _ if dry_run => text.line("This was a dry run; nothing was changed."),
+                    [(library, _)] => text.line(format!("To {verb}: {}", library.command(&undo))),
+                    _ => text.line(format!("To {verb}: {}", self.command(&undo))),
+                }
+            },
+        );
+    }
+
+    /// A command line for the libraries that this one is about.
+    pub fn command(&self, arguments: &[&str]) -> String {
+        let host = self.selection.host.map(|host| host.to_string());
+        match self.libraries().unwrap_or_default().first().filter(|_| self.selection.names_one()) {
+            Some(library) => library.command(arguments),
+            None => {
+                let options = host.iter().flat_map(|host| ["--host", host]);
+                self.context.command(&Vec::from_iter(arguments.iter().copied().chain(options)))
             }
-            settings().for_each(|(_, change)| text.line(change));
-            if let Some((library, _)) = settings().next().filter(|_| steps().next().is_none() && !dry_run) {
-                text.line(format!("To undo: {}", library.command(&["undo", &self.context.operation])));
-            } else if steps().next().is_some()
-                || results.iter().all(|(_, applied)| applied.failures().next().is_none())
-            {
-                closing_line(text, steps().next(), dry_run);
-            }
-        });
+        }
     }
 }
 
@@ -181,28 +176,4 @@ pub fn policy_file(globals: &Globals) -> Option<PathBuf> {
     let from_environment =
         || std::env::var_os("CURATOR_CONFIG").filter(|file| !file.is_empty()).map(PathBuf::from);
     globals.config.clone().or_else(from_environment)
-}
-
-fn describe(library: &Library, step: &Step) -> String {
-    let (before, after) = (&step.before().record, &step.after().record);
-    let place = match after.location() {
-        _ if step.note().action == Action::Share => format!("{} now has a link to it", library.name),
-        _ if step.note().action == Action::Unshare => format!("{} no longer has a link to it", library.name),
-        None => "kept in history only".to_owned(),
-        Some(path) if before.location() == Some(path) => format!("{} at {path}", after.state),
-        Some(path) => format!("now at {path}"),
-    };
-    format!("{}: {}; {place}", after.name, step.note().reason)
-}
-
-fn closing_line(text: &mut Text, first: Option<(&Library, &Step)>, dry_run: bool) {
-    match first {
-        None => text.line("Nothing to change."),
-        Some(_) if dry_run => text.line("This was a dry run; nothing was changed."),
-        Some((library, step)) => {
-            let note = step.note();
-            let verb = if note.action == Action::Undo { "redo" } else { "undo" };
-            text.line(format!("To {verb}: {}", library.command(&["undo", &note.operation])));
-        }
-    }
 }

@@ -46,6 +46,8 @@ struct Audited<'a> {
     library: &'a Library,
     audit: Audit,
     proposals: Vec<Proposal>,
+    /// How many skills could be loaded on demand, if too many are listed.
+    movable: usize,
 }
 
 impl Args {
@@ -70,14 +72,20 @@ impl Args {
                 audit.findings.retain(|finding| finding.skills.contains(path));
                 audit.conflicts.retain(|conflict| [&conflict.a, &conflict.b].contains(&path));
             }
-            if self.propose && let dropped @ 1.. = audit.drop_harmful_drafts(snapshot)? {
+            if self.propose
+                && let dropped @ 1.. = audit.drop_harmful_drafts(snapshot)?
+            {
                 let drafts = count(dropped, "draft");
-                app.output.warn(&Error::new(format!("left out {drafts} that would send a task to the wrong skill")));
+                app.output.warn(&Error::new(format!(
+                    "left out {drafts} that would send a task to the wrong skill"
+                )));
             }
             let proposals = transaction
                 .as_ref()
                 .map_or(Ok(Vec::new()), |it| it.add_proposals(audit.proposals(snapshot)))?;
-            Ok(Audited { library, audit, proposals })
+            let is_large = audit.findings.iter().any(|it| it.rule == Rule::Size);
+            let movable = if is_large { audit::tier::movable(snapshot) } else { 0 };
+            Ok(Audited { library, audit, proposals, movable })
         })?;
         if self.strict && audits.iter().any(|it| it.audit.is_serious()) {
             app.output.answer_no();
@@ -124,7 +132,7 @@ impl Args {
 
 fn to_json(audits: &[Audited]) -> Value {
     let (mut findings, mut conflicts, mut proposals, mut libraries) = (vec![], vec![], vec![], vec![]);
-    for Audited { library, audit, proposals: staged } in audits {
+    for Audited { library, audit, proposals: staged, .. } in audits {
         let placed = |mut fields: Value| {
             fields["library"] = json!(library.name);
             fields
@@ -239,7 +247,7 @@ impl Audited<'_> {
             (with_secrets.count(), "Take the secrets out of", "skill", &["audit", "--all"][..]),
             (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"]),
             (strong, "Tell apart, or merge, the descriptions of", "competing skill", &["audit", "--all"]),
-            (of_rule(Rule::Size) * audit.listed, "Put on demand most of", "listed skill", &["tier"]),
+            (self.movable, "Load on demand", "listed skill", &["tier"]),
             (
                 if self.proposals.is_empty() { drafts.count() } else { 0 },
                 "Review",

@@ -27,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let (draft, libraries) = (self.draft()?, app.libraries()?);
+        let (draft, libraries) = (self.draft()?, app.selection.loaded_libraries(&app.context)?);
         let mut allowed = Vec::new();
         if let Some(reason) = &self.allow {
             let catalog = app.catalog(&libraries, Freshness::Check)?;

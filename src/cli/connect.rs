@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::App;
 
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::host::{self, HookSettings, HostKind, InstalledAgent};
 use crate::words::shell_word;
 
@@ -27,11 +27,14 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn writing(agent: HostKind) -> Self {
+        Self { agent, write: true, remove: false, route: false }
+    }
+
     pub fn run(self, app: &App) -> Result<()> {
         let all_settings = self.hook_settings(app)?;
         let Some(first) = all_settings.first() else { return self.describe_mcp(app) };
-        let command = call(app, &["hook", &self.agent.to_string()])?;
-        let command = command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+        let command = host::hook_command(self.agent, &app.context.program()?);
         let mut outcomes = Vec::new();
         for settings in all_settings.iter().filter(|_| self.write || self.remove) {
             let edit =
@@ -90,8 +93,8 @@ impl Args {
     }
 
     fn describe_mcp(&self, app: &App) -> Result<()> {
-        let (host, words) = (self.agent, call(app, &["mcp", "--host", &self.agent.to_string()])?);
-        let server = json!({"command": words[0], "args": words[1..]}).to_string();
+        let host = self.agent;
+        let server = host::mcp_server(host, &app.context.program()?).to_string();
         let step = match host.agent().add_mcp_server {
             Some(command) => format!("run: {command} {}", shell_word(&server)),
             None => format!("add this stdio server to its MCP settings: {server}"),
@@ -107,15 +110,4 @@ impl Args {
         );
         Ok(())
     }
-}
-
-/// This program with these arguments, and the policy if it is not in the usual place.
-fn call(app: &App, arguments: &[&str]) -> Result<Vec<String>> {
-    let (program, policy) = (std::env::current_exe().at(Path::new("curator"))?, &app.context.policy_file);
-    let mut words = vec![program.to_string_lossy().into_owned()];
-    words.extend(arguments.iter().map(|argument| (*argument).to_owned()));
-    if *policy != app.context.dirs.default_policy() {
-        words.extend(["--config".to_owned(), policy.to_string_lossy().into_owned()]);
-    }
-    Ok(words)
 }

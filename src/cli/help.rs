@@ -10,7 +10,7 @@ use super::output::Output;
 
 /// Each job with its commands, as examples.
 const JOBS: [(&str, &[&str]); 9] = [
-    ("The three that matter", &["run --dry-run", "check-new draft/SKILL.md", "restore pdf-tables"]),
+    ("Start here", &["tidy", "run --dry-run", "check-new draft/SKILL.md", "restore pdf-tables", "undo"]),
     (
         "Set up",
         &[
@@ -36,9 +36,8 @@ const JOBS: [(&str, &[&str]); 9] = [
         ],
     ),
     (
-        "Keep or retire",
+        "Keep or archive",
         &[
-            "undo",
             "pin deploy",
             "unpin deploy",
             "archive old-notes",

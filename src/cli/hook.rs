@@ -5,6 +5,7 @@ use std::path::Path;
 use super::App;
 use super::options::Globals;
 use super::output::Output;
+use crate::config::Dirs;
 use crate::context::Context;
 use crate::host::HostKind;
 use crate::{files, hook};
@@ -26,7 +27,10 @@ impl Args {
                     input.and_then(|input| hook::answer(&mut context, &selection, self.agent, &input));
                 (Ok(context), answer)
             }
-            Err(error) => (Context::with_defaults(None, globals.now), Err(error)),
+            Err(error) => (
+                Dirs::from_env().and_then(|dirs| Context::with_defaults(dirs, None, globals.now)),
+                Err(error),
+            ),
         };
         if let Ok(context) = &context {
             drop(hook::trace::note_call(context, self.agent, answer.as_ref().err()));

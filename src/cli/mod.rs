@@ -5,6 +5,7 @@ mod archive;
 mod attach;
 mod audit;
 mod audit_review;
+mod changes;
 mod check_new;
 mod connect;
 mod demo;
@@ -12,6 +13,7 @@ mod diff;
 mod doctor;
 mod duplicates;
 mod eval;
+mod fitting;
 mod forget;
 mod help;
 mod hook;
@@ -21,7 +23,6 @@ mod list;
 mod log;
 mod merge;
 mod model;
-mod fitting;
 mod options;
 mod output;
 mod pause;
@@ -40,6 +41,7 @@ mod show;
 mod simulate;
 mod status;
 mod sync;
+mod tidy;
 mod tier;
 mod undo;
 
@@ -70,6 +72,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Review every agent's skills on this machine, and make each prompt cheaper
+    Tidy(tidy::Args),
     /// Mark idle skills stale, archive those idle for long, and commit every change
     Run(run::Args),
     /// Check a draft against live, archived and purged skills before it is created
@@ -184,6 +188,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, globals: &Globals, output: &Output) -> Result<()> {
     let app = || App::new(globals, output);
     match command {
+        Command::Tidy(args) => args.run(&app()?),
         Command::Run(args) => args.run(&app()?),
         Command::CheckNew(args) => args.run(&app()?),
         Command::Route(args) => args.run(&app()?),

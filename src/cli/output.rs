@@ -11,8 +11,8 @@ use comfy_table::{ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::{Value, json};
 
-use crate::context::Progress;
 use crate::error::Error;
+use crate::progress::Progress;
 use crate::words::{one_line, printable};
 
 /// Work that is over sooner than this shows no progress bar.
@@ -46,13 +46,31 @@ impl Output {
         Self { json, status: Cell::new(Status::Done), bar: ProgressBar::hidden(), errors: RefCell::default() }
     }
 
+    /// Whether a person is there to answer.
+    pub fn is_interactive(&self) -> bool {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|it| it == "dumb");
+        !self.json && io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb
+    }
+
+    pub fn end_progress(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// Anything but a yes is a no.
+    pub fn confirms(&self, question: &str) -> bool {
+        self.end_progress();
+        drop(write!(io::stderr(), "{} [y/N] ", one_line(question)));
+        let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    }
+
     pub fn is_json(&self) -> bool {
         self.json
     }
 
     /// Prints a result in whichever form was asked for, and builds only that one.
     pub fn emit(&self, json: impl FnOnce() -> Value, text: impl FnOnce(&mut Text)) {
-        let mut page = Text::default();
+        let mut printed = Text::default();
         if self.json {
             let mut result = json();
             let errors = self.errors.take();
@@ -60,13 +78,13 @@ impl Output {
                 result["errors"] = json!(errors);
             }
             crate::secret::hide_in_json(&mut result);
-            page.0 = format!("{result}\n");
+            printed.page = format!("{result}\n");
         } else {
-            text(&mut page);
+            text(&mut printed);
         }
         self.bar.finish_and_clear();
         // A closed pipe means that the reader has seen enough.
-        if let Err(cause) = io::stdout().write_all(page.0.as_bytes())
+        if let Err(cause) = io::stdout().write_all(printed.page.as_bytes())
             && cause.kind() != ErrorKind::BrokenPipe
         {
             self.fail(&Error::new(format!("cannot print: {cause}")));
@@ -120,30 +138,46 @@ impl Output {
     fn print_problem(&self, level: &str, error: &Error) {
         let line = |text: &str| printable(&text.replace('\n', " "));
         let hint = error.hint().map(|hint| format!("  hint: {}\n", line(hint))).unwrap_or_default();
-        self.bar.suspend(|| drop(write!(io::stderr(), "{level}: {}\n{hint}", line(&error.to_string()))));
+        let excerpt: String = error.excerpt().iter().map(|it| format!("  | {}\n", line(it))).collect();
+        self.bar
+            .suspend(|| drop(write!(io::stderr(), "{level}: {}\n{excerpt}{hint}", line(&error.to_string()))));
     }
 }
 
 /// A page of text for a person.
 #[derive(Default)]
-pub struct Text(String);
+pub struct Text {
+    page: String,
+    /// How wide tables may be where neither a terminal nor `COLUMNS` says.
+    usual_width: Option<u16>,
+}
 
 impl Text {
     /// Stays one line, whatever is in it.
     pub fn line(&mut self, line: impl Display) {
-        self.0 += &printable(&line.to_string().replace('\n', " "));
-        self.0.push('\n');
+        self.page += &printable(&line.to_string().replace('\n', " "));
+        self.page.push('\n');
     }
 
     /// Text whose line breaks matter, such as a diff.
     pub fn block(&mut self, block: &str) {
-        self.0 += &printable(block);
+        self.page += &printable(block);
+    }
+
+    /// For a page that people read even through a pipe.
+    pub fn keep_narrow(&mut self) {
+        self.usual_width = Some(100);
+    }
+
+    /// Wraps like a table, so it is not for a command that is meant to be pasted.
+    pub fn paragraph(&mut self, text: impl Display) {
+        self.table(&[], [vec![text.to_string()]]);
     }
 
     /// A blank line, unless the page is empty or ends in one.
     pub fn gap(&mut self) {
-        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
-            self.0.push('\n');
+        if !self.page.is_empty() && !self.page.ends_with("\n\n") {
+            self.page.push('\n');
         }
     }
 
@@ -151,7 +185,8 @@ impl Text {
     pub fn table(&mut self, header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
         let mut table = Table::new();
         table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
-        if let Some(columns) = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()) {
+        let set = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        if let Some(columns) = set.or(table.width().filter(|width| *width > 0)).or(self.usual_width) {
             table.set_width(columns);
         }
         if !header.is_empty() {
@@ -160,8 +195,8 @@ impl Text {
         table.add_rows(rows.into_iter().map(|row| row.iter().map(|cell| one_line(cell)).collect::<Vec<_>>()));
         table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
         if !table.is_empty() {
-            self.0 += &table.trim_fmt();
-            self.0.push('\n');
+            self.page += &table.trim_fmt();
+            self.page.push('\n');
         }
     }
 

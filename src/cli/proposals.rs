@@ -4,10 +4,9 @@ use serde_json::{Value, json};
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::job::review;
 use crate::model::{Applied, Plan, Proposal};
 use crate::observe::{Library, Snapshot};
-use crate::{ops, txn};
+use crate::{duplicate, ops, review, txn};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -150,9 +149,12 @@ fn decide_on(
 fn pending<'w>(snapshots: &'w [Snapshot<'w>]) -> Result<Pending<'w>> {
     let mut pending = Vec::new();
     for snapshot in snapshots {
-        pending.extend(
-            review::pending(snapshot, snapshot.proposal_file()?)?.into_iter().map(|it| (snapshot, it)),
-        );
+        let mut stored = snapshot.proposal_file()?;
+        // Before its first real run, a library has the merges that a preview shows.
+        if snapshot.state.last_run.is_none() {
+            stored = duplicate::examine(snapshot, &Default::default())?;
+        }
+        pending.extend(review::pending(snapshot, stored)?.into_iter().map(|it| (snapshot, it)));
     }
     Ok(pending)
 }

@@ -52,7 +52,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let (queries, libraries) = (self.queries()?, app.libraries()?);
+        let (queries, libraries) = (self.queries()?, app.selection.loaded_libraries(&app.context)?);
         let catalog =
             app.catalog(&libraries, if self.no_refresh { Freshness::Trust } else { Freshness::Check })?;
         if self.stats {

@@ -147,7 +147,9 @@ pub fn describe(text: &mut Text, library: &Library, run: &Run, brief: bool) {
         .iter()
         .filter(|it| !brief || run.new_proposals.contains(&it.id))
         .map(|it| vec![format!("proposal {}", it.id), it.summary.clone()]);
-    let rest = format!("`{}` lists them", library.command(&["proposals"]));
+    // A preview stores none.
+    let lister = if run.report.is_some() { &["proposals"][..] } else { &["tidy", "--all"] };
+    let rest = format!("`{}` lists them", library.command(lister));
     text.first_rows(&[], proposals.collect(), MOST_PROPOSALS_LISTED, &rest);
     text.gap();
 }

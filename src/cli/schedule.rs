@@ -40,6 +40,12 @@ impl Args {
         }
     }
 
+    /// Installs with whichever scheduler this machine has.
+    pub fn installing() -> Self {
+        let cron = !cfg!(target_os = "macos") && !timer::has_systemd();
+        Self { cron, launchd: false, systemd: false, install: true }
+    }
+
     pub fn run(self, app: &App) -> Result<()> {
         let (context, libraries) = (&app.context, app.libraries()?);
         // The timer curates what the policy names, so a library that was asked for has to be in it.

@@ -14,7 +14,7 @@ use crate::{ops, txn};
 #[derive(clap::Args)]
 pub struct Args {
     /// At most this many skills stay listed, besides pins beyond that number
-    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(long, value_name = "N", default_value_t = tier::MOST_RESIDENT)]
     resident: usize,
     /// Take the others off the list, with the agent's own setting
     #[arg(long)]
@@ -75,11 +75,23 @@ impl Args {
         }
         let saved = format!("{} of the {before} tokens", before.saturating_sub(after));
         text.line(format!("That saves {saved} in every prompt ({TOKENIZER})."));
-        text.line("`route` and MCP still reach every skill.");
+        if snapshot.host().listing().switch.is_some() {
+            text.line(match snapshot.router_to_connect() {
+                Ok(None) => "The router is connected, so the agent still finds every skill.".to_owned(),
+                Ok(Some(router)) => {
+                    format!("They need the router, which applying connects in {}", router.file().display())
+                }
+                Err(error) => error.to_string(),
+            });
+        }
         let apply = library.command(&["tier", "--apply", "--resident", &self.resident.to_string()]);
         text.line(match snapshot.host().listing().switch {
             Some(_) => format!("To apply: {apply}"),
-            None => format!("{} has no setting that keeps a skill loadable but off its list.", library.host),
+            None => format!(
+                "{} has no setting that keeps a skill loadable but off its list. Try: {}",
+                library.host,
+                library.command(&["tidy"])
+            ),
         });
     }
 }

@@ -16,7 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let libraries = app.libraries()?;
+        let libraries = app.selection.libraries_everywhere(&app.context)?;
         libraries.iter().filter(|_| self.id.is_none()).for_each(|library| point_out_deletions(app, library));
         let libraries = self.concerned(app, libraries);
         let undo = |library| {

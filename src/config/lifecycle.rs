@@ -8,7 +8,7 @@ use strum::{EnumString, VariantNames};
 use toml::Spanned;
 
 use super::crontab::Crontab;
-use super::values::Fault;
+use super::fault::Fault;
 use super::values::{self, Pattern, Period};
 use crate::error::Result;
 use crate::words::expected;

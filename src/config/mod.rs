@@ -5,6 +5,7 @@ mod crontab;
 mod dirs;
 mod duplicates;
 mod edit;
+mod fault;
 mod lifecycle;
 mod models;
 mod routing;
@@ -18,17 +19,17 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
 use crate::files;
 use crate::words;
 pub use audit::{Audit, Rule};
-pub use dirs::Dirs;
+pub use dirs::{DEMO_VARIABLE, Dirs};
 pub use duplicates::LiveDuplicate;
 pub use edit::PolicyEditor;
+use fault::Fault;
 pub use lifecycle::{AgeBy, Cadence, Lifecycle, Periods, Scope};
 pub use models::Improve;
 pub use routing::Routing;
-use values::Fault;
 pub use values::{Pattern, Period};
 
 /// The commented policy that `curator init` starts from.
@@ -78,11 +79,7 @@ impl Policy {
     /// `hosts` are the names that a host may have.
     pub fn load(file: &Path, dirs: &Dirs, hosts: &[&str]) -> Result<Self> {
         let text = files::read_text(file, files::MIB)?;
-        let mut policy = Self::parse(&text, hosts).map_err(|fault| {
-            let before = fault.span.and_then(|span| text.get(..span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            Error::in_file(file, format!("line {line}: {}", fault.message)).with_hint(fault.hint)
-        })?;
+        let mut policy = Self::parse(&text, hosts).map_err(|fault| fault.located(file, &text))?;
         // Relative to the policy, so that a timer and a shell mean the same folder.
         let file = std::path::absolute(file).at(file)?;
         let roots = policy.libraries.values_mut().map(|library| &mut library.root);

@@ -1,7 +1,6 @@
 //! Policy values that are written as strings. In their errors, what follows "; " is the suggestion.
 
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
 
 use chrono::TimeDelta;
@@ -139,11 +138,4 @@ pub fn command<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Er
         other => other.try_into().ok(),
     };
     words.ok_or_else(|| D::Error::custom("not a command; write it like [\"ollama\", \"run\", \"qwen3\"]"))
-}
-
-/// A fault in the policy, and where in the text it is.
-pub struct Fault {
-    pub span: Option<Range<usize>>,
-    pub message: String,
-    pub hint: String,
 }

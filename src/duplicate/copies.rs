@@ -1,13 +1,13 @@
 //! One skill that is installed more than once: under one name, or with one text.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::SystemTime;
 
 use petgraph::unionfind::UnionFind;
 
 use crate::catalog::CatalogHit;
 use crate::observe::Library;
 use crate::skill::{FILE_NAME, plain_name};
+use crate::time::Time;
 
 pub struct Copies<'c> {
     /// The newest first.
@@ -40,20 +40,12 @@ pub fn copies<'c>(skills: &[CatalogHit<'c>], repeats_links: bool) -> Vec<Copies<
 
 impl<'c> Copies<'c> {
     fn of(mut skills: Vec<CatalogHit<'c>>) -> Self {
-        let all_versioned = skills.iter().all(|skill| skill.indexed.traits.version.is_some());
-        let version = |skill: &CatalogHit| {
-            skill.indexed.traits.version.as_deref().filter(|_| all_versioned).map(numbers)
-        };
-        skills.sort_by_cached_key(|skill| {
-            (std::cmp::Reverse((version(skill), modified(skill))), skill.order())
-        });
-        let (newest, next) = (&skills[0], &skills[1]);
-        let newer_by = match &newest.indexed.traits.version {
-            _ if skills.iter().all(|skill| skill.indexed.content == newest.indexed.content) => None,
-            Some(highest) if version(newest) > version(next) => Some(format!("has version {highest}")),
-            _ => Some("was modified last".to_owned()),
-        };
-        Self { skills, newer_by }
+        skills.sort_by_key(CatalogHit::order);
+        let age =
+            |it: &CatalogHit| Age { version: it.indexed.traits.version.clone(), modified: modified(it) };
+        let (skills, because) = newest_first(skills, age);
+        let differ = skills.iter().any(|skill| skill.indexed.content != skills[0].indexed.content);
+        Self { skills, newer_by: differ.then_some(because) }
     }
 
     /// Relative to `library`, or whole for a copy that lies in another.
@@ -73,11 +65,34 @@ impl<'c> Copies<'c> {
     }
 }
 
+/// What tells the newer of two copies.
+pub struct Age {
+    pub version: Option<String>,
+    pub modified: Option<Time>,
+}
+
+/// Also says how the first is known to be the newest. Versions decide if every copy has one.
+pub fn newest_first<T>(copies: Vec<T>, age: impl Fn(&T) -> Age) -> (Vec<T>, String) {
+    let mut copies: Vec<_> = copies.into_iter().map(|copy| (age(&copy), copy)).collect();
+    let all_versioned = copies.iter().all(|(age, _)| age.version.is_some());
+    let version = |age: &Age| age.version.as_deref().filter(|_| all_versioned).map(numbers);
+    copies.sort_by_cached_key(|(age, _)| std::cmp::Reverse((version(age), age.modified)));
+    let because = match &copies[..] {
+        [(newest @ Age { version: Some(highest), .. }, _), (next, _), ..]
+            if version(newest) > version(next) =>
+        {
+            format!("has version {highest}")
+        }
+        _ => "was modified last".to_owned(),
+    };
+    (copies.into_iter().map(|(_, copy)| copy).collect(), because)
+}
+
 /// So that 1.10 comes after 1.9.
 fn numbers(version: &str) -> Vec<u64> {
     version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
 }
 
-fn modified(skill: &CatalogHit) -> Option<SystemTime> {
-    skill.dir()?.join(FILE_NAME).metadata().ok()?.modified().ok()
+fn modified(skill: &CatalogHit) -> Option<Time> {
+    skill.dir()?.join(FILE_NAME).metadata().ok()?.modified().ok().map(Time::from)
 }

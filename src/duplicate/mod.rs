@@ -16,11 +16,11 @@ mod signals;
 mod survey;
 mod weights;
 
-pub use copies::{Copies, copies};
+pub use copies::{Age, Copies, copies, newest_first};
 pub use draft::Draft;
 pub use fitting::signals_between;
 pub use gate::{Check, Match, Verdict, allow, check};
 pub use judge::{Level, judge};
 pub use profile::{Profile, is_topical};
-pub use proposals::examine;
-pub use survey::{Group, Pair, Survey, survey};
+pub use proposals::{examine, is_mergeable, merge_proposals};
+pub use survey::{Pair, Survey, pairs, survey};

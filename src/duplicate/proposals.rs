@@ -20,17 +20,16 @@ use crate::words::count;
 /// The stored proposals, with the merges brought up to date. Skills that are `leaving` have none.
 pub fn examine(snapshot: &Snapshot, leaving: &HashSet<&Key>) -> Result<ProposalFile> {
     let mut stored = snapshot.proposal_file()?;
-    let is_movable = |skill: &&Skill| {
-        let place = &skill.place;
-        !(skill.unreadable || skill.is_external() || place.inside.is_some() || place.behind_link.is_some())
-    };
     let model = Meaning::of(snapshot.context).map(|meaning| meaning.id);
     let state = |skill: &Skill| {
         let inputs = (env!("CARGO_PKG_VERSION"), model, skill.content, skill.name(), &skill.record.decisions);
         (skill.key.clone(), quick_hash(inputs))
     };
-    let current: BTreeMap<Key, u64> =
-        snapshot.live().filter(is_movable).filter(|skill| !leaving.contains(&skill.key)).map(state).collect();
+    let current: BTreeMap<Key, u64> = snapshot
+        .live()
+        .filter(|skill| is_mergeable(skill) && !leaving.contains(&skill.key))
+        .map(state)
+        .collect();
     let is_settled =
         |key: &Key| current.get(key).is_some_and(|state| stored.examined.get(key) == Some(state));
     let mut duplicates = std::mem::take(&mut stored.duplicates);
@@ -45,12 +44,17 @@ pub fn examine(snapshot: &Snapshot, leaving: &HashSet<&Key>) -> Result<ProposalF
         duplicates.extend(found.filter(|(a, b, _)| current.contains_key(a) && current.contains_key(b)));
     }
     stored.proposals.retain(|proposal| proposal.change != Proposed::Merge);
-    stored.proposals.extend(propose(snapshot, &duplicates));
+    stored.proposals.extend(merge_proposals(snapshot, &duplicates));
     Ok(ProposalFile { examined: current, duplicates, ..stored })
 }
 
+pub fn is_mergeable(skill: &Skill) -> bool {
+    let place = &skill.place;
+    !(skill.unreadable || skill.is_external() || place.inside.is_some() || place.behind_link.is_some())
+}
+
 /// The best skill keeps all of its direct duplicates, then the best of the rest, and so on.
-fn propose(snapshot: &Snapshot, duplicates: &[(Key, Key, String)]) -> Vec<Proposal> {
+pub fn merge_proposals(snapshot: &Snapshot, duplicates: &[(Key, Key, String)]) -> Vec<Proposal> {
     let rejected = rejected_pairs(snapshot);
     let mut partners: HashMap<&Key, Vec<(&Skill, &str)>> = HashMap::new();
     for (a, b, reasons) in duplicates {

@@ -46,11 +46,7 @@ pub fn survey<'c>(catalog: &'c Catalog) -> Result<Survey<'c>> {
 }
 
 /// The pairs, down to the level `least`, that these skills form with any live one.
-pub(super) fn pairs<'c>(
-    catalog: &'c Catalog,
-    skills: &[CatalogHit<'c>],
-    least: Level,
-) -> Result<Vec<Pair<'c>>> {
+pub fn pairs<'c>(catalog: &'c Catalog, skills: &[CatalogHit<'c>], least: Level) -> Result<Vec<Pair<'c>>> {
     let profiles: Vec<OnceLock<Profile>> = (0..catalog.index.capacity()).map(|_| OnceLock::new()).collect();
     let (done, vectors) = (AtomicUsize::new(0), catalog.vectors());
     let look_up = |skill: &CatalogHit<'c>| {

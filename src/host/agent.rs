@@ -162,6 +162,11 @@ pub trait Host: Send + Sync {
         Ok(())
     }
 
+    /// The file of its MCP servers and the keys that lead to them, for a host that has no hook on prompts.
+    fn mcp_servers(&self) -> Option<(PathBuf, &'static [&'static str])> {
+        None
+    }
+
     /// `None` if the host has no hooks that the curator can install.
     fn hook_settings(&self) -> Option<HookSettings> {
         None

@@ -94,6 +94,12 @@ impl HookSettings {
         Ok(leaves(&hooks).iter().filter_map(|it| self.program(it)).collect())
     }
 
+    pub(super) fn has_prompt_hook(&self) -> Result<bool> {
+        let (hooks, event) =
+            (settings::read_by_extension(&self.file)?, self.prompt_event.unwrap_or_default());
+        Ok(leaves(&hooks["hooks"][event]).iter().any(|it| self.program(it).is_some()))
+    }
+
     pub fn require_enabled(&self) -> Result<()> {
         match self.off_key {
             Some(key) if settings::read_json(&self.file)?[key] == true => {

@@ -16,6 +16,7 @@ use super::recorder::Recorder;
 use super::references::{Collector, References};
 use crate::config::Dirs;
 use crate::files::real;
+use crate::progress::Progress;
 use crate::time::Time;
 
 /// One agent with one folder of settings. Each profile of an agent is one of these.
@@ -120,8 +121,8 @@ impl InstalledAgent {
         self.host.hide_archived(&|| self.folders(dirs))
     }
 
-    pub fn read_log(&self, log: &Log, known: &Bookmarks, dirs: &Dirs) -> LogDelta {
-        log.read(known, self.recorder("", Time::default(), dirs))
+    pub fn read_log(&self, log: &Log, known: &Bookmarks, dirs: &Dirs, progress: &Progress) -> LogDelta {
+        log.read(known, self.recorder("", Time::default(), dirs), progress)
     }
 
     pub fn recorder<'a>(&self, session: &str, time: Time, dirs: &'a Dirs) -> Recorder<'a> {

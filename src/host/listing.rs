@@ -81,6 +81,12 @@ impl Flaw {
 }
 
 impl Listing {
+    /// Why the host passes over this SKILL.md, if it does.
+    pub fn refusal(&self, file: &Path, description: &str) -> Option<String> {
+        let bytes = std::fs::read(self.refuses.first().and(Some(file))?).ok()?;
+        self.refuses.iter().find_map(|flaw| flaw.in_file(file, &bytes, bytes.len(), description))
+    }
+
     /// As much of a description as the model sees.
     pub fn shown<'d>(&self, description: &'d str) -> &'d str {
         let end = |characters| description.char_indices().nth(characters).map(|(at, _)| at);

@@ -15,6 +15,7 @@ mod plugin;
 mod protocol;
 mod recorder;
 mod references;
+mod router;
 mod settings;
 pub mod shell;
 mod update;
@@ -36,6 +37,7 @@ pub use recorder::Recorder;
 pub use references::{
     Reference, SkillMentions, Target, UnreadableFile, in_timers, mentions_in_skill, repointed,
 };
+pub use router::{Router, hook_command, mcp_server};
 pub use settings::{read_exactly, with_switch};
 pub use update::HostUpdate;
 pub use view::{HostRecord, View};

@@ -81,7 +81,8 @@ impl<'a> Routing<'a> {
         } else {
             self.document.with_field("description", &text.into())
         };
-        self.catalog.with_documents(&[(self.skill.indexed.key.clone(), Document::parse(text, FILE_NAME.as_ref())?)])
+        self.catalog
+            .with_documents(&[(self.skill.indexed.key.clone(), Document::parse(text, FILE_NAME.as_ref())?)])
     }
 
     /// The words of missed tasks that the description lacks: first those that recur, or that the body has.

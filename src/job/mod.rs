@@ -3,7 +3,6 @@
 mod due;
 mod outcome;
 mod report;
-pub mod review;
 mod steps;
 pub mod timer;
 

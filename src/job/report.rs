@@ -4,12 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::outcome::{Mode, Run};
-use super::review;
 use crate::error::{At, Result};
 use crate::observe::Snapshot;
-use crate::report::{self, Chapter};
+use crate::report::{self, Chapter, Machine};
+use crate::tidy::{Overview, Search};
 use crate::words::one_line;
-use crate::{audit, ops, time};
+use crate::{audit, ops, review, time};
 
 /// About two years of weekly runs. History keeps the reasons for every change for good.
 const KEPT: usize = 100;
@@ -27,7 +27,10 @@ pub fn chapter(snapshot: &Snapshot, with_audit: bool) -> Result<Chapter> {
 pub fn refresh_page(snapshot: &Snapshot) -> Result<PathBuf> {
     let (file, chapter) =
         (snapshot.store.page(), chapter(snapshot, snapshot.live().count() <= MOST_AUDITED)?);
-    fs::write(&file, report::render(&[chapter], snapshot.context.now)?).at(&file)?;
+    let overview = Overview::of(&[snapshot], Search::Recall)?;
+    let machine =
+        Machine::of("Agents that load this library", &overview, |words| snapshot.library.command(words));
+    fs::write(&file, report::render(&machine, &[chapter], snapshot.context.now)?).at(&file)?;
     Ok(file)
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use super::outcome::{Mode, Run};
-use super::{due, report, review};
+use super::{due, report};
 use crate::context::Context;
 use crate::error::Result;
 use crate::improve::{self, Model};
@@ -12,7 +12,7 @@ use crate::observe::{Library, Snapshot};
 use crate::store::{ProposalFile, SyncState};
 use crate::sync::{self, Synced};
 use crate::txn::Transaction;
-use crate::{duplicate, lifecycle, route};
+use crate::{duplicate, lifecycle, review, route};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {

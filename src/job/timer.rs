@@ -180,6 +180,10 @@ fn launch_agent_file(context: &Context) -> PathBuf {
     context.dirs.home.join(format!("Library/LaunchAgents/{LAUNCHD_LABEL}.plist"))
 }
 
+pub fn has_systemd() -> bool {
+    succeed("systemctl", &["--user", "show-environment"], b"").is_ok()
+}
+
 pub fn start_systemd_timer() -> Result<()> {
     let enable = ["--user", "enable", "--now", "curator.timer"];
     let start = succeed("systemctl", &["--user", "daemon-reload"], b"")

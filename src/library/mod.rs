@@ -5,8 +5,10 @@ mod moves;
 mod package;
 mod paths;
 mod scan;
+mod tracked;
 
 pub use moves::{Staging, relocate, remove_empty_parents, remove_file};
 pub use package::{MAX_VERSIONED_BYTES, Package, has_unversioned_name, is_settled, stamp, was_settled};
 pub use paths::{below, folder_name, outer_folders};
 pub use scan::{Folder, Layout, Problem, require_root, scan};
+pub use tracked::tracked_folders;

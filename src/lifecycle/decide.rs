@@ -1,9 +1,11 @@
 //! The decision: a function of skills, policy and the time, and of nothing else.
 
+use std::collections::HashMap;
+
 use super::clock::{self, Rule};
 use super::verdict::{Change, Hold, Reason, Verdict};
 use crate::config::{AgeBy, Lifecycle};
-use crate::model::State;
+use crate::model::{Protection, State};
 use crate::observe::Skill;
 use crate::time::Time;
 
@@ -15,6 +17,7 @@ pub fn decide(skills: &[Skill], policy: &Lifecycle, now: Time, force: bool) -> V
     if !force {
         apply_safety_limits(&mut verdicts, skills, policy, now);
     }
+    follow_bundles(&mut verdicts, skills);
     verdicts
 }
 
@@ -78,17 +81,38 @@ fn first_due(stale_at: Time, archive_at: Time) -> (Change, Time) {
     if stale_at < archive_at { (Change::MarkStale, stale_at) } else { (Change::Archive, archive_at) }
 }
 
-fn apply_safety_limits(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
-    let live = skills.iter().filter(|skill| skill.is_live() && !skill.is_external()).count();
+/// A library of some size with no recent use at all is more likely badly tracked than unused.
+pub fn no_use_seen(skills: &[Skill], policy: &Lifecycle, now: Time) -> Option<Hold> {
     let within = policy.stale_after();
     let use_seen =
         skills.iter().any(|skill| skill.activity.last_wanted().is_some_and(|time| now - time < within));
-    let (allowed, hold) = if live >= FEW && !use_seen && policy.age_unrecorded_by != AgeBy::Modification {
-        (0, Hold::NoUseSeen { within })
-    } else {
-        let limit = FEW.max(live / 4);
-        (limit, Hold::TooManyAtOnce { limit })
-    };
+    let is_judged = own_live(skills) >= FEW && policy.age_unrecorded_by != AgeBy::Modification;
+    (is_judged && !use_seen).then_some(Hold::NoUseSeen { within })
+}
+
+fn own_live(skills: &[Skill]) -> usize {
+    skills.iter().filter(|skill| skill.is_live() && !skill.is_external()).count()
+}
+
+/// A skill inside a bundle is not held back: its turn comes with the bundle's.
+fn follow_bundles(verdicts: &mut [Verdict], skills: &[Skill]) {
+    let live = skills.iter().enumerate().filter(|(_, skill)| skill.is_live());
+    let positions: HashMap<_, _> = live.clone().map(|(at, skill)| (skill.path(), at)).collect();
+    for (at, skill) in live {
+        if let [Protection::PartOf(bundle)] = &skill.protections[..]
+            && let Some(&outer) = positions.get(bundle.as_str())
+        {
+            let reason = Reason::InBundle(bundle.clone(), verdicts[outer].reason.clone().into());
+            let next = verdicts[outer].next.filter(|(change, _)| *change == Change::Archive);
+            (verdicts[at].reason, verdicts[at].next, verdicts[at].hold) = (reason, next, None);
+        }
+    }
+}
+
+fn apply_safety_limits(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
+    let (limit, within) = (FEW.max(own_live(skills) / 4), policy.stale_after());
+    let (allowed, hold) =
+        no_use_seen(skills, policy, now).map_or((limit, Hold::TooManyAtOnce { limit }), |hold| (0, hold));
     let due = verdicts.iter_mut().zip(skills).filter(|(verdict, _)| verdict.change == Some(Change::Archive));
     let mut due: Vec<_> = due.map(|(verdict, skill)| (clock::clock(skill, policy).time, verdict)).collect();
     due.sort_by_key(|(idle_since, _)| *idle_since);

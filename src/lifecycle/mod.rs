@@ -8,8 +8,9 @@ mod replay;
 mod verdict;
 mod wanted;
 
+pub use decide::{decide, no_use_seen};
 pub use pass::{outcomes, plan, verdicts};
-pub use plugins::plugin_proposals;
+pub use plugins::unused_plugins;
 pub use replay::Past;
 pub use verdict::{Change, Hold, Verdict};
 pub use wanted::restore_proposals;

@@ -3,16 +3,20 @@
 use crate::host::Plugin;
 use crate::model::{Proposal, Proposed};
 use crate::observe::{Skill, Snapshot};
-use crate::time;
+use crate::time::{self, Time};
 use crate::words::count;
 
-pub fn plugin_proposals(snapshot: &Snapshot) -> Vec<Proposal> {
+/// `watched_since` may know that a skill's use was recorded before the curator first saw its plugin.
+pub fn unused_plugins(snapshot: &Snapshot, watched_since: impl Fn(&Skill) -> Option<Time>) -> Vec<Proposal> {
     let context = snapshot.context;
     let proposal = |plugin: &Plugin| {
         let skills = snapshot.skills_of(plugin);
         let last_used = skills.iter().filter_map(|skill| skill.activity.last_wanted()).max();
         let unseen_until = skills.iter().filter_map(|skill| Some(skill.unseen_until.as_ref()?.0)).max();
-        let since = last_used.max(unseen_until).max(snapshot.state.plugins_seen.get(&plugin.id).copied())?;
+        let watched = skills.iter().map(|skill| watched_since(skill)).collect::<Option<Vec<_>>>();
+        let seen = snapshot.state.plugins_seen.get(&plugin.id).copied();
+        let first_known = watched.and_then(|all| all.into_iter().max()).into_iter().chain(seen).min();
+        let since = last_used.max(unseen_until).max(first_known)?;
         let is_needed = |skill: &&Skill| skill.protections.len() > 1 || skill.unseen_use.is_some();
         if skills.is_empty()
             || skills.iter().any(is_needed)

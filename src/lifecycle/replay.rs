@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
 
-use super::{Change, decide};
+use super::decide::decide;
+use super::verdict::Change;
 use crate::config::{Cadence, Lifecycle};
 use crate::error::Result;
 use crate::model::{Action, Event, Key, Kind, Origin, Record, State, Tallies};
@@ -98,7 +99,7 @@ impl Past {
                 .iter_mut()
                 .for_each(|skill| skill.activity = tallies.activity(&Vec::from_iter(&skill.pool)));
             let Some(next) = next_run(policy, now, self.end) else { break };
-            for (verdict, skill) in decide::decide(&skills, policy, now, false).iter().zip(&mut skills) {
+            for (verdict, skill) in decide(&skills, policy, now, false).iter().zip(&mut skills) {
                 skill.record.state = match verdict.change {
                     Some(Change::Archive) => State::Archived,
                     Some(Change::MarkStale) => State::Stale,

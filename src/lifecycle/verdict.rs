@@ -61,9 +61,19 @@ pub struct Verdict {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
-    Timed { clock: Clock, idle: TimeDelta, rule: Rule, cut_by: Option<&'static str> },
+    Timed {
+        clock: Clock,
+        idle: TimeDelta,
+        rule: Rule,
+        cut_by: Option<&'static str>,
+    },
     Protected(Vec<Protection>),
-    Retired { since: Option<Time>, because: String },
+    /// It lies inside this skill, and shares its verdict.
+    InBundle(String, Box<Reason>),
+    Retired {
+        since: Option<Time>,
+        because: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -122,6 +132,7 @@ impl fmt::Display for Reason {
             Self::Protected(protections) => {
                 f.write_str(&protections.iter().map(Protection::to_string).collect::<Vec<_>>().join("; "))
             }
+            Self::InBundle(bundle, reason) => write!(f, "moves with the bundle {bundle}: {reason}"),
             Self::Retired { since: Some(since), because } => write!(f, "on {}: {because}", time::day(*since)),
             Self::Retired { since: None, because } => f.write_str(because),
         }

@@ -5,7 +5,7 @@ use super::setting::SettingChange;
 use super::step::Step;
 use crate::error::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 #[must_use]
 pub struct Plan {
     /// They are taken in this order.
@@ -41,6 +41,12 @@ impl Plan {
         }
     }
 
+    pub fn join(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+        self.settings.extend(other.settings);
+        self.notes.extend(other.notes);
+    }
+
     pub fn with_notes(self, notes: Vec<String>) -> Self {
         Self { notes, ..self }
     }
@@ -61,6 +67,10 @@ pub struct Applied {
 }
 
 impl Applied {
+    pub fn has_changes(&self) -> bool {
+        !self.done.is_empty() || !self.settings.is_empty()
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Error> {
         self.refused.iter().map(|(_, why)| why).chain(&self.errors)
     }

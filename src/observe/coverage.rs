@@ -48,6 +48,21 @@ impl Snapshot<'_> {
         }
     }
 
+    /// The times of a reader's oldest and newest record, in its counter or its transcripts.
+    pub fn recorded_span(&self, reader: &Reader) -> Option<(Time, Time)> {
+        let (coverage, host) = (&reader.coverage, reader.agent.kind.to_string());
+        let in_counter = reader
+            .view
+            .records
+            .values()
+            .flat_map(|record| record.readings.iter().map(|it| it.time).chain(record.created_at));
+        let tallies = self.skills.iter().flat_map(|skill| self.tallies.of(&skill.key));
+        let own = tallies.filter(|(_, source, _)| source.split('/').next() == Some(&host));
+        let counted = own.flat_map(|(.., tally)| tally.times.iter().copied());
+        let times = in_counter.chain(counted).chain(coverage.oldest_log).chain(coverage.newest_log);
+        times.map(|time| (time, time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
     /// Notes that the logs have been read up to now, and what was lost before that.
     pub fn note_coverage(&self, state: &mut LocalState) {
         state.logs_read = Some(self.context.now);
@@ -63,7 +78,7 @@ fn read_logs(context: &Context, agent: &InstalledAgent) -> LogSummary {
         let mut read = || -> Result<()> {
             let mut journal = Journal::create(&context.data_dir())?;
             let known = journal.bookmarks(&log.path)?;
-            let delta = agent.read_log(log, &known, &context.dirs);
+            let delta = agent.read_log(log, &known, &context.dirs, &context.progress);
             // The loads go first: reading a line again does no harm, and skipping one would.
             journal.add(&delta.loads)?;
             if delta.bookmarks != known {
@@ -116,6 +131,7 @@ fn coverage(context: &Context, state: &LocalState, reader: &Reader, logs: LogSum
     Coverage {
         sources: sources.into_iter().filter_map(|(exists, source)| exists.then_some(source)).collect(),
         oldest_log: logs.span.map(|(first, _)| first),
+        newest_log: last_read,
         lost_until: newly_lost.max(state.lost_until.get(&agent.name).copied()),
         is_damaged: damaged.is_some(),
         problem: damaged.or(missing),

@@ -67,7 +67,8 @@ impl<'w> SkillFinder<'w> {
             return match self.at(&load.path) {
                 [] => in_plugin().map_or_else(|| self.in_worktree(&load.path), |path| self.at(&path)),
                 skills => skills,
-            }.to_vec();
+            }
+            .to_vec();
         }
         let mut skills: Vec<&Skill> = Vec::new();
         for reader in &self.snapshot.readers {

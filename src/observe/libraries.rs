@@ -21,6 +21,7 @@ pub struct Library {
     pub named: bool,
     /// The options that lead a later command back to this library.
     options: Vec<String>,
+    program: String,
 }
 
 #[derive(Debug, Default, Clone)]
@@ -43,6 +44,21 @@ impl Selection {
     /// Like `libraries`, with those of every project, whatever the current folder.
     pub fn libraries_everywhere(&self, context: &Context) -> Result<Vec<Library>> {
         self.choose(context, Library::all(context))
+    }
+
+    /// Like `libraries`. For one agent it is all that the agent loads here, other agents' folders included.
+    pub fn loaded_libraries(&self, context: &Context) -> Result<Vec<Library>> {
+        let mut libraries = self.libraries(context)?;
+        if let Some(host) = self.host.filter(|_| !self.names_one()) {
+            let all = Self::default().libraries(context)?.into_iter();
+            let shared: Vec<_> = all
+                .filter(|it| {
+                    libraries.iter().all(|own| own.name != it.name) && it.is_loaded_by(host, context)
+                })
+                .collect();
+            libraries.extend(shared);
+        }
+        Ok(libraries)
     }
 
     fn choose(&self, context: &Context, mut known: Vec<Library>) -> Result<Vec<Library>> {
@@ -68,6 +84,7 @@ impl Selection {
             }
         };
         for library in &mut chosen {
+            library.program = context.program_name();
             if let Some(host) = self.host.filter(|host| *host != library.host && self.names_one()) {
                 library.host = host;
                 library.options.extend(["--host".to_owned(), host.to_string()]);
@@ -117,7 +134,7 @@ impl Library {
     /// A command line for this library, safe to paste into a shell.
     pub fn command(&self, arguments: &[&str]) -> String {
         let words = arguments.iter().copied().chain(self.options.iter().map(String::as_str));
-        format!("curator {}", words.map(shell_word).collect::<Vec<_>>().join(" "))
+        format!("{} {}", self.program, words.map(shell_word).collect::<Vec<_>>().join(" "))
     }
 
     /// The root with every link resolved, which is what makes two libraries the same.
@@ -152,6 +169,7 @@ impl Library {
     fn new(name: String, root: PathBuf, host: HostKind, configured: bool) -> Self {
         Self {
             options: vec!["--library".to_owned(), name.clone()],
+            program: "curator".to_owned(),
             name,
             root,
             host,

@@ -41,6 +41,7 @@ pub struct Coverage {
     pub sources: Vec<&'static str>,
     /// When the oldest of its readable transcripts last changed.
     pub oldest_log: Option<Time>,
+    pub newest_log: Option<Time>,
     /// It has deleted records from before this time that the curator had not read.
     pub lost_until: Option<Time>,
     /// Why its use cannot be read, although it is active.
@@ -86,6 +87,11 @@ impl Reader {
     pub fn title(&self) -> String {
         let (title, name) = (self.agent.kind.agent().title, &self.agent.name);
         if *name == self.agent.kind.to_string() { title.to_owned() } else { format!("{title} ({name})") }
+    }
+
+    /// The one project in which it loads the library. `None` if it does everywhere.
+    pub fn project(&self) -> Option<&Path> {
+        self.project.as_deref()
     }
 
     /// Whether it loads every skill of the library, and not just some through links.

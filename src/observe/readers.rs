@@ -8,8 +8,9 @@ use super::reader::{Reader, Share};
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::context::Context;
+use crate::error::{Error, Result};
 use crate::files::real;
-use crate::host::{self, HostKind, InstalledAgent, Plugin};
+use crate::host::{self, HostKind, InstalledAgent, Listing, Plugin, Router};
 
 /// The library's own host, and then those of `agents` that load its whole folder. The rest are returned too.
 pub fn whole_readers(
@@ -43,6 +44,36 @@ impl Snapshot<'_> {
     /// The agents on this machine that load it, its own host first. `read_without_logs` knows only that one.
     pub fn readers(&self) -> impl Iterator<Item = &Reader> {
         self.readers.iter().filter(|it| it.agent.kind != HostKind::GENERIC && it.agent.host.is_installed())
+    }
+
+    /// Those that load the whole library. With none installed, its own host stands in.
+    pub fn whole_readers(&self) -> Vec<&Reader> {
+        let installed: Vec<_> = self.readers().filter(|reader| reader.reads_all()).collect();
+        if installed.is_empty() { vec![&self.readers[0]] } else { installed }
+    }
+
+    /// A project may have settings of its own for the library's host.
+    pub fn listing_of(&self, reader: &Reader) -> Listing {
+        if matches!(reader.share, Share::Own) { self.host.listing() } else { reader.agent.host.listing() }
+    }
+
+    /// `None` if its host reaches the router already. Fails if it cannot be made to.
+    pub fn router_to_connect(&self) -> Result<Option<Router>> {
+        let refusal = |why: &dyn std::fmt::Display| {
+            Error::new(format!(
+                "{} would have no way to load a skill that is off its list: {why}",
+                self.host.listing().title
+            ))
+        };
+        let router =
+            Router::of(self.host()).ok_or_else(|| refusal(&"the router cannot be connected to it"))?;
+        let is_missing = || {
+            let is_missing = !router.is_connected()?;
+            router.connect(self.library.host, &self.context.program()?).map(|_| is_missing)
+        };
+        let is_missing = is_missing()
+            .map_err(|error: Error| refusal(&error).with_hint(error.hint().unwrap_or("fix that first")))?;
+        Ok(is_missing.then_some(router))
     }
 
     pub fn skills_of(&self, plugin: &Plugin) -> Vec<&Skill> {

@@ -102,6 +102,11 @@ impl<'a> Snapshot<'a> {
         &self.tallies
     }
 
+    /// Things that look like skills, but that no host loads.
+    pub fn misspelt(&self) -> &[Error] {
+        &self.misspelt
+    }
+
     pub fn damage(&self) -> &[Error] {
         &self.readers[0].view.damage
     }

@@ -15,10 +15,7 @@ pub fn accept(snapshot: &Snapshot, proposals: &[&Proposal], force: bool) -> Resu
     require_distinct(proposals)?;
     let (mut places, mut plan) = (ArchivePlaces::new(snapshot), Plan::requested(Vec::new(), force));
     for proposal in proposals {
-        let part = plan_of(snapshot, proposal, &mut places)?;
-        plan.steps.extend(part.steps);
-        plan.settings.extend(part.settings);
-        plan.notes.extend(part.notes);
+        plan.join(accept_one(snapshot, proposal, &mut places)?);
     }
     Ok(plan)
 }
@@ -53,7 +50,7 @@ pub fn reject(snapshot: &Snapshot, proposals: &[&Proposal], why: Option<&str>) -
 /// What accepting would change in the first subject's files, as a unified diff.
 pub fn proposal_diff(snapshot: &Snapshot, proposal: &Proposal) -> Result<String> {
     let (first, plan) =
-        (snapshot.subjects(proposal)?.0, plan_of(snapshot, proposal, &mut ArchivePlaces::new(snapshot))?);
+        (snapshot.subjects(proposal)?.0, accept_one(snapshot, proposal, &mut ArchivePlaces::new(snapshot))?);
     let Some(step) = plan.steps.first().filter(|step| step.changes_content()) else {
         return Ok(String::new());
     };
@@ -62,7 +59,7 @@ pub fn proposal_diff(snapshot: &Snapshot, proposal: &Proposal) -> Result<String>
     Ok(diff_files(&snapshot.files(first)?, &step.new_files().cloned().map_or_else(stored, Ok)?).1)
 }
 
-fn plan_of(snapshot: &Snapshot, proposal: &Proposal, places: &mut ArchivePlaces) -> Result<Plan> {
+pub fn accept_one(snapshot: &Snapshot, proposal: &Proposal, places: &mut ArchivePlaces) -> Result<Plan> {
     let ((first, others), now) = (snapshot.subjects(proposal)?, snapshot.context.now);
     let edit = |action, reason, change: &dyn Fn(String) -> Result<String>| {
         let mut files = snapshot.files(first)?;

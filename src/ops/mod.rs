@@ -16,7 +16,7 @@ mod share;
 mod tier;
 mod undo;
 
-pub use accept::{accept, proposal_diff, reject};
+pub use accept::{accept, accept_one, proposal_diff, reject};
 pub use archive::{ArchivePlaces, archive};
 pub use attach::attach;
 pub use forget::{Forgetting, forget};
@@ -25,6 +25,6 @@ pub use pin::{pin, unpin};
 pub use purge::purge;
 pub use repoint::with_repointing;
 pub use restore::{restore, restore_version};
-pub use share::{link_named, share, unshare};
-pub use tier::set_tiers;
+pub use share::{link_named, replace_with_link, require_loadable, share, unshare};
+pub use tier::{content_before_tier, set_tiers};
 pub use undo::undo;

@@ -1,6 +1,7 @@
 //! Making a skill available in another library on this machine, as a link to its folder.
 
-use crate::error::{At, Error, Result};
+use super::archive::ArchivePlaces;
+use crate::error::{Error, Result};
 use crate::files::real;
 use crate::host::Flaw;
 use crate::model::{Action, Key, Origin, Plan, Record, State, Step, Version};
@@ -8,7 +9,7 @@ use crate::observe::{self, Library, Skill, Snapshot};
 use crate::skill::FILE_NAME;
 
 pub fn share(source: &Snapshot, skill: &Skill, target: &Snapshot) -> Result<Plan> {
-    let (name, library, now) = (skill.name(), target.library, target.context.now);
+    let (name, library) = (skill.name(), target.library);
     let dir = skill.dir.as_deref().filter(|_| skill.is_live()).map(real).ok_or_else(|| {
         Error::new(format!("{name} is {}", skill.state()))
             .with_hint(format!("run `{}` first", source.restore_command(skill)))
@@ -29,23 +30,40 @@ pub fn share(source: &Snapshot, skill: &Skill, target: &Snapshot) -> Result<Plan
     require_loadable(target, source, skill)?;
 
     // One level deep and by its real path is the one form that every host follows.
-    let (path, link) = (skill.folder_name().to_owned(), dir.to_str().map(str::to_owned));
-    let link =
-        link.ok_or_else(|| Error::in_file(&dir, "the path is not UTF-8").with_hint("rename the folder"))?;
+    Ok(Plan::requested(vec![link_step(target, skill.folder_name(), (source, skill))?], false))
+}
+
+/// Archives a copy, and puts a link to the source where it was. The copy's use then counts for the link.
+pub fn replace_with_link(
+    snapshot: &Snapshot,
+    copy: &Skill,
+    source: (&Snapshot, &Skill),
+    places: &mut ArchivePlaces,
+) -> Result<Plan> {
+    let link = link_step(snapshot, copy.path(), source)?;
+    let reason = format!("replaced by a link to the newer copy in {}", source.0.library.name);
+    let record = Record { absorbed_into: Some(link.key().clone()), ..places.archived(copy, &reason) };
+    Ok(Plan::requested(vec![copy.step(Action::Archive, reason, record), link], false))
+}
+
+fn link_step(target: &Snapshot, path: &str, (source, skill): (&Snapshot, &Skill)) -> Result<Step> {
+    let (dir, now) = (real(&source.library.root.join(skill.path())), target.context.now);
+    let link = dir
+        .to_str()
+        .ok_or_else(|| Error::in_file(&dir, "the path is not UTF-8").with_hint("rename the folder"))?;
     let record = Record {
-        name: name.to_owned(),
-        path,
-        link: Some(link),
+        name: skill.name().to_owned(),
+        path: path.to_owned(),
+        link: Some(link.to_owned()),
         origin: Origin::Recorded,
         since: now,
         modified_at: now,
         ..Record::default()
     };
-    let key = Key::mint(&record.path, |key| target.skill(key).is_some());
+    let key = Key::mint(path, |key| target.skill(key).is_some());
     let (after, reason) =
         (Version { record, content: skill.content }, format!("shared from {}", source.library.name));
-    let step = Step::adding(key, after, Action::Share, reason).with_files(source.files(skill)?)?;
-    Ok(Plan::requested(vec![step], false))
+    Step::adding(key, after, Action::Share, reason).with_files(source.files(skill)?)
 }
 
 /// Takes away a link, and never a skill's own folder.
@@ -96,7 +114,7 @@ fn require_one_listing(target: &Snapshot, skill: &Skill) -> Result<()> {
     Ok(())
 }
 
-fn require_loadable(target: &Snapshot, source: &Snapshot, skill: &Skill) -> Result<()> {
+pub fn require_loadable(target: &Snapshot, source: &Snapshot, skill: &Skill) -> Result<()> {
     let (listing, file) = (target.host().listing(), source.library.root.join(skill.path()).join(FILE_NAME));
     let refusal = |why: &str, hint: &str| {
         Err(Error::new(format!("{} would not load it: {why}", listing.title)).with_hint(hint))
@@ -107,10 +125,5 @@ fn require_loadable(target: &Snapshot, source: &Snapshot, skill: &Skill) -> Resu
             &format!("share it to the managed folder, `--to {}`", target.library.host),
         );
     }
-    let bytes = std::fs::read(&file).at(&file)?;
-    let flaw = listing
-        .refuses
-        .iter()
-        .find_map(|flaw| flaw.in_file(&file, &bytes, bytes.len(), &skill.summary.description));
-    flaw.map_or(Ok(()), |flaw| refusal(&flaw, "fix that first"))
+    listing.refusal(&file, &skill.summary.description).map_or(Ok(()), |flaw| refusal(&flaw, "fix that first"))
 }

@@ -41,6 +41,12 @@ pub fn set_tiers<'s>(snapshot: &Snapshot, wanted: impl Iterator<Item = (&'s Skil
     Ok(Plan::independent(moving.map(step).collect::<Result<_>>()?, Authority::Owner { force: false }))
 }
 
+/// A skill's content without the setting that put it on demand.
+pub fn content_before_tier(snapshot: &Snapshot, skill: &Skill) -> Id {
+    let original = skill.record.on_demand.then(|| originals(snapshot).ok()?.remove(&skill.key));
+    original.flatten().unwrap_or(skill.content)
+}
+
 /// The files that each on-demand skill had before it was taken off the list, unless it has been edited since.
 /// Only removing the setting would lose one that its author had set the other way.
 fn originals(snapshot: &Snapshot) -> Result<HashMap<Key, Id>> {

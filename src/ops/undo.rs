@@ -103,6 +103,9 @@ fn placed_as_before(
     };
     match (before.state, after.state) {
         (was, became) if was.is_live() && !became.is_live() && !skill.is_live() => current.restored(now),
+        (State::Removed, became) if became.is_live() && skill.is_live() && current.link.is_some() => {
+            current.removed(now, reason)
+        }
         // A skill that was brought back from history is archived, since an undo deletes nothing.
         (was, became) if !was.is_live() && became.is_live() && skill.is_live() => archived(),
         (State::Archived, State::Removed) if current.state == State::Removed => archived(),

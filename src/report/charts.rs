@@ -1,13 +1,19 @@
 //! Where the marks of the report's two charts go, in percent of their width or height.
 
 use chrono::TimeDelta;
+use unicode_width::UnicodeWidthStr;
 
 use crate::lifecycle::Verdict;
 use crate::time::{self, Time};
+use crate::words::shorten;
 
 const TICKS: i32 = 4;
 /// The costliest skills are named beside the chart.
 const MOST_NAMED: usize = 5;
+/// The room that a label takes on a phone: the width of a letter, and the height of a line.
+const LETTER: f32 = 1.8;
+const LINE: u32 = 6;
+const LONGEST_LABEL: usize = 24;
 
 pub struct Timeline {
     pub ticks: Vec<String>,
@@ -62,6 +68,33 @@ pub struct Dot {
     pub uses: u32,
     pub x: u32,
     pub y: u32,
+    /// `None` if there is no room for it.
+    pub label: Option<String>,
+}
+
+impl Dot {
+    pub fn is_on_the_right(&self) -> bool {
+        self.x > 50
+    }
+
+    /// From where to where the dot and this label reach. The label lies towards the middle.
+    fn reach(&self, label: &str) -> (f32, f32) {
+        let (x, width) = (self.x as f32, LETTER * (label.width() + 2) as f32);
+        if self.is_on_the_right() { (x - width, x + LETTER) } else { (x - LETTER, x + width) }
+    }
+}
+
+/// Labels each dot in turn, unless the label would cover an earlier one.
+fn add_labels(dots: &mut [Dot]) {
+    let mut taken: Vec<(u32, (f32, f32))> = Vec::new();
+    for dot in dots {
+        let label = shorten(dot.name.rsplit('/').next().unwrap_or_default(), LONGEST_LABEL);
+        let (left, right) = dot.reach(&label);
+        if taken.iter().all(|(y, (start, end))| y.abs_diff(dot.y) >= LINE || *end < left || right < *start) {
+            taken.push((dot.y, (left, right)));
+            dot.label = Some(label);
+        }
+    }
 }
 
 impl Scatter {
@@ -75,9 +108,11 @@ impl Scatter {
             uses,
             x: (3.0 + 94.0 * f64::from(uses).ln_1p() / f64::from(most_uses).ln_1p()) as u32,
             y: (96 - 92 * tokens / most_tokens) as u32,
+            label: None,
         };
         let mut dots: Vec<_> = skills.map(dot).collect();
         dots.sort_by_key(|dot| std::cmp::Reverse(dot.tokens * 1000 / (dot.uses as usize + 1)));
+        add_labels(&mut dots);
         Self { most_tokens, most_uses, dots }
     }
 

@@ -1,12 +1,14 @@
 //! One self-contained page about some libraries. The template escapes all that it is given.
 
 mod charts;
+mod diff;
+mod machine;
 
 use std::collections::HashMap;
 
 use askama::Template;
 
-use crate::audit::{Audit, Health, TOKENIZER, Tokens};
+use crate::audit::{Audit, Health, TOKENIZER, Tokens, tier};
 use crate::catalog::Catalog;
 use crate::config::Rule;
 use crate::duplicate;
@@ -15,17 +17,19 @@ use crate::lifecycle::{self, Hold};
 use crate::model::Proposal;
 use crate::observe::{Skill, Snapshot};
 use crate::route::{self, Stats};
+use crate::tidy::AgentCost;
 use crate::time::{self, Time};
 use crate::words::{count, printable, shorten, some_of};
 use charts::{Scatter, Timeline};
+use diff::MOST_DIFFS;
+pub use machine::Machine;
 
-const MOST_DIFFS: usize = 20;
-const LONGEST_DIFF: usize = 200;
 const MOST_LISTED: usize = 10;
 
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
+    machine: &'a Machine,
     libraries: &'a [Chapter],
     now: Time,
 }
@@ -54,8 +58,7 @@ struct Notice {
 struct Offer {
     summary: String,
     evidence: Vec<String>,
-    /// Each line with its class.
-    diff: Vec<(&'static str, String)>,
+    diff: Vec<diff::Line>,
     accept: String,
 }
 
@@ -74,8 +77,8 @@ struct Row {
     findings: String,
 }
 
-pub fn render(libraries: &[Chapter], now: Time) -> Result<String> {
-    let page = Page { libraries, now }
+pub fn render(machine: &Machine, libraries: &[Chapter], now: Time) -> Result<String> {
+    let page = Page { machine, libraries, now }
         .render()
         .map_err(|cause| Error::new(format!("cannot make the report: {cause}")))?;
     Ok(printable(&page))
@@ -102,7 +105,7 @@ impl Chapter {
         let offer = |(at, proposal): (usize, &Proposal)| Offer {
             summary: proposal.summary.clone(),
             evidence: proposal.evidence.clone(),
-            diff: if at < MOST_DIFFS { diff_lines(&diff(proposal)) } else { Vec::new() },
+            diff: if at < MOST_DIFFS { diff::lines(&diff(proposal)) } else { Vec::new() },
             accept: library.command(&["accept", &proposal.id]),
         };
         let needs_index = audit.is_some() || snapshot.store.routes().exists();
@@ -177,7 +180,8 @@ fn attention(
         );
     }
     for finding in general.iter().take(MOST_LISTED) {
-        let cure = if matches!(finding.rule, Rule::Size | Rule::HostBudget) { "tier" } else { "audit" };
+        let is_large = matches!(finding.rule, Rule::Size | Rule::HostBudget);
+        let cure = if is_large && tier::movable(snapshot) > 0 { "tier" } else { "audit" };
         add(finding.is_serious(), shorten(&finding.message, 240), library.command(&[cure]));
     }
     let held: Vec<_> =
@@ -208,21 +212,4 @@ fn groups(catalog: &Catalog) -> Result<Vec<String>> {
     Ok(groups
         .map(|group| some_of(&group.members.iter().map(|it| it.path()).collect::<Vec<_>>(), MOST_LISTED))
         .collect())
-}
-
-fn diff_lines(diff: &str) -> Vec<(&'static str, String)> {
-    let class = |line: &str| match line.as_bytes() {
-        [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', ..] => "place",
-        [b'+', ..] => "added",
-        [b'-', ..] => "removed",
-        _ => "",
-    };
-    let mut lines: Vec<_> =
-        diff.lines().take(LONGEST_DIFF).map(|line| (class(line), line.to_owned())).collect();
-    lines.extend(
-        diff.lines()
-            .nth(LONGEST_DIFF)
-            .map(|_| ("place", "… `curator proposals ID` shows the rest".to_owned())),
-    );
-    lines
 }

@@ -198,11 +198,9 @@ impl Index {
                 continue;
             };
             while !block.docs().is_empty() && found.len() < most {
-                let alive = block
-                    .docs()
-                    .iter()
-                    .zip(block.freqs())
-                    .filter(|(doc, _)| !reader.is_deleted(**doc) && !self.left_out.contains(&(first + **doc)));
+                let alive = block.docs().iter().zip(block.freqs()).filter(|(doc, _)| {
+                    !reader.is_deleted(**doc) && !self.left_out.contains(&(first + **doc))
+                });
                 found.extend(alive.map(|(doc, count)| (first + doc, *count as f32)));
                 block.advance();
             }

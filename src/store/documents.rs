@@ -38,6 +38,16 @@ pub struct LocalState {
     pub lost_until: BTreeMap<String, Time>,
     /// When each enabled plugin was first seen.
     pub plugins_seen: BTreeMap<String, Time>,
+    pub added_router: Option<AddedRouter>,
+}
+
+/// A router that the curator connected because skills went on demand, and takes out when none is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AddedRouter {
+    pub file: std::path::PathBuf,
+    /// Whether the curator's other hooks were there before.
+    pub had_hooks: bool,
+    pub program: Vec<String>,
 }
 
 impl Stored for LocalState {

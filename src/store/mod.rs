@@ -14,7 +14,9 @@ mod usage;
 mod versioning;
 
 pub use checkout::{Checkout, FileChange};
-pub use documents::{LocalState, MentionCache, PendingPlan, ProposalFile, SettingsEntry, SettingsLog};
+pub use documents::{
+    AddedRouter, LocalState, MentionCache, PendingPlan, ProposalFile, SettingsEntry, SettingsLog,
+};
 pub use folder::Store;
 pub use forgotten::{Forgotten, PendingErasure};
 pub use history::{Batch, Erasure, Failure, History, Remote, Side, stored_document};

@@ -1,5 +1,6 @@
 //! What one step does on disk, how to tell how far it got, and how to take it back.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,8 @@ pub struct Effect<'a> {
     to: Option<PathBuf>,
     /// The old and the new content, if files change in a folder that exists.
     rewrite: Option<[Id; 2]>,
+    /// Another step's skill is at `to` until that step is taken.
+    takes_over: bool,
 }
 
 impl<'a> Disk<'a> {
@@ -34,13 +37,16 @@ impl<'a> Disk<'a> {
     }
 
     pub fn effects(&'a self, plan: &'a PendingPlan) -> Vec<Effect<'a>> {
+        let left: HashSet<_> =
+            plan.steps.iter().filter(|it| it.retires()).filter_map(|it| it.locations().0).collect();
         let effect = |step: &'a Step| {
             let ((from, to), leftover) = (step.locations(), plan.leftovers.get(step.key()));
             let (from, old) = leftover.map_or((from, step.before().content), |leftover| (to, *leftover));
             let rewrite =
                 Some([old, step.after().content]).filter(|[old, new]| old != new && from.and(to).is_some());
+            let takes_over = from != to && to.is_some_and(|to| left.contains(to));
             let [from, to] = [from, to].map(|path| path.map(|path| self.root.join(path)));
-            Effect { step, disk: self, from, to, rewrite }
+            Effect { step, disk: self, from, to, rewrite, takes_over }
         };
         plan.steps.iter().map(effect).collect()
     }
@@ -194,6 +200,7 @@ impl Effect<'_> {
         match (&self.from, &self.to) {
             (from, to) if from == to => true,
             (None, Some(to)) => files::occupied(to) && !is_staged("new"),
+            (Some(from), Some(_)) if self.takes_over => !files::occupied(from),
             (_, Some(to)) => files::occupied(to),
             (from, None) => is_staged("removed") || from.as_deref().is_none_or(|from| !files::occupied(from)),
         }

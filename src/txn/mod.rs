@@ -17,6 +17,7 @@ mod nested;
 mod outside;
 mod recover;
 mod rewrite;
+mod router;
 mod settings;
 mod transaction;
 mod validate;

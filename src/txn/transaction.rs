@@ -9,12 +9,12 @@ use super::erase;
 use super::host_update::host_updates;
 use super::outside::commit_outside_changes;
 use super::recover::recover;
-use super::settings;
 use super::validate::validate;
+use super::{router, settings};
 use crate::context::Context;
 use crate::error::Result;
 use crate::library;
-use crate::model::{Action, Applied, Note, Plan, Proposal, SettingChange};
+use crate::model::{Action, Applied, Authority, Note, Plan, Proposal, SettingChange};
 use crate::observe::{Library, Observation, Snapshot};
 use crate::store::{
     History, LocalState, PendingErasure, ProposalFile, SettingsEntry, SettingsLog, Store, Usage,
@@ -88,6 +88,11 @@ impl<'a> Transaction<'a> {
         // Taking the host's pin for our own copy is what makes the update clear it.
         let unpinned = applied.done.iter().filter(|step| step.note().action == Action::Unpin);
         self.update_state(|state| state.pins_copied.extend(unpinned.map(|step| step.key().clone())))?;
+
+        if authority != Authority::Remote && applied.done.iter().any(router::needs_router) {
+            let added = router::to_add(&self.snapshot)?;
+            self.update_state(|state| state.added_router = state.added_router.take().or(added))?;
+        }
 
         let disk = Disk::new(self.snapshot.library, &self.history);
         Execution { snapshot: &self.snapshot, disk, authority, is_independent }.run(&mut applied)?;
@@ -164,10 +169,15 @@ impl<'a> Transaction<'a> {
         // Noted before a pin is set and forgotten after it is cleared, so that a crash in between
         // cannot make our copy look like the host's own.
         self.update_state(|state| state.pins_copied.extend(pins.iter().cloned()))?;
-        self.snapshot.host().update_host(&updates)?;
         let on_demand =
             self.snapshot.live().filter(|it| it.record.on_demand).map(|it| it.key.clone()).collect();
-        self.update_state(|state| (state.pins_copied, state.tiers_copied) = (pins, on_demand))
+        router::update(&self.snapshot, &self.state, &on_demand)?;
+        self.snapshot.host().update_host(&updates)?;
+        let needs_router = router::is_needed(&self.snapshot);
+        self.update_state(|state| {
+            state.added_router.take_if(|_| !needs_router);
+            (state.pins_copied, state.tiers_copied) = (pins, on_demand);
+        })
     }
 }
 

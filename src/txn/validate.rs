@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use super::effect::leftover_of;
 use super::incoming::{require_safe_content, require_safe_path};
 use super::nested::add_nested_steps;
+use super::router::needs_router;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::library::{self, archive};
@@ -29,13 +30,22 @@ pub fn validate(snapshot: &Snapshot, history: Option<&History>, plan: Plan) -> R
         settings: &plan.settings,
     };
 
-    let nested = add_nested_steps(snapshot, plan.steps).into_iter();
     let mut checked = Applied { notes: plan.notes, settings: plan.settings.clone(), ..Applied::default() };
+    if plan.authority != Authority::Remote && plan.steps.iter().any(needs_router) {
+        checked.notes.extend(snapshot.router_to_connect()?.into_iter().flat_map(|router| {
+            let note = format!(
+                "Connected the router in {}, so that the agent still finds every skill.",
+                router.file().display()
+            );
+            [note].into_iter().chain(router.approval().map(str::to_owned))
+        }));
+    }
+    let nested = add_nested_steps(snapshot, plan.steps).into_iter();
     for step in nested.map(|step| step.in_operation(&snapshot.context.operation)) {
         let is_inside = |(outer, _): &(Step, Error)| {
             library::below(step.before().record.shown_path(), outer.before().record.shown_path()).is_some()
         };
-        match validator.check(&step) {
+        match validator.check(&step, &checked.done) {
             Ok(()) if step.is_nested() && checked.refused.iter().any(is_inside) => {}
             Ok(()) => checked.done.push(step),
             Err(why) if plan.is_independent => checked.refused.push((step, why)),
@@ -56,7 +66,8 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
-    fn check(&self, step: &Step) -> Result<()> {
+    /// `earlier` are the steps that are taken before it.
+    fn check(&self, step: &Step, earlier: &[Step]) -> Result<()> {
         if step.is_nested() {
             return Ok(());
         }
@@ -67,7 +78,7 @@ impl Validator<'_> {
             self.require_not_a_part(skill, step)?;
         }
         self.require_safe(step)?;
-        self.require_room(step)
+        self.require_room(step, earlier)
     }
 
     fn is_forced(&self) -> bool {
@@ -188,15 +199,19 @@ impl Validator<'_> {
         }
     }
 
-    fn require_room(&self, step: &Step) -> Result<()> {
+    fn require_room(&self, step: &Step, earlier: &[Step]) -> Result<()> {
         let (snapshot, library) = (self.snapshot, self.snapshot.library);
         let (before, after) = (&step.before().record, &step.after().record);
         let Some(place) = after.location().filter(|_| step.moves()) else { return Ok(()) };
         // Two machines may each have made a skill of one name, and both have to be kept.
         let needs_name =
             after.state.is_live() && !before.state.is_live() && self.authority != Authority::Remote;
+        let earlier = if needs_name { earlier } else { &[] };
+        let leaving = earlier.iter().find(|it| it.retires() && it.locations().0 == Some(place));
         let in_the_way = |other: &&Skill| {
             other.key != *step.key()
+                && leaving
+                    .is_none_or(|it| other.key != *it.key() && other.place.inside.as_deref() != Some(place))
                 && !other.is_external()
                 && (other.name() == after.name || other.path() == place)
         };
@@ -212,7 +227,7 @@ impl Validator<'_> {
         }
         let is_leftover =
             || self.history.is_some_and(|history| leftover_of(step, &library.root, history).is_some());
-        if files::occupied(&library.root.join(place)) && !is_leftover() {
+        if leaving.is_none() && files::occupied(&library.root.join(place)) && !is_leftover() {
             return Err(refusal(step, &format!("something that is not a skill is at {place}")).with_hint(
                 "move it away and try again; if it is what was left of this one, copy back any newer files",
             ));

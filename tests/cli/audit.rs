@@ -93,7 +93,9 @@ fn a_missing_name_or_description_is_fatal_and_fails_only_a_strict_audit() {
 #[test]
 fn triggers_may_be_too_narrow_or_too_broad() {
     let many: Vec<_> = (0..21).map(|number| format!("photo{number}")).collect();
-    for (triggers, fault) in [("resize", "narrow"), ("help, task", "any task"), (&many.join(", "), "too many")] {
+    for (triggers, fault) in
+        [("resize", "narrow"), ("help, task", "any task"), (&many.join(", "), "too many")]
+    {
         let world = World::generic();
         says(&world.skill_with("a", "a", &format!("triggers: {triggers}")).findings("weak")[0], &[fault]);
     }
@@ -174,7 +176,9 @@ fn a_large_audit_leads_with_duplicates_and_stays_short() {
     let world = World::generic();
     let text = world.skills(120).add(&[PDF]).add_at("again", PDF).text("audit");
     says(text.lines().nth(1).unwrap(), &["1. Keep one copy", "curator duplicates"]);
-    says(&text, &["SIZE", "INSTALLED TWICE", "CONFLICTING PAIRS", "HEALTH", "PRESCRIPTIONS", "curator tier"]);
+    says(&text, &["SIZE", "INSTALLED TWICE", "CONFLICTING PAIRS", "HEALTH", "PRESCRIPTIONS"]);
+    assert!(!text.contains("curator tier"), "this host cannot load on demand");
+    says(World::claude().skills(60).text("audit"), &["Load on demand 55 listed skills: curator tier"]);
     assert!(text.lines().count() < 70);
     says(world.text("audit --all"), &["s119", "it does not say what it is not for"]);
 }
@@ -364,10 +368,14 @@ fn a_draft_is_proposed_once_and_not_after_its_rejection() {
 #[test]
 fn a_draft_that_would_take_another_skills_task_is_not_proposed() {
     let world = World::generic();
-    let rival = Sample::new("thumbnails", "Make small previews.", "Crop, then shrink each for the gallery.\n");
+    let rival =
+        Sample::new("thumbnails", "Make small previews.", "Crop, then shrink each for the gallery.\n");
     world.add(&[rival, TERSE.with("triggers: [crop gallery previews, shrink previews]")]);
     world.write("thumbnails/evals/evals.json", r#"[{"query": "crop and shrink the gallery previews"}]"#);
-    world.add(&[TERSE]).write("photos/SKILL.md", TERSE.text() + "\n## When to use\n\n- Crop and shrink the gallery previews\n");
+    world.add(&[TERSE]).write(
+        "photos/SKILL.md",
+        TERSE.text() + "\n## When to use\n\n- Crop and shrink the gallery previews\n",
+    );
     says(Reply::of(&mut world.command("audit --propose")).expect(0).stderr, &["left out 1 draft"]);
     assert!(!world.proposals().contains(&"describe photos".to_owned()));
 }

@@ -115,9 +115,13 @@ fn json_fields_and_exit_codes_stay() {
         (0, "route 'tables in a PDF' --chosen a --explain; route --stats; eval cases; improve a; registry"),
         (0, "sync --remote remote.git; share a --to ./other; unshare a --from ./other; report --html page"),
         (0, "connect claude --write; schedule; pause; resume; doctor; archive c; undo; merge c --into a"),
-        (100, "run; status; list; show pdf-tables; log; diff a; simulate; route 'tables in a PDF'; purge c"),
+        (
+            100,
+            "tidy; run; status; list; show pdf-tables; log; diff a; simulate; route 'tables in a PDF'; purge c",
+        ),
         (100, "check-new .claude/skills/.archive/pdf-tables --name b; restore a; unpin b; show nothing"),
         (100, "forget a; forget c --force"),
+        (300, "tidy --apply"),
     ];
     for (day, line) in script.iter().flat_map(|(day, lines)| lines.split("; ").map(move |line| (*day, line)))
     {

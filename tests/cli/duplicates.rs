@@ -11,7 +11,7 @@ fn a_rewritten_skill_is_a_duplicate_and_a_sibling_is_only_related() {
         rows(&found["pairs"], &["a", "b", "level"]),
         ["pdf-table-extractor pdf-tables duplicate", "azure-blob-py azure-blob-ts related"]
     );
-    says(world.text("duplicates"), &["1 duplicate pair", "both are about", "curator merge"]);
+    says(world.text("duplicates"), &["1 duplicate pair", "both are about", "curator tidy"]);
 }
 
 #[test]

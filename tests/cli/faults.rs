@@ -196,6 +196,14 @@ fn a_change_of_tier() {
 }
 
 #[test]
+fn a_tidy_that_archives_merges_and_connects_the_router() {
+    let world = World::claude();
+    world.skills(14).add(&[PDF, PDF_AGAIN]).run("");
+    survives_every_fault(&world, &[], "tidy --apply duplicate on-demand");
+    assert!(world.read("~/.claude/settings.json").contains("UserPromptSubmit"));
+}
+
+#[test]
 fn a_sync() {
     let (remote, first, second) = pair();
     first.note(1, "first").write("a/more.md", "more").skill("c").text("archive b");

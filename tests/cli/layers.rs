@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 7] = [
     &["observe", "catalog"],
     &["txn"],
     &["ops"],
-    &["lifecycle", "duplicate", "route", "audit", "report", "sync", "improve"],
+    &["lifecycle", "duplicate", "route", "audit", "report", "sync", "improve", "review", "tidy"],
     &["job"],
     &["answers", "facade", "hook", "mcp", "cli", "lib", "main", "fuzz"],
 ];
@@ -113,7 +113,7 @@ fn only_the_history_opens_git_only_fronts_print_and_only_a_transaction_moves_ski
     for (module, code) in sources() {
         let module = module.join("/");
         for (text, allowed) in [
-            ("Repository", &["store/history", "store/checkout"][..]),
+            ("Repository", &["store/history", "store/checkout", "library/tracked"][..]),
             ("println!", &["cli"]),
             ("io::stdout", &["cli"]),
             ("relocate(", &["txn", "library", "ops/attach"]),

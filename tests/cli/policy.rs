@@ -58,3 +58,12 @@ fn init_writes_the_commented_default_and_later_adds_to_it() {
 fn with_no_library_at_all_the_error_suggests_root() {
     says(Reply::of(&mut World::generic().unrooted("run")).expect(2).stderr, &["--root ."]);
 }
+
+#[test]
+fn what_came_along_in_pasting_is_named_and_marked() {
+    let world = World::generic();
+    world.policy("[lifecycle]\nstale_after =\u{a0}\"30d\"\n");
+    says(world.fails("list"), &["line 2", "no-break space", "| stale_after =", "\n  |              ^\n"]);
+    world.policy("```toml\n[lifecycle]\nstale_after = \"30d\"\n```\n");
+    says(world.fails("list"), &["line 1", "Markdown fence", "| ```toml\n  | ^\n"]);
+}

@@ -43,8 +43,8 @@ fn every_link_in_the_manual_leads_to_a_file() {
 }
 
 #[test]
-fn the_help_opens_with_the_three_commands_that_matter() {
+fn the_help_opens_with_the_five_commands_that_matter() {
     let help = World::generic().text("--help");
     let commands = help.lines().filter_map(|line| line.trim().strip_prefix("$ curator ")?.split(' ').next());
-    assert_eq!(commands.collect::<Vec<_>>(), ["run", "check-new", "restore"]);
+    assert_eq!(commands.collect::<Vec<_>>(), ["tidy", "run", "check-new", "restore", "undo"]);
 }

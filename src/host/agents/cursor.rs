@@ -91,6 +91,10 @@ impl Host for Cursor {
         self.project_data().filter_map(|(_, project)| project).collect()
     }
 
+    fn mcp_servers(&self) -> Option<(PathBuf, &'static [&'static str])> {
+        Some((self.home.join("mcp.json"), &["mcpServers"]))
+    }
+
     fn logs(&self) -> Vec<Log> {
         let log = |(data, project): (PathBuf, Option<PathBuf>)| Log {
             folder: project.unwrap_or_default(),

@@ -98,6 +98,10 @@ impl Host for WorkBuddy {
         View::with_counter(self.home.join(USAGE_LOG), self.usage_log())
     }
 
+    fn mcp_servers(&self) -> Option<(PathBuf, &'static [&'static str])> {
+        Some((self.home.join("mcp.json"), &["mcpServers"]))
+    }
+
     fn logs(&self) -> Vec<Log> {
         vec![Log::new(self.home.join("projects"), Format::Files(&TRANSCRIPT))]
     }

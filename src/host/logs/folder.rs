@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -14,15 +15,24 @@ use crate::error::{At, Result};
 use crate::host::load::{Bookmark, Bookmarks};
 use crate::host::recorder::Recorder;
 use crate::library;
+use crate::progress::Progress;
 use crate::time::Time;
 
 /// Notes and settings, which hosts keep among their transcripts.
 const OTHER_FILES: [&str; 9] = [".json", ".md", ".txt", ".yaml", ".lock", ".log", ".tmp", ".bak", ".png"];
 const DEEPEST: usize = 8;
 
-pub fn read(folder: &Path, rows: &Rows, known: &Bookmarks, recorder: &Recorder) -> Result<LogDelta> {
+pub fn read(
+    folder: &Path,
+    rows: &Rows,
+    known: &Bookmarks,
+    recorder: &Recorder,
+    progress: &Progress,
+) -> Result<LogDelta> {
     let (pattern, files) = (LazyLock::new(|| rows.pattern()), files_in(folder, rows, 0).at(folder)?);
+    let begun = AtomicUsize::new(0);
     let read = |own: &mut Recorder, (file, metadata): &(PathBuf, Metadata)| {
+        progress("Reading transcripts", begun.fetch_add(1, Ordering::Relaxed) + 1, files.len());
         let (stamp, bookmark) = (library::stamp(metadata), known.get(file).copied().unwrap_or_default());
         if stamp == bookmark.stamp {
             return Ok((Vec::new(), bookmark));

@@ -10,6 +10,7 @@ use super::table::Table;
 use super::{folder, table};
 use crate::host::load::Bookmarks;
 use crate::host::recorder::Recorder;
+use crate::progress::Progress;
 use crate::time;
 
 pub struct Log {
@@ -33,11 +34,16 @@ impl Log {
         Self { path, format, folder: PathBuf::new() }
     }
 
-    pub(in crate::host) fn read(&self, known: &Bookmarks, mut recorder: Recorder) -> LogDelta {
+    pub(in crate::host) fn read(
+        &self,
+        known: &Bookmarks,
+        mut recorder: Recorder,
+        progress: &Progress,
+    ) -> LogDelta {
         recorder.next.source.clone_from(&self.path);
         recorder.folder.clone_from(&self.folder);
         let delta = match self.format {
-            Format::Files(rows) => folder::read(&self.path, rows, known, &recorder),
+            Format::Files(rows) => folder::read(&self.path, rows, known, &recorder, progress),
             Format::Tables(tables) => table::read_transcripts(&self.path, tables, known, recorder),
             Format::Totals(read) => table::read_totals(&self.path, read, recorder),
         };

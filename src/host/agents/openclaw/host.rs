@@ -135,6 +135,10 @@ impl Host for OpenClaw {
         );
     }
 
+    fn mcp_servers(&self) -> Option<(PathBuf, &'static [&'static str])> {
+        Some((config_file(&self.state, &self.dirs), &["mcp", "servers"]))
+    }
+
     fn logs(&self) -> Vec<Log> {
         usage::logs(&self.state)
     }

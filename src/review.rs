@@ -10,7 +10,7 @@ use crate::{lifecycle, route};
 pub fn pending(snapshot: &Snapshot, stored: ProposalFile) -> Result<Vec<Proposal>> {
     let mut proposals = stored.proposals;
     proposals.extend(lifecycle::restore_proposals(snapshot));
-    proposals.extend(lifecycle::plugin_proposals(snapshot));
+    proposals.extend(lifecycle::unused_plugins(snapshot, |_| None));
     proposals.extend(route::rule_proposals(snapshot)?);
     proposals.retain(|proposal| snapshot.is_open(proposal));
     Ok(proposals)

@@ -1,0 +1,92 @@
+//! The real run, the gate and the overview, on a sample home that has nothing to do with the user's.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::home::Home;
+use crate::catalog::{Catalog, Freshness};
+use crate::cli::options::Globals;
+use crate::cli::output::Output;
+use crate::cli::{check_new, run, tidy};
+use crate::duplicate::{self, Draft};
+use crate::error::{At, Error, Result};
+use crate::observe::{Selection, Snapshot};
+use crate::tidy::{Overview, Search};
+use crate::words::count;
+use crate::{answers, job, time};
+
+const NEXT_STEPS: [(&[&str], &str); 6] = [
+    (&["tidy"], "review what each agent loads, and make it lean"),
+    (&["undo"], "reverse the last operation"),
+    (&["show", "quarterly-tax"], "why an idle skill was kept"),
+    (&["route", "帮我看看 C 盘为什么满了"], "the skill for a task"),
+    (&["restore", "pdf-tables"], "bring a skill back"),
+    (&["log", "pdf-tables"], "its whole history"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder that is empty or does not exist yet [default: a new temporary one]
+    dir: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, globals: &Globals, output: &Output) -> Result<()> {
+        let home = Home::create(self.fresh_dir()?, globals.now.unwrap_or_else(time::now))?;
+        let (context, library) = (home.context(0)?, home.curated_library()?);
+        let runs = [(&library, job::run(&context, &library, job::Options::default())?)];
+        let draft = Draft::read(&home.dir.join("draft"))?;
+        let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
+        let check = duplicate::check(&catalog, &draft)?;
+        let libraries = Selection::default().libraries_everywhere(&context)?;
+        let snapshots =
+            libraries.iter().map(|it| Snapshot::read(&context, it)).collect::<Result<Vec<_>>>()?;
+        let overview = Overview::of(&Vec::from_iter(&snapshots), Search::Compare)?;
+
+        let json = || {
+            let mut fields = run::to_json(&runs, &context.operation);
+            fields["draft"] = answers::check(&check);
+            fields["root"] = json!(library.root.to_string_lossy());
+            fields["config"] = json!(context.policy_file.to_string_lossy());
+            fields["commands"] = NEXT_STEPS.iter().map(|(words, _)| context.command(words)).collect();
+            fields
+        };
+        output.emit(json, |text| {
+            text.keep_narrow();
+            text.line(format!("A sample home with two agents is in {}", home.dir.display()));
+            text.line("The curator has looked after one of them for a year. This is its latest run:");
+            run::describe(text, &library, &runs[0].1, false);
+            runs[0].1.page.iter().for_each(|page| text.line(format!("Its report: {}", page.display())));
+            text.gap();
+            text.line("Then an agent drafts a skill, and `check-new` looks at it:");
+            check_new::describe(text, &draft, &check);
+            text.gap();
+            text.line(format!(
+                "For both agents together, `tidy` has {}:",
+                count(overview.suggestions.len(), "suggestion")
+            ));
+            tidy::describe_agents(text, &overview.best_costs());
+            text.gap();
+            text.line("Try these next. They change only the sample.");
+            for (words, purpose) in NEXT_STEPS {
+                text.line(format!("  # {purpose}"));
+                text.line(format!("  {}", context.command(words)));
+            }
+        });
+        Ok(())
+    }
+
+    fn fresh_dir(&self) -> Result<PathBuf> {
+        let Some(dir) = &self.dir else {
+            let dir = tempfile::Builder::new().prefix("curator-demo-").tempdir().at(&std::env::temp_dir())?;
+            return Ok(dir.keep());
+        };
+        fs::create_dir_all(dir).at(dir)?;
+        if fs::read_dir(dir).at(dir)?.next().is_some() {
+            return Err(Error::in_file(dir, "not empty").with_hint("name a new folder, or none"));
+        }
+        dir.canonicalize().at(dir)
+    }
+}

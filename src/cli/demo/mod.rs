@@ -1,0 +1,6 @@
+//! `curator demo`
+
+mod command;
+mod home;
+
+pub use command::Args;

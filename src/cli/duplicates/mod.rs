@@ -1,0 +1,6 @@
+//! `curator duplicates`
+
+mod command;
+mod findings;
+
+pub use command::Args;
