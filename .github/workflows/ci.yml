@@ -23,9 +23,6 @@ jobs:
         with:
           fetch-depth: 0 # cargo cannot install from a shallow clone
           persist-credentials: false
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 20
       - uses: mamba-org/setup-micromamba@v2
       - run: |
           apt-get update -qq

@@ -69,8 +69,12 @@ impl<'a> Recorder<'a> {
         self.add_mentions(scanner.finish(None), route, Kind::Use);
     }
 
-    /// The files that the user attached to a prompt with `@`.
+    /// The skill that a prompt opens with, as `/name`, and the files that it attaches with `@`.
     pub(super) fn prompt(&mut self, text: &str) {
+        let command = text.split_whitespace().next().and_then(|word| word.strip_prefix('/'));
+        if let Some(name) = command.filter(|name| !name.contains('/')) {
+            self.by_name(name, Kind::Use, "slash command");
+        }
         static ATTACHED: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?:^|[^A-Za-z0-9])@(?:"([^"]+)"|((?:\\ |[^\s，。；])+))"#)
                 .expect("clippy checks the pattern")

@@ -1,7 +1,8 @@
 //! Which of a library's skills a name or a path means.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use fnv::FnvHashMap;
 
 use super::reader::Reader;
 use super::skill::Skill;
@@ -14,8 +15,8 @@ pub struct SkillFinder<'w> {
     snapshot: &'w Snapshot<'w>,
     real_root: PathBuf,
     /// Both by folded keys.
-    by_name: HashMap<String, Vec<&'w Skill>>,
-    by_path: HashMap<PathBuf, Vec<&'w Skill>>,
+    by_name: FnvHashMap<String, Vec<&'w Skill>>,
+    by_path: FnvHashMap<PathBuf, Vec<&'w Skill>>,
     /// The library's path in its git repository, if it is in one.
     in_repository: Option<PathBuf>,
 }
@@ -23,7 +24,7 @@ pub struct SkillFinder<'w> {
 impl<'w> SkillFinder<'w> {
     pub fn new(snapshot: &'w Snapshot) -> Self {
         let real_root = snapshot.library.real_root();
-        let (mut by_name, mut by_path) = (HashMap::new(), HashMap::new());
+        let (mut by_name, mut by_path) = (FnvHashMap::default(), FnvHashMap::default());
         let mut skills: Vec<_> = snapshot.skills.iter().collect();
         skills.sort_by_key(|skill| (!skill.is_live(), std::cmp::Reverse(skill.record.retired_at)));
         for skill in skills {
@@ -64,8 +65,9 @@ impl<'w> SkillFinder<'w> {
     pub fn of_load(&self, load: &Load) -> Vec<&'w Skill> {
         if load.name.is_empty() {
             let in_plugin = || self.snapshot.plugins.iter().find_map(|it| it.in_current_version(&load.path));
+            let elsewhere = || self.lent(&load.path).unwrap_or_else(|| self.in_worktree(&load.path));
             return match self.at(&load.path) {
-                [] => in_plugin().map_or_else(|| self.in_worktree(&load.path), |path| self.at(&path)),
+                [] => in_plugin().map_or_else(elsewhere, |path| self.at(&path)),
                 skills => skills,
             }
             .to_vec();
@@ -90,6 +92,16 @@ impl<'w> SkillFinder<'w> {
         let lent =
             reader.agent.kind.agent().prefix_in_others.and_then(|prefix| load.name.strip_prefix(prefix));
         lent.or(is_in_scope.then_some(&load.name))
+    }
+
+    /// For a path in the temporary plugin by which a reader hands its skills to another agent.
+    fn lent(&self, path: &Path) -> Option<&[&'w Skill]> {
+        let mut prefixes =
+            self.snapshot.readers.iter().filter_map(|it| it.agent.kind.agent().prefix_in_others);
+        prefixes.find_map(|prefix| {
+            let folder = format!("/{}/skills/", prefix.trim_end_matches(':'));
+            Some(self.named(path.to_str()?.split_once(&folder)?.1))
+        })
     }
 
     /// For a worktree or sandbox that git can no longer trace to its main checkout. The path has to end as the

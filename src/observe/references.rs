@@ -26,8 +26,11 @@ impl Snapshot<'_> {
                     Target::Path(path) => (finder.at(path), true),
                     Target::Name(name) => (finder.named(&self.in_library(name)), false),
                 };
+                // A job's script may be the skill's own, and a skill does not keep itself.
+                let home = finder.at(&reference.file);
                 let meant = skills
                     .iter()
+                    .filter(|it| home.iter().all(|own| own.key != it.key))
                     .filter(|it| (is_path || knows(&reference, it)) && (it.is_live() || !reference.is_guess));
                 found.skills.extend(meant.map(|skill| (skill.key.clone(), reference.clone())));
             }

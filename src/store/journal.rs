@@ -89,8 +89,8 @@ impl Journal {
     }
 
     pub fn of_session(&self, host: HostKind, session: &str) -> Result<Vec<Load>> {
-        let query = "SELECT id, host, session, time, kind, name, path, total FROM loads
-                     WHERE host = ?1 AND session = ?2";
+        let query = "SELECT id, host, session, time, kind, name, path, total, route, entry, batch, source
+                     FROM loads WHERE host = ?1 AND session = ?2";
         let values = params![host.to_string(), session];
         let rows: Vec<_> =
             self.database.read(|it| it.prepare(query)?.query_map(values, numbered_load)?.collect())?;

@@ -123,7 +123,7 @@ fn a_skill_on_demand_is_still_routed_to_and_returns_when_pinned() {
 fn a_host_without_a_switch_gets_advice_only() {
     let world = World::hermes();
     says(world.skills(9).text("tier"), &["no setting"]);
-    says(world.fails("tier --apply"), &["no switch", "archive"]);
+    says(world.fails("tier --apply"), &["no setting", "archive"]);
 }
 
 #[test]

@@ -65,6 +65,8 @@ class OpenCode(SharingAgent):
         }
         self.write_settings(".config/opencode/opencode.json", json.dumps(settings))
         self.home.env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
+        # Before it loads a plugin, it tries for a minute to download types that the plugin does not need.
+        self.home.env["npm_config_offline"] = "true"
 
     def command(self, prompt: str) -> list[str | Path]:
         return [NPM_PROGRAMS / "opencode", "run", "--title", "scripted", prompt]
@@ -103,6 +105,8 @@ class Copilot(SharingAgent):
         return Call("view", {"path": str(file)})
 
     def create(self, name: str, text: str) -> Call:
+        # Its tool makes no folders.
+        self.file(name).parent.mkdir(exist_ok=True)
         return Call("create", {"path": str(self.file(name)), "file_text": text})
 
     def rewrite(self, name: str, text: str) -> list[Call]:

@@ -7,12 +7,13 @@ import pytest
 from agents import Agent, Claude, Codex, Hermes
 from conftest import Home
 from model import Call, Model
+from more_agents import Copilot, Gemini, OpenCode
 from samples import ARCHIVED, BYSTANDER, COPY, LIVE, TASK, UNRELATED, stock, text, uses
 
 with_and_without_hooks = pytest.mark.parametrize("hooks", [True, False], ids=["hooks", "no-hooks"])
 
 
-@pytest.fixture(params=[Claude, Codex, Hermes])
+@pytest.fixture(params=[Claude, Codex, Hermes, Gemini, OpenCode, Copilot])
 def agent(request: pytest.FixtureRequest, home: Home) -> Iterator[Agent]:
     with Model() as model:
         agent = request.param(home, model)
@@ -33,7 +34,7 @@ def test_recreating_an_archived_skill_is_blocked_and_the_model_told_why(agent: A
     agent.turn(*attempts)
     for attempt in attempts:
         assert f"restore {ARCHIVED}" in agent.result(attempt)
-    assert not agent.file(COPY).parent.exists()
+    assert not agent.file(COPY).exists()
 
 
 def test_unrelated_skills_and_edits_pass(agent: Agent) -> None:
@@ -71,11 +72,15 @@ def test_a_skill_that_the_user_calls_counts_once(agent: Agent, prompt: str, hook
 
 
 def test_an_archived_skill_leaves_the_listing_and_a_restored_one_returns(agent: Agent) -> None:
+    description = "Extract tables from PDF"
+    if isinstance(agent, OpenCode):
+        assert description in agent.turn(), "until it is connected, it loads the archive"
+        agent.connect("--write")
     request = agent.turn()
-    assert f"- {LIVE}:" in request
-    assert ARCHIVED not in request
+    assert "Renew expiring TLS" in request
+    assert description not in request
     agent.curator("restore", ARCHIVED)
-    assert f"- {ARCHIVED}:" in agent.turn()
+    assert description in agent.turn()
 
 
 def test_the_prompt_gets_the_route_only_when_asked_for(agent: Agent) -> None:

@@ -57,7 +57,7 @@ pub const AGENT: Agent = Agent {
 };
 
 const EVENTS: Rows = Rows {
-    needle: r#""tool\.(?:execution_start|user_requested)"|"skill\.invoked|"session\.(?:resume|context_changed)"|"toolRequests": ?\[\{|"attachments""#,
+    needle: r#""tool\.(?:execution_start|user_requested)"|"skill\.invoked|"session\.(?:resume|context_changed)"|"toolRequests": ?\[\{|"attachments"|"content": ?"/"#,
     types: &[
         "session.start",
         "session.resume",

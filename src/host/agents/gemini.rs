@@ -53,7 +53,7 @@ const PROTOCOL: Protocol = Protocol {
 };
 
 const CHAT: Rows = Rows {
-    needle: r#""toolCalls""#,
+    needle: r#""toolCalls"|"text": ?"/"#,
     types: &["user", "gemini", "sessionId", "$set", "$patch"],
     other_types: &["info", "error", "warning", "$rewindTo"],
     has_json_files: true,

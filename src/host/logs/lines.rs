@@ -47,9 +47,11 @@ impl Transcript<'_, '_> {
         if start > 0 {
             let mut first = Vec::new();
             BufReader::new((&file).take(CHUNK)).read_until(b'\n', &mut first)?;
-            let time = self.recorder.next.time;
+            // It says where the session works, and its loads were taken last time.
+            let (time, loads) = (self.recorder.next.time, self.recorder.loads.len());
             self.read_row(&first);
             self.recorder.next.time = time;
+            self.recorder.loads.truncate(loads);
         }
         file.seek(SeekFrom::Start(start))?;
         let offset = start + self.read_lines(&file, start == 0)?;

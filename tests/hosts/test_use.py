@@ -1,0 +1,70 @@
+"""A skill that a real agent has used stays, however it was used, with no hook installed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from agents import Agent, Claude, Codex, Hermes
+from conftest import Home
+from model import Call, Model
+from more_agents import Copilot, Gemini, OpenClaw, OpenCode
+
+# Enough that using each of the others is not a sweep over the library.
+IDLE = [f"idle-{letter}" for letter in "abcdefgh"]
+
+
+@pytest.fixture(params=[Claude, Codex, Hermes, Gemini, OpenCode, Copilot, OpenClaw])
+def agent(request: pytest.FixtureRequest, home: Home) -> Iterator[Agent]:
+    with Model() as model:
+        yield request.param(home, model)
+
+
+def add(agent: Agent, name: str) -> Path:
+    folder = agent.add(name).parent
+    for path, text in [("references/notes.md", f"Notes on {name}.\n"), ("scripts/job.sh", "exit 0\n")]:
+        (folder / path).parent.mkdir()
+        (folder / path).write_text(text)
+    return folder
+
+
+def calls(agent: Agent) -> dict[str, Call]:
+    """For each skill, the one call that uses it."""
+    root, folder = agent.root, agent.folder
+    return {
+        "loaded": agent.load("loaded"),
+        "read": agent.read(root / "read/references/notes.md"),
+        "printed": agent.shell(f"cat ~/{folder}/printed/SKILL.md"),
+        "run": agent.shell(f"sh {root}/run/scripts/job.sh"),
+        "entered": agent.shell(f"cd {root} && sh entered/scripts/job.sh"),
+        "failed": agent.shell(f"grep absent {root}/failed/references/notes.md"),
+        "linked": agent.shell(f"cat {agent.home.path}/shortcut/SKILL.md"),
+    }
+
+
+def prompts(agent: Agent) -> dict[str, str]:
+    """For each skill, what the user types to use it."""
+    called = "$called" if isinstance(agent, Codex) else "/called"
+    mention = f"See @{agent.root}/mentioned/references/notes.md"
+    attaches_files = isinstance(agent, Claude | Gemini | Copilot)
+    return {"called": called} | ({"mentioned": mention} if attaches_files else {})
+
+
+def run_on_day(agent: Agent, day: float) -> None:
+    agent.curator("run", "--force", "--now", (datetime.now(UTC) + timedelta(days=day)).isoformat())
+
+
+def test_a_used_skill_stays_and_its_idle_neighbour_goes(agent: Agent) -> None:
+    used = [*calls(agent), *prompts(agent)]
+    for name in used + IDLE:
+        add(agent, name)
+    (agent.home.path / "shortcut").symlink_to(agent.root / "linked")
+    run_on_day(agent, -31)
+
+    agent.turn(*calls(agent).values(), agent.shell(f"ls {agent.root}"))
+    for prompt in prompts(agent).values():
+        agent.turn(prompt=prompt)
+    run_on_day(agent, 89)
+
+    assert agent.states() == dict.fromkeys(used, "stale") | dict.fromkeys(IDLE, "archived")
