@@ -1,4 +1,4 @@
-"""Whether the `spec-` findings agree with skills-ref, and whether accepting every draft hurts routing."""
+"""Whether the `spec-` findings agree with skills-ref, the rate of secrets, and whether drafts hurt routing."""
 
 import importlib
 from collections import Counter
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus import Corpus
-from measure import Bench, verdict
+from measure import Bench, at_most, verdict
 from program import Program, scratch_library
 from routing_cases import authors_tasks
 from routing_quality import hits
@@ -49,6 +49,8 @@ def run(bench: Bench, corpus: Corpus) -> None:
         before = sum(hits(curator, root, ids, tasks))
         [audit] = curator.ask(root, "audit", "--propose")
         agreement(root, audit["skills"])
+        with_secret = [any(it["rule"] == "secret" for it in skill["findings"]) for skill in audit["skills"]]
+        at_most(f"skills with a secret ({sum(with_secret)})", sum(with_secret) / len(with_secret), 0.01)
         curator.ask(root, "accept", "--kind", "describe")
         after = sum(hits(curator, root, ids, tasks))
     figure = f"{after} of {len(tasks)}, from {before}"

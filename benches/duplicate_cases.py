@@ -43,7 +43,7 @@ def siblings(corpus: Corpus) -> Iterator[Pair]:
                 others = [it for it in np.argsort(-likeness) if shipped[it]["name"] != shipped[at]["name"]]
                 near |= {(min(at, other), max(at, other)) for other in others[:NEAREST]}
         for a, b in sorted(near):
-            yield Pair(shipped[a], shipped[b], False, "sibling", 0.08, shipped[a]["repo"])
+            yield Pair(shipped[a], shipped[b], False, "sibling", 0.2, shipped[a]["repo"])
 
 
 def model_labelled(corpus: Corpus) -> Iterator[Pair]:
@@ -57,7 +57,7 @@ def model_labelled(corpus: Corpus) -> Iterator[Pair]:
     small = [(family, job, small_skill(*rest)) for family, job, *rest in table("small-skills.tsv")]
     for (family, job, a), (other_family, other_job, b) in itertools.combinations(small, 2):
         if family == other_family:
-            yield Pair(a, b, job == other_job, "small", 2, family)
+            yield Pair(a, b, job == other_job, "small", 1, family)
 
 
 def small_skill(name: str, description: str, body: str) -> Row:

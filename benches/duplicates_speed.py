@@ -33,6 +33,6 @@ def run(bench: Bench) -> None:
     faster("check-new, 1,000 skills", ours, bench.peer_query(home, root), at_least=5)
 
     small, large = (survey(bench, bench.library(home / str(size), size)) for size in (600, 6000))
-    costs("duplicates, from 600 skills to 6,000", large, small, at_most=15, megabytes=500)
+    costs("duplicates, from 600 skills to 6,000", large, small, at_most=11, megabytes=500)
     few, many = (survey(bench, family(home / f"family{size}", size)) for size in (800, 3200))
     costs("duplicates, from a family of 800 to one of 3,200", many, few, at_most=6)

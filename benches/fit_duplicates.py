@@ -16,9 +16,9 @@ from duplicate_cases import Pair, all_pairs, without_body
 from fitting import FOLDS, Array, arguments, folds, kept, variant, write_model
 from program import Program, scratch_library
 
-AGAINST = ["family", "series", "own-both", "own-rare", "own-described", "mention"]
+AGAINST = ["family", "series", "own-both", "own-rare", "own-described", "mention", "contrasted"]
 BRIEF = ["text", "rare-text", "heading", "translated", "contained", *AGAINST]
-FULL = [*BRIEF, "covered", "copied", "length", "author"]
+FULL = [*BRIEF, "covered", "copied", "length", "author", "short"]
 MODELS = {
     "FULL": FULL,
     "FULL_WITH_MEANING": [*FULL, "meaning"],
@@ -28,6 +28,9 @@ MODELS = {
 # Each cut-off is the lowest that blocks no more than this share of deliberate siblings.
 FALSE_BLOCKS = 0.03
 NOTICED = 0.97
+# In log-odds. The cut-off is high to spare long siblings, whose texts overlap by chance; short ones do not.
+# Too few real pairs are short to fit this.
+FOR_SHORT_SKILLS = 1.3
 # Any of these makes two skills siblings, as in judge.rs, so the weights are fitted on the other pairs.
 SIBLING_SIGNALS = ["language", "product", "step"]
 
@@ -61,10 +64,10 @@ class Cases:
 
 def fit(cases: Cases, names: list[str], chosen: Array) -> tuple[Array, float]:
     model, chosen = LogisticRegression(C=10, solver="newton-cholesky"), chosen & ~cases.are_siblings()
-    model.fit(
-        cases.columns(names)[chosen], cases.labels("is_duplicate")[chosen], cases.labels("weight")[chosen]
-    )
-    return model.coef_[0], float(model.intercept_[0])
+    is_fitted = np.array(names) != "short"
+    values = cases.columns(names)[chosen] * is_fitted
+    model.fit(values, cases.labels("is_duplicate")[chosen], cases.labels("weight")[chosen])
+    return np.where(is_fitted, model.coef_[0], FOR_SHORT_SKILLS), float(model.intercept_[0])
 
 
 def out_of_fold(cases: Cases, names: list[str]) -> Array:

@@ -124,7 +124,7 @@ def read_transcripts(bench: Bench, home: Path) -> None:
     first = with_memory(home, *nightly)
     second = with_memory(home, *nightly)
     expect_uses(bench, home, sessions.uses)
-    costs("reading 1 GB of transcripts", first, grep, at_most=5, megabytes=100)
+    costs("reading 1 GB of transcripts", first, grep, at_most=3, megabytes=64)
     costs("reading them again", second, first, at_most=1 / 20)
 
 

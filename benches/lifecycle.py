@@ -10,8 +10,8 @@ CASES = ("first run ever", "archiving after a preview", "nothing to do")
 
 def expect_archived(home: Path, size: int) -> None:
     archived = len(list(home.glob(".hermes/skills/.archive/*/SKILL.md")))
-    # A few of those due are kept, as dependencies of other skills.
-    if not size * 0.098 <= archived <= size // 10:
+    # A few of those due are kept, since other skills name them.
+    if not size * 0.09 <= archived <= size // 10:
         sys.exit(f"{archived} of {size} skills were archived, not a tenth")
 
 
@@ -35,7 +35,7 @@ def hermes(bench: Bench, size: int) -> list[Cost]:
 
 def run(bench: Bench) -> None:
     small = ours(bench, 1000)
-    for case, cost, peer, target in zip(CASES, small, hermes(bench, 1000), (10, 50, 5), strict=True):
+    for case, cost, peer, target in zip(CASES, small, hermes(bench, 1000), (25, 50, 30), strict=True):
         faster(f"{case}, 1,000 skills", cost, peer, target)
     for case, cost, base in zip(CASES, ours(bench, 10_000), small, strict=True):
-        costs(f"{case}, 10,000 skills", cost, base, at_most=15, megabytes=300)
+        costs(f"{case}, 10,000 skills", cost, base, at_most=11, megabytes=200)

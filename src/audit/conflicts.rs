@@ -142,7 +142,7 @@ pub fn look_alikes<'c>(catalog: &'c Catalog, skill: CatalogHit) -> Result<Vec<Ca
 }
 
 fn neighbours(catalog: &Catalog, offer: &str, triggers: &[String]) -> Result<Vec<Doc>> {
-    catalog.index.neighbours(&key_terms(&format!("{offer} {}", triggers.join(" ")), [].into_iter()))
+    catalog.index.neighbours(&key_terms(&format!("{offer} {}", triggers.join(" ")), []))
 }
 
 fn offer(skill: CatalogHit) -> String {

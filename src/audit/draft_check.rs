@@ -28,7 +28,7 @@ pub fn harmful(catalog: &Catalog, drafts: &[(&Key, &str)]) -> Result<HashSet<Key
     let options = Options { primary_only: true, ..Options::default() };
     let (before, after) = (Router::new(catalog, options.clone()), Router::new(&after, options));
     let key = |skill: CatalogHit| skill.indexed.key.clone();
-    let to_blame = |case: &Case| {
+    let to_blame = |case: &Case| -> Result<Vec<Key>> {
         let new = after.by_words(&case.query)?;
         if case.is_met_by(&new) {
             return Ok(Vec::new());
@@ -38,7 +38,7 @@ pub fn harmful(catalog: &Catalog, drafts: &[(&Key, &str)]) -> Result<HashSet<Key
         Ok(both.map(|it| key(it.skill)).collect())
     };
     // A case that cannot be routed, such as one past the limit on length, says nothing about a draft.
-    Ok(cases.par_iter().flat_map_iter(|case| Result::unwrap_or_default(to_blame(case))).collect())
+    Ok(cases.par_iter().flat_map_iter(|case| to_blame(case).unwrap_or_default()).collect())
 }
 
 fn cases_of(skill: CatalogHit) -> Vec<Case> {

@@ -44,7 +44,7 @@ pub fn own_word<'a>(skill: &'a Profile, other: &Profile, templated: f32) -> Own<
 /// A rare word of its name that is central to it alone.
 pub fn own_rare_word<'a>(skill: &'a Profile, other: &Profile) -> Own<'a> {
     strongest(unshared(skill, other).map(|word| {
-        let rarity = (skill.term(word.id).rarity / RARE).min(1.0);
+        let rarity = (skill.term(word.id).rarity() / RARE).min(1.0);
         (word, rarity * skill.centrality(word.id) * lacks(skill, other, word.id))
     }))
 }

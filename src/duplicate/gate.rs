@@ -9,7 +9,7 @@ use strum::{EnumString, VariantNames};
 use super::coverage::Coverage;
 use super::draft::Draft;
 use super::judge::{Judgement, Level, Weighing};
-use super::profile::{self, NEAREST_IN_MEANING, Profile};
+use super::profile::{NEAREST_IN_MEANING, Profile};
 use crate::catalog::{Catalog, CatalogHit};
 use crate::config::LiveDuplicate;
 use crate::error::{Error, Result};
@@ -87,7 +87,7 @@ pub fn check<'c>(catalog: &'c Catalog, draft: &Draft) -> Result<Check<'c>> {
     for name in &draft.names {
         namesakes.extend(catalog.index.named(name)?);
     }
-    let neighbours = catalog.index.neighbours(&profile::keys(draft.name(), &draft.document))?;
+    let neighbours = catalog.index.neighbours(&profile.keys(&draft.document))?;
     let (mut matches, mut seen) = (Vec::new(), HashSet::new());
     for (number, round) in [&namesakes[..]].into_iter().chain(neighbours.chunks(ROUND)).enumerate() {
         let unseen: Vec<_> = round.iter().filter(|doc| seen.insert(**doc)).collect();
@@ -174,7 +174,7 @@ impl Match<'_> {
         let record = &self.skill.indexed.record;
         let skill = format!("{} ({})", record.name, self.skill.path());
         let relation = match (&self.covered_in, self.judgement.level) {
-            (Some(section), _) => format!("The draft is covered by {skill}, in its section \"{section}\""),
+            (Some(_), _) => format!("The draft is covered by {skill}"),
             (_, Level::Duplicate) => format!("{skill} is a duplicate"),
             _ if self.same_name => format!("{skill} has that name"),
             _ => format!("{skill} is related"),

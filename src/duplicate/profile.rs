@@ -13,9 +13,10 @@ use crate::search::{Background, each_term, fold, is_cjk, key_terms, term_id, ter
 use crate::skill::{Document, ParsedDescription, plain_name};
 
 /// A word of the description counts as this many of the body.
-const DESCRIPTION_WEIGHT: u16 = 3;
+const DESCRIPTION_WEIGHT: u8 = 3;
 /// A skill with fewer terms in its body is judged as a name and a description.
 const SHORTEST_BODY: usize = 12;
+const RARITY_STEP: f32 = 1.0 / 32.0;
 
 /// How many skills the model adds to the look-alikes that words find.
 pub const NEAREST_IN_MEANING: usize = 8;
@@ -43,18 +44,22 @@ pub struct Profile {
     pub actions: Vec<u32>,
     /// Of its body, in terms.
     pub length: f32,
-    /// In order of id, as are `phrases` and `mentions`.
+    /// In order of id, as are `phrases`, `mentions` and `contrasts`.
     pub terms: Vec<Term>,
     /// Every three topical terms in a row.
     pub phrases: Vec<u32>,
     /// Whatever is written like the name of another skill.
     pub mentions: Vec<u32>,
+    /// Those of them that are in the description.
+    contrasts: Vec<u32>,
     /// Unless it is an agent, which does forget what it wrote.
     pub author: Option<String>,
     pub is_cjk: bool,
     pub is_brief: bool,
     /// Of its name and description, if there is a model.
     pub vector: Option<Vector>,
+    /// The squared lengths of its vector, as in [`Term::products`]: of the Latin terms, and of the CJK ones.
+    pub squares: [[f32; 2]; 2],
     commonest: f32,
 }
 
@@ -76,11 +81,11 @@ pub struct Term {
     pub uses: u8,
     pub is_cjk: bool,
     /// Its uses, with those in the description weighted.
-    count: u16,
+    count: u8,
     /// Its part in the skill's vector; zero unless it is topical.
     pub value: f32,
-    /// Among skills at large.
-    pub rarity: f32,
+    /// In steps of `RARITY_STEP`.
+    rarity: u8,
 }
 
 impl Profile {
@@ -90,7 +95,7 @@ impl Profile {
         let offer = ParsedDescription::of(&description).offer;
         let mut counted: FnvHashMap<u32, Term> = FnvHashMap::default();
         let mut sequence = Vec::new();
-        let mut count = |text: &str, weight: u16| {
+        let mut count = |text: &str, weight: u8| {
             let mut length = 0;
             each_term(text, |text, _| {
                 let id = term_id(text);
@@ -110,7 +115,13 @@ impl Profile {
         terms.iter_mut().for_each(|term| term.value *= term.weight().powf(0.75));
         let topical = || terms.iter().filter(|term| term.value > 0.0);
         let in_cjk: f32 = topical().filter(|term| term.is_cjk).map(Term::weight).sum();
+        let mut squares = [[0.0; 2]; 2];
+        for term in topical() {
+            let (sums, [plain, rare]) = (&mut squares[usize::from(term.is_cjk)], term.products(term));
+            *sums = [sums[0] + plain, sums[1] + rare];
+        }
         Self {
+            squares,
             name: plain_name(name),
             name_words: name_words(name, &proper),
             heading: words(&format!("{name} {name} {offer}"), &proper, is_topical),
@@ -123,6 +134,7 @@ impl Profile {
                 sequence.windows(3).map(|it| it[0] ^ it[1].rotate_left(11) ^ it[2].rotate_left(22)).collect(),
             ),
             mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
+            contrasts: sorted(mentions(&description)),
             is_cjk: in_cjk > 0.3 * topical().map(Term::weight).sum::<f32>(),
             commonest: topical().map(Term::weight).fold(1.0, f32::max),
             author: author(document),
@@ -144,6 +156,12 @@ impl Profile {
         Self { vector, ..self }
     }
 
+    /// What to look its likely duplicates up by.
+    pub fn keys(&self, document: &Document) -> Vec<u32> {
+        let counts = self.terms.iter().map(|term| (term.id, term.uses.into()));
+        key_terms(&format!("{} {}", self.name, document.description()), counts)
+    }
+
     pub fn term(&self, id: u32) -> Term {
         self.terms.binary_search_by_key(&id, |term| term.id).map(|at| self.terms[at]).unwrap_or_default()
     }
@@ -157,6 +175,11 @@ impl Profile {
         // A single word of its own name is its subject, whether or not a skill has that name.
         let is_own = self.name == other.name || !other.name.contains('-') && self.name.contains(&other.name);
         !is_own && self.mentions.binary_search(&term_id(&other.name)).is_ok()
+    }
+
+    /// A description names another skill to say when that one is the better choice.
+    pub fn names_in_description(&self, other: &Self) -> bool {
+        self.names(other) && self.contrasts.binary_search(&term_id(&other.name)).is_ok()
     }
 
     pub fn is_family_of(&self, other: &Self) -> bool {
@@ -173,20 +196,31 @@ impl Profile {
 }
 
 impl Term {
+    /// Among skills at large.
+    pub fn rarity(&self) -> f32 {
+        f32::from(self.rarity) * RARITY_STEP
+    }
+
+    /// Its part in a dot product with the same term of another skill: plain, and weighted by rarity.
+    pub fn products(&self, other: &Self) -> [f32; 2] {
+        let product = self.value * other.value;
+        [product, product * self.rarity() * self.rarity()]
+    }
+
     fn weight(&self) -> f32 {
         self.count.into()
     }
 
     fn new(id: u32, text: &str) -> Self {
         let (is_cjk, value) = (is_cjk(text), f32::from(is_topical(text)));
-        Self { id, is_cjk, value, rarity: Background::of_id(id, is_cjk).rarity, ..Self::default() }
+        Self {
+            id,
+            is_cjk,
+            value,
+            rarity: (Background::of_id(id, is_cjk).rarity / RARITY_STEP) as u8,
+            ..Self::default()
+        }
     }
-}
-
-/// What to look a skill's likely duplicates up by.
-pub fn keys(name: &str, document: &Document) -> Vec<String> {
-    let body = terms(document.body());
-    key_terms(&format!("{name} {}", document.description()), body.iter().map(String::as_str))
 }
 
 pub fn is_topical(term: &str) -> bool {

@@ -11,6 +11,9 @@ use super::differences::{
 use super::profile::{Profile, Term, Word};
 use crate::search::{is_cjk, meaning, ratio};
 
+/// In terms. A tenth of this is as short as counts.
+const LONG_BODY: f32 = 400.0;
+
 /// Each entry is one language, in its spellings.
 const LANGUAGES: [&[&str]; 15] = [
     &["python", "py"],
@@ -74,11 +77,15 @@ pub enum Signal {
     Product,
     /// They are named for one subject, and each for an action that the other does not take.
     Step,
+    /// Both are short, as agents write them, and so share few words by chance.
+    Short,
+    /// The description of one names the other.
+    Contrasted,
 }
 
 pub struct Signals<'a> {
     /// In the order of [`Signal`].
-    pub values: [(Signal, f32); 20],
+    pub values: [(Signal, f32); 22],
     pub cosine: f32,
     /// The part of the shorter skill's phrases that the other has.
     pub shared_phrases: f32,
@@ -93,7 +100,7 @@ impl<'a> Signals<'a> {
         let (same_script, same_name) = (a.is_cjk == b.is_cjk, a.name == b.name);
         // Across scripts only the Latin words, such as commands and product names, can be compared.
         let comparable = |term: &Term| same_script || !term.is_cjk;
-        let [cosine, rare_cosine] = cosines(a, b, comparable);
+        let [cosine, rare_cosine] = cosines(a, b, same_script);
         let shared = common(&a.phrases, &b.phrases, |phrase| *phrase).count();
         let shared_phrases = shared as f32 / a.phrases.len().min(b.phrases.len()).max(10) as f32;
         let templated = shared_phrases.sqrt();
@@ -134,6 +141,8 @@ impl<'a> Signals<'a> {
             (Signal::Series, flag(is_series) * (1.0 - copy)),
             (Signal::Product, flag(!same_name) * weaker(products)),
             (Signal::Step, flag(!same_name && same_subject && actions.iter().all(Option::is_some))),
+            (Signal::Short, (LONG_BODY / a.length.max(b.length).max(1.0)).log10().clamp(0.0, 1.0)),
+            (Signal::Contrasted, flag(a.names_in_description(b) || b.names_in_description(a))),
         ];
         let [own, products] = [own, products].map(|two| two.map(|own| Some(own?.0)));
         Self { values, cosine, shared_phrases, own, products, actions }
@@ -157,14 +166,11 @@ fn stronger([a, b]: [Own; 2]) -> f32 {
 }
 
 /// Of the terms as they are, and weighted by their rarity.
-fn cosines(a: &Profile, b: &Profile, comparable: impl Fn(&Term) -> bool) -> [f32; 2] {
-    let add = |[plain, rare]: [f32; 2], (a, b): (&Term, &Term)| {
-        let product = if comparable(a) { a.value * b.value } else { 0.0 };
-        [plain + product, rare + product * a.rarity * a.rarity]
-    };
-    let shared = common(&a.terms, &b.terms, |term| term.id).fold([0.0; 2], add);
-    let [a, b] = [a, b].map(|it| it.terms.iter().zip(&it.terms).fold([0.0; 2], add));
-    [0, 1].map(|at| ratio(shared[at], (a[at] * b[at]).sqrt()))
+fn cosines(a: &Profile, b: &Profile, with_cjk: bool) -> [f32; 2] {
+    let shared = common(&a.terms, &b.terms, |term| term.id).filter(|(term, _)| with_cjk || !term.is_cjk);
+    let dot = shared.map(|(a, b)| a.products(b)).fold([0.0; 2], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
+    let square = |it: &Profile, at: usize| it.squares[0][at] + f32::from(with_cjk) * it.squares[1][at];
+    [0, 1].map(|at| ratio(dot[at], (square(a, at) * square(b, at)).sqrt()))
 }
 
 /// Low cosines differ more than high ones.

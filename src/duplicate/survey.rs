@@ -9,7 +9,7 @@ use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::judge::{Judgement, Level, Weighing};
-use super::profile::{self, NEAREST_IN_MEANING, Profile};
+use super::profile::{NEAREST_IN_MEANING, Profile};
 use crate::catalog::{Catalog, CatalogHit};
 use crate::error::Result;
 use crate::search::Doc;
@@ -56,15 +56,10 @@ pub fn pairs<'c>(catalog: &'c Catalog, skills: &[CatalogHit<'c>], least: Level) 
             skills.len(),
         );
         let document = skill.document().unwrap_or_default();
-        profiles[skill.doc as usize].get_or_init(|| Profile::of(catalog, *skill, &document));
+        let profile = profiles[skill.doc as usize].get_or_init(|| Profile::of(catalog, *skill, &document));
         let nearest =
             vectors.into_iter().flat_map(|all| catalog.nearest(&all[skill.doc as usize], NEAREST_IN_MEANING));
-        candidates(
-            catalog,
-            *skill,
-            &profile::keys(skill.name(), &document),
-            nearest.map(|(doc, _)| doc).collect(),
-        )
+        candidates(catalog, *skill, &profile.keys(&document), nearest.map(|(doc, _)| doc).collect())
     };
     let candidates: Vec<Vec<CatalogHit>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
 
@@ -98,7 +93,7 @@ pub fn pairs<'c>(catalog: &'c Catalog, skills: &[CatalogHit<'c>], least: Level) 
 fn candidates<'c>(
     catalog: &'c Catalog,
     skill: CatalogHit<'c>,
-    keys: &[String],
+    keys: &[u32],
     nearest: Vec<Doc>,
 ) -> Result<Vec<CatalogHit<'c>>> {
     let is_open = |other: &CatalogHit| {

@@ -45,10 +45,11 @@ impl<'a> Routing<'a> {
         let (mut own, mut foreign): (Vec<_>, Vec<_>) =
             Case::corrected(catalog)?.into_iter().chain(shipped).partition(is_own);
         foreign.retain(|case| !case.expected.is_empty());
-        let near = catalog.index.neighbours(&crate::search::key_terms(
-            &skill.indexed.description,
-            terms(document.body()).iter().map(String::as_str),
-        ))?;
+        let mut counts = std::collections::HashMap::new();
+        terms(document.body())
+            .iter()
+            .for_each(|term| *counts.entry(crate::search::term_id(term)).or_default() += 1);
+        let near = catalog.index.neighbours(&crate::search::key_terms(&skill.indexed.description, counts))?;
         let mut rivals =
             near.into_iter().take(RIVALS).map(|doc| catalog.get(doc)).collect::<Result<Vec<_>>>()?;
         rivals.retain(|rival| rival.is_live() && !rival.goes_by(skill.name()));

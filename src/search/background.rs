@@ -32,10 +32,8 @@ impl Background {
         // Fewer skills are Chinese, so less follows from none of them having a term.
         let (rarity, capitals) = if is_cjk { (5.8, 0.0) } else { (7.4, 0.6) };
         let unknown = Self { rarity, topicality: 1.0, naming: 0.15, capitals };
-        let records = TABLE.as_chunks::<RECORD>().0;
-        let found = records.binary_search_by_key(&id, |&[a, b, c, d, ..]| u32::from_be_bytes([a, b, c, d]));
-        found.map_or(unknown, |at| {
-            let [.., rarity, topicality, naming, capitals] = records[at].map(|byte| f32::from(byte) / STEPS);
+        record_of(id).map_or(unknown, |record| {
+            let [.., rarity, topicality, naming, capitals] = record.map(|byte| f32::from(byte) / STEPS);
             Self { rarity, topicality, naming: naming / 8.0, capitals: capitals / 8.0 }
         })
     }
@@ -46,6 +44,19 @@ impl Background {
     }
 }
 
+/// Hashes are spread evenly, so a record's place can be estimated, which is much quicker than halving.
+fn record_of(id: u32) -> Option<[u8; RECORD]> {
+    let records = TABLE.as_chunks::<RECORD>().0;
+    let id_of = |&[a, b, c, d, ..]: &[u8; RECORD]| u32::from_be_bytes([a, b, c, d]);
+    let mut at = records.len() / 2;
+    for _ in 0..3 {
+        let distance = ((i64::from(id) - i64::from(id_of(&records[at]))) * records.len() as i64) >> 32;
+        at = at.saturating_add_signed(distance as isize).min(records.len() - 1);
+    }
+    let start = records[..at].iter().rposition(|it| id_of(it) <= id).unwrap_or(0);
+    records[start..].iter().find(|it| id_of(it) >= id).filter(|it| id_of(it) == id).copied()
+}
+
 pub fn term_id(term: &str) -> u32 {
     let hash = stable_hash(term);
     (hash ^ (hash >> 32)) as u32
@@ -54,6 +65,14 @@ pub fn term_id(term: &str) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_record_is_found() {
+        for record @ &[a, b, c, d, ..] in TABLE.as_chunks::<RECORD>().0 {
+            assert_eq!(record_of(u32::from_be_bytes([a, b, c, d])), Some(*record));
+        }
+        assert_eq!([0, u32::MAX].map(record_of), [None, None]);
+    }
 
     #[test]
     fn a_subject_outweighs_a_word_of_ordinary_prose() {

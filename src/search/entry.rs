@@ -2,7 +2,7 @@
 
 use fnv::FnvHashMap;
 
-use super::background::Background;
+use super::background::{Background, term_id};
 use super::query::pair;
 use super::text::{each_term, is_cjk, terms};
 use crate::skill::{Document, ParsedDescription, Traits};
@@ -32,19 +32,24 @@ impl Entry {
         let core = head.iter().copied().chain(prose.map(String::as_str));
         let against = pitches.iter().flat_map(|pitch| &pitch.exclusions).chain(&traits.exclusions);
         let mut body = String::new();
-        each_term(document.body(), |term, _| body.extend([term, " "]));
-        let mut counts = counted(body.split_terminator(' '));
-        let keys = keys_among(&format!("{name} {description}"), &counts);
+        let mut counts = FnvHashMap::<(u32, bool), usize>::default();
+        each_term(document.body(), |term, _| {
+            body.extend([term, " "]);
+            *counts.entry((term_id(term), is_cjk(term))).or_default() += 1;
+        });
+        let keys = key_terms(&format!("{name} {description}"), counts.iter().map(|((id, _), it)| (*id, *it)));
         let core: Vec<_> = core.flat_map(with_pairs_and_characters).collect();
-        core.iter().filter(|it| !it.contains('_')).for_each(|it| *counts.entry(it).or_default() += 3);
-        let part = |(term, count): (&str, usize)| (count as f32).ln_1p() * Background::of(term).rarity;
+        for term in core.iter().filter(|it| !it.contains('_')) {
+            *counts.entry((term_id(term), is_cjk(term))).or_default() += 3;
+        }
+        let part = |((id, is_cjk), count)| (count as f32).ln_1p() * Background::of_id(id, is_cjk).rarity;
         let magnitude = counts.into_iter().map(|it| part(it).powi(2)).sum::<f32>().sqrt();
         let fields = [
             core,
             head.into_iter().flat_map(terms).collect(),
             vec![body],
             against.flat_map(|phrase| terms(phrase)).collect(),
-            keys,
+            keys.into_iter().map(key_term).collect(),
             names.iter().map(|name| name_term(name)).collect(),
         ];
         Self { fields: fields.map(|terms: Vec<String>| terms.join(" ")), magnitude, payload }
@@ -52,24 +57,21 @@ impl Entry {
 }
 
 /// What a duplicate is likely to share: the terms of the name and description, and the body's commonest.
-pub fn key_terms<'a>(heading: &str, body: impl Iterator<Item = &'a str>) -> Vec<String> {
-    keys_among(heading, &counted(body))
-}
-
-fn counted<'a>(terms: impl Iterator<Item = &'a str>) -> FnvHashMap<&'a str, usize> {
-    let mut counts = FnvHashMap::default();
-    terms.for_each(|term| *counts.entry(term).or_default() += 1);
-    counts
-}
-
-fn keys_among(heading: &str, body: &FnvHashMap<&str, usize>) -> Vec<String> {
-    let mut commonest: Vec<_> = body.iter().map(|(term, count)| (std::cmp::Reverse(*count), *term)).collect();
-    commonest.sort_unstable();
-    let mut keys = terms(heading);
-    keys.extend(commonest.into_iter().take(KEY_BODY_TERMS).map(|(_, term)| term.to_owned()));
-    keys.sort();
+/// `body` has the id and the count of each term.
+pub fn key_terms(heading: &str, body: impl IntoIterator<Item = (u32, usize)>) -> Vec<u32> {
+    let mut commonest: Vec<_> = body.into_iter().map(|(id, count)| (std::cmp::Reverse(count), id)).collect();
+    if commonest.len() > KEY_BODY_TERMS {
+        commonest.select_nth_unstable(KEY_BODY_TERMS);
+    }
+    let mut keys: Vec<_> = commonest.into_iter().take(KEY_BODY_TERMS).map(|(_, id)| id).collect();
+    each_term(heading, |term, _| keys.push(term_id(term)));
+    keys.sort_unstable();
     keys.dedup();
     keys
+}
+
+pub(super) fn key_term(id: u32) -> String {
+    format!("{id:x}")
 }
 
 pub(super) fn name_term(name: &str) -> String {

@@ -150,17 +150,17 @@ impl Index {
     }
 
     /// The skills that share the rarest of these key terms, most alike first.
-    pub fn neighbours(&self, keys: &[String]) -> Result<Vec<Doc>> {
+    pub fn neighbours(&self, keys: &[u32]) -> Result<Vec<Doc>> {
         let mut by_rarity = Vec::new();
-        for key in keys {
-            let term = tantivy::Term::from_field_text(Field::Keys.id(), key);
+        for key in keys.iter().map(|id| super::entry::key_term(*id)) {
+            let term = tantivy::Term::from_field_text(Field::Keys.id(), &key);
             let count = |it: &Segment| Ok(it.reader.inverted_index(term.field())?.doc_freq(&term)? as usize);
             by_rarity.push((self.segments.iter().map(count).sum::<tantivy::Result<usize>>()?, key));
         }
         by_rarity.sort_unstable();
         let (mut likeness, mut budget) = (FnvHashMap::<Doc, f32>::default(), NEIGHBOUR_BUDGET);
         for (count, key) in by_rarity {
-            let (postings, rarity) = (self.postings(Field::Keys, key, budget)?, self.rarity(count));
+            let (postings, rarity) = (self.postings(Field::Keys, &key, budget)?, self.rarity(count));
             budget -= postings.len();
             postings.into_iter().for_each(|(doc, _)| *likeness.entry(doc).or_default() += rarity);
         }

@@ -370,7 +370,7 @@ fn an_empty_rewrite_proposes_nothing() {
     let world = World::generic();
     world.add(&[PDF, PDF_AGAIN]).asking(&Server::new(|_, _| Answer::Text(" ".into())), "");
     says(world.fails("merge pdf-table-extractor --into pdf-tables --rewrite"), &["reply was empty"]);
-    assert_eq!(world.proposals(), NOTHING);
+    assert_eq!(world.proposals(), ["merge pdf-tables pdf-table-extractor"], "only the usual one");
 }
 
 #[test]

@@ -141,7 +141,11 @@ fn an_archived_skill_is_not_trained() {
 fn overnight_is_off_until_the_policy_turns_it_on_and_takes_the_most_misrouted_first() {
     let world = library();
     world.run("");
-    correct(&world, "pdf-tables", &PLACES.map(|place| format!("tabula camelot {place}"))[..4]);
+    correct(
+        &world,
+        "pdf-tables",
+        &["rome", "kyiv", "baku", "doha"].map(|place| format!("tabula camelot {place}")),
+    );
     correct(&world, "ssh-tunnel", &missed());
     world.on(1).run("--if-due");
     assert_eq!(world.proposals(), NOTHING);

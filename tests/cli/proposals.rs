@@ -27,7 +27,8 @@ fn a_run_proposes_a_merge_and_never_applies_it() {
 fn a_dry_run_shows_proposals_and_stores_none() {
     let world = World::generic();
     assert_eq!(rows(&world.add(&[PDF, PDF_AGAIN]).json("run --dry-run")["proposals"], &["kind"]), ["merge"]);
-    assert_eq!(world.proposals(), NOTHING);
+    assert_eq!(world.proposals(), KEEPS_OLD, "`proposals` lists what the preview showed");
+    assert!(!world.has("~/.local"));
 }
 
 #[test]

@@ -126,8 +126,7 @@ fn deleting_a_file_breaks_the_link_in_a_skill_that_did_not_change() {
 #[test]
 fn a_description_that_now_competes_is_reported_with_its_tokens() {
     let world = checkout("skills", |_| {});
-    let description =
-        "Diagnose a drop in organic search traffic with Google Search Console clicks and rankings.";
+    let description = "Improve the SEO of a page after a drop in organic search traffic, clicks or rankings.";
     world.add(&[Sample { description, ..SEO }]);
     assert_eq!(found(&world), ["review conflict skills/seo-optimizer/SKILL.md 3"]);
     let whole = |flags| Reply::of(&mut audit(&world, flags)).json()["libraries"][0]["listed_tokens"].clone();

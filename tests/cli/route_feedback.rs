@@ -45,7 +45,7 @@ fn a_choice_made_much_later_corrects_no_route() {
 #[test]
 fn repeated_corrections_become_a_rule_that_can_be_accepted_and_undone() {
     let world = library();
-    world.text("route 'PDF tables of stocks' --chosen market-article-writer");
+    world.text("route 'extract PDF tables of stocks' --chosen market-article-writer");
     assert_eq!(world.proposals(), NOTHING);
     world.text("route 'extract PDF tables about stocks' --chosen market-article-writer");
     assert_eq!(world.proposals(), ["disambiguate pdf-tables market-article-writer"]);
@@ -60,7 +60,7 @@ fn repeated_corrections_become_a_rule_that_can_be_accepted_and_undone() {
 #[test]
 fn a_rejected_rule_is_not_proposed_again() {
     let world = library();
-    let correct = || world.text("route 'PDF tables of stocks' --chosen market-article-writer");
+    let correct = || world.text("route 'extract PDF tables of stocks' --chosen market-article-writer");
     correct();
     correct();
     world.text(&format!("reject {}", world.proposal()));

@@ -69,7 +69,7 @@ fn a_lettered_chinese_word_is_matched_whole() {
 fn chance_words_do_not_make_a_match() {
     let world = World::generic();
     world.skills(20).skill_with("network", "network", "purpose: Check route tables");
-    world.append("network/SKILL.md", "Extract the log. 例如：今天天气很好");
+    world.append("network/SKILL.md", "Extract the log. 例如：今天的日志");
     assert_eq!(chosen(&world, TABLES), NOTHING);
     assert_eq!(chosen(&world, "今天天气怎么样"), NOTHING);
 }
@@ -315,9 +315,9 @@ fn a_skill_added_edited_or_removed_a_moment_ago_is_routed_correctly() {
 
 #[test]
 fn a_skill_that_appears_anywhere_after_the_library_was_listed_is_found() {
-    for place in ["tunnel", "empty/deep/tunnel", "pdf-tables/scripts", "~/elsewhere/tunnel"] {
+    for place in ["tunnel", "empty/deep/tunnel", "pdf-tables/tools/tunnel", "~/elsewhere/tunnel"] {
         let world = World::generic();
-        world.add(&[PDF]).write("empty/deep/notes.txt", "").write("pdf-tables/scripts/run.sh", "");
+        world.add(&[PDF]).write("empty/deep/notes.txt", "").write("pdf-tables/tools/run.sh", "");
         world.link("linked", world.path("~/elsewhere/tunnel"));
         // The first call makes the cache's folder, and a listing is kept only once its folders are settled.
         while !world.snapshot("~/").keys().any(|path| path.ends_with("listing.json")) {

@@ -171,7 +171,7 @@ fn rejections_and_merges_travel() {
 #[test]
 fn routing_rules_travel_and_tasks_and_errors_do_not() {
     let (remote, first) = (Remote::new(), library());
-    first.text("route 'PDF tables of stocks for zanzibar' --chosen market-article-writer");
+    first.text("route 'extract PDF tables of stocks for zanzibar' --chosen market-article-writer");
     first.text("route 'extract PDF tables about stocks' --chosen market-article-writer");
     first.text(&format!("accept {}", first.proposal()));
     first.text("record pdf-tables --outcome failure --error 'no key for timbuktu'");

@@ -222,18 +222,15 @@ fn nothing_goes_on_demand_where_the_router_cannot_be_reached() {
 #[test]
 fn a_bundle_moves_as_one_when_all_of_it_is_idle() {
     let world = World::hermes();
-    for bundle in ["idle", "used"] {
-        world
-            .skill(bundle)
-            .skill(&format!("{bundle}/parts/{bundle}-a"))
-            .skill(&format!("{bundle}/parts/{bundle}-b"));
+    for path in ["idle", "idle/parts/bake", "idle/parts/knit", "used", "used/parts/sail", "used/parts/ski"] {
+        world.skill(path);
     }
     let before = world.snapshot("idle");
     world.run("");
-    world.on(98).text("record used-b");
+    world.on(98).text("record ski");
     assert_eq!(kinds(world.on(100)), ["never-used idle"]);
     world.run("");
-    assert!(world.snapshot(".archive/idle") == before && world.has("used/parts/used-a"));
+    assert!(world.snapshot(".archive/idle") == before && world.has("used/parts/sail"));
 }
 
 #[test]
