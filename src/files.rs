@@ -119,7 +119,9 @@ pub fn folded(path: impl AsRef<Path>) -> String {
 
 /// A path with its links resolved, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+    // Resolving costs a system call for each part of the path, and asking whether it exists only one.
+    let resolved = path.exists().then(|| path.canonicalize().ok()).flatten();
+    resolved.unwrap_or_else(|| match path.parent().zip(path.file_name()) {
         Some((parent, name)) => real(parent).join(name),
         None => path.to_owned(),
     })

@@ -7,9 +7,10 @@ use super::outcome::{Mode, Run};
 use crate::error::{At, Result};
 use crate::observe::Snapshot;
 use crate::report::{self, Chapter, Machine};
+use crate::store::History;
 use crate::tidy::{Overview, Search};
 use crate::words::one_line;
-use crate::{audit, ops, review, time};
+use crate::{audit, files, ops, review, time};
 
 /// About two years of weekly runs. History keeps the reasons for every change for good.
 const KEPT: usize = 100;
@@ -24,14 +25,32 @@ pub fn chapter(snapshot: &Snapshot, with_audit: bool) -> Result<Chapter> {
     })
 }
 
-pub fn refresh_page(snapshot: &Snapshot) -> Result<PathBuf> {
-    let (file, chapter) =
-        (snapshot.store.page(), chapter(snapshot, snapshot.live().count() <= MOST_AUDITED)?);
+/// The page takes longer than all the rest of a run with nothing to do, so one that is current is kept.
+pub fn refresh_page(snapshot: &Snapshot, run: &Run) -> Result<PathBuf> {
+    let (file, stamp) = (snapshot.store.page(), format!("<!-- {:x} -->\n", page_stamp(snapshot, run)?));
+    if fs::read(&file).is_ok_and(|page| page.ends_with(stamp.as_bytes())) {
+        return Ok(file);
+    }
+    let chapter = chapter(snapshot, snapshot.live().count() <= MOST_AUDITED)?;
     let overview = Overview::of(&[snapshot], Search::Recall)?;
     let machine =
         Machine::of("Agents that load this library", &overview, |words| snapshot.library.command(words));
-    fs::write(&file, report::render(&machine, &[chapter], snapshot.context.now)?).at(&file)?;
+    fs::write(&file, report::render(&machine, &[chapter], snapshot.context.now)? + &stamp).at(&file)?;
     Ok(file)
+}
+
+/// Changes with the day, and with whatever else the page shows.
+fn page_stamp(snapshot: &Snapshot, run: &Run) -> Result<u64> {
+    let context = snapshot.context;
+    let head = snapshot.history().map(History::head).transpose()?;
+    let changed =
+        [&context.policy_file, &snapshot.store.routes()].map(|it| it.metadata().ok()?.modified().ok());
+    let skills = snapshot.skills.iter().map(|it| (it.content, it.activity.uses, it.protections.len()));
+    let verdicts = run.verdicts.iter().map(|it| (it.hold.is_some(), it.next.map(|(_, time)| time)));
+    let proposals = run.proposals.iter().map(|it| &it.id);
+    let lists = (Vec::from_iter(skills), Vec::from_iter(verdicts), Vec::from_iter(proposals));
+    let problems = Vec::from_iter(run.failures.iter().chain(&run.warnings).map(ToString::to_string));
+    Ok(files::quick_hash((time::day(context.now).to_string(), head, changed, lists, problems)))
 }
 
 pub fn write(snapshot: &Snapshot, run: &Run) -> Result<PathBuf> {

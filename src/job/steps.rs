@@ -99,7 +99,7 @@ fn act(context: &Context, library: &Library, options: Options) -> Result<Run> {
         let proposed = run.propose(snapshot).and_then(|stored| transaction.save_proposals(&stored));
         run.failures.extend(proposed.err());
         run.report = report::write(snapshot, &run).map_err(|error| run.failures.push(error)).ok();
-        run.page = report::refresh_page(snapshot).map_err(|error| run.failures.push(error)).ok();
+        run.page = report::refresh_page(snapshot, &run).map_err(|error| run.failures.push(error)).ok();
     }
     transaction.update_state(|state| {
         state.last_run = mode.decides().then_some(context.now).or(state.last_run);

@@ -50,19 +50,23 @@ impl Snapshot<'_> {
         let stamps: Vec<_> =
             sources.iter().map(|it| (&it.dir, it.position.map(|at| skills[at].stamp))).collect();
         let all: Vec<_> = stamps.par_iter().map(|(dir, stamp)| mentions_of(dir, *stamp, &cache)).collect();
+        let dirs = &self.context.dirs;
+        let real_paths = |(source, (_, found)): (&(&PathBuf, _), &(_, SkillMentions))| {
+            found.paths.iter().map(|path| real(&tidy(&source.0.join(dirs.expand_home(path))))).collect()
+        };
+        let paths: Vec<Vec<_>> = stamps.par_iter().zip(&all).map(real_paths).collect();
 
         let (finder, mut mentions) = (std::cell::LazyCell::new(|| SkillFinder::new(self)), Vec::new());
-        for (&Source { ref dir, position: by, neighbour }, (_, found)) in
-            sources.iter().zip(&all).filter(|(_, (_, it))| *it != SkillMentions::default())
+        for ((&Source { ref dir, position: by, neighbour }, (_, found)), paths) in
+            sources.iter().zip(&all).zip(paths).filter(|((_, (_, it)), _)| *it != SkillMentions::default())
         {
             let name = by.map_or_else(
                 || dir.file_name().unwrap_or_default().to_string_lossy(),
                 |at| self.skills[at].name().into(),
             );
             let label = neighbour.map_or(name.to_string(), |it| format!("{name} in {}", it.library.name));
-            let paths =
-                found.paths.iter().map(|path| real(&tidy(&dir.join(self.context.dirs.expand_home(path)))));
             let by_path = paths
+                .into_iter()
                 .flat_map(|path| finder.at(&path).to_vec())
                 .map(|it| (it, Protection::DependencyOf(label.clone())));
             let names = found.names.iter().filter(|it| {
@@ -75,7 +79,13 @@ impl Snapshot<'_> {
                 .map(|it| (*it, Protection::MentionedBy(label.clone())));
             let is_other = |skill: &Skill| {
                 let package = self.library.root.join(skill.place.inside.as_deref().unwrap_or(skill.path()));
-                skill.is_live() && skill.name() != name && !real(dir).starts_with(real(&package))
+                let is_inside = || match by.map(|at| &self.skills[at].place) {
+                    Some(place) if !place.is_indirect() && !skill.place.is_indirect() => {
+                        dir.starts_with(&package)
+                    }
+                    _ => real(dir).starts_with(real(&package)),
+                };
+                skill.is_live() && skill.name() != name && !is_inside()
             };
             let named = by_path.chain(by_name).filter(|(skill, _)| is_other(skill));
             mentions.extend(named.map(|(skill, protection)| Mention {

@@ -18,7 +18,7 @@ use crate::files;
 use crate::host::{self, InstalledAgent};
 use crate::library::{self, Folder, Layout, Problem, folder_name};
 use crate::model::{Action, Event, Key, Origin, Owner, State, Step, Version};
-use crate::store::{History, LocalState, MentionCache, PendingPlan, Usage};
+use crate::store::{History, LocalState, MentionCache, PendingPlan, Usage, VersionCache};
 
 /// A snapshot, and all in it that is not stored yet.
 pub struct Observation<'a> {
@@ -26,6 +26,7 @@ pub struct Observation<'a> {
     pub changes: Vec<OutsideChange>,
     pub cache: Option<ScanCache>,
     pub mentions: Option<MentionCache>,
+    pub versions: Option<VersionCache>,
 }
 
 pub struct OutsideChange {
@@ -95,8 +96,8 @@ fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Resu
     let agents = if reach == Reach::Machine { InstalledAgent::all(&context.dirs) } else { Vec::new() };
     let (readers, agents) = whole_readers(context, library, agents);
     let history = History::open(&store.history())?;
-    let mut known = history.as_ref().map(History::latest).transpose()?.unwrap_or_default();
     let head = history.as_ref().map(History::head).transpose()?.flatten();
+    let (mut known, versions) = VersionCache::recall(&store, history.as_ref(), head)?;
     // What another command is moving right now was not moved outside the curator.
     let pending = store.load::<PendingPlan>()?.filter(|plan| plan.base == head).map(|plan| plan.steps);
     for step in pending.iter().flatten().filter(|step| step.moves()) {
@@ -115,6 +116,7 @@ fn observe<'a>(context: &'a Context, library: &'a Library, reach: Reach) -> Resu
         cache: cache.successor(&scanned),
         changes: Vec::new(),
         mentions: None,
+        versions,
         snapshot: Snapshot {
             context,
             library,

@@ -11,6 +11,7 @@ mod outcomes;
 mod routes;
 mod sync_state;
 mod usage;
+mod version_cache;
 mod versioning;
 
 pub use checkout::{Checkout, FileChange};
@@ -25,4 +26,5 @@ pub use outcomes::Outcome;
 pub use routes::{RouteLog, Routed};
 pub use sync_state::{Link, PendingPushes, SyncState};
 pub use usage::Usage;
+pub use version_cache::VersionCache;
 pub use versioning::Stored;

@@ -25,7 +25,7 @@ pub trait Stored: Serialize + DeserializeOwned {
         let damaged = |cause: serde_json::Error| {
             unreadable(file, &cause.to_string(), "move it away; it holds no skill's content")
         };
-        let Versioned { format, .. } = serde_json::from_slice::<Versioned<()>>(&text).map_err(damaged)?;
+        let FormatOnly { format } = serde_json::from_slice(&text).map_err(damaged)?;
         require_known_format(file, format, Self::MIGRATIONS.len() + 1)?;
         let due = &Self::MIGRATIONS[format.saturating_sub(1)..];
         if due.is_empty() {
@@ -37,16 +37,21 @@ pub trait Stored: Serialize + DeserializeOwned {
     }
 
     fn save(&self, file: &Path) -> Result<()> {
-        let versioned = Versioned { format: Self::MIGRATIONS.len() + 1, contents: Some(self) };
+        let versioned = Versioned { format: Self::MIGRATIONS.len() + 1, contents: self };
         files::replace(file, &serde_json::to_vec(&versioned).at(file)?)
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Versioned<T> {
     format: usize,
-    #[serde(flatten, skip_deserializing)]
-    contents: Option<T>,
+    #[serde(flatten)]
+    contents: T,
+}
+
+#[derive(Deserialize)]
+struct FormatOnly {
+    format: usize,
 }
 
 /// Refuses a store that a later release wrote.

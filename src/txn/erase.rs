@@ -10,7 +10,8 @@ use crate::error::{At, Result};
 use crate::model::{Key, Manifest, Past, Proposed, State};
 use crate::observe::{Library, ScanCache};
 use crate::store::{
-    Erasure, Forgotten, History, Link, PendingErasure, PendingPushes, ProposalFile, Store, SyncState, Usage,
+    Erasure, Forgotten, History, Link, MentionCache, PendingErasure, PendingPushes, ProposalFile, Store,
+    SyncState, Usage, VersionCache,
 };
 use crate::{failpoint, files, secret};
 
@@ -116,6 +117,8 @@ fn erase_from_store(
         usage.erase(&Vec::from_iter(skills.keys()), &Vec::from_iter(dropped))?;
     }
     store.remove::<ScanCache>()?;
+    store.remove::<VersionCache>()?;
+    store.remove::<MentionCache>()?;
     remove(&store.page())?;
     for report in files_in(&store.reports()) {
         let (text, of_skill) = (fs::read_to_string(&report).unwrap_or_default(), |line: &&str| {

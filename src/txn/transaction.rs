@@ -57,6 +57,7 @@ impl<'a> Transaction<'a> {
         Usage::create(&store.usage())?.record_collected(&events, journal_read)?;
         observation.cache.iter().try_for_each(|cache| store.save(cache))?;
         observation.mentions.iter().try_for_each(|cache| store.save(cache))?;
+        observation.versions.iter().try_for_each(|cache| store.save(cache))?;
 
         let Observation { snapshot, .. } = observation;
         let mut observed = snapshot.state.clone();

@@ -1,9 +1,11 @@
-//! Appending to history. Objects gather in memory and reach the disk as one pack, and the branch
+//! Appending to history. Objects gather in memory and reach the disk in packs, and the branch
 //! moves last, so a batch of any size costs a handful of syncs and is stored whole or not at all.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use git2::{Mempack, ObjectType, Odb, OdbLookupFlags, Repository};
+use git2::{ObjectType, Odb, OdbLookupFlags, Repository};
+use rayon::prelude::*;
 
 use super::repository::{BRANCH, FILES, History, RECORD, place_of};
 use crate::error::{At, Error, Result};
@@ -13,15 +15,13 @@ use crate::time::Time;
 
 /// Bounds the memory of a first run over a large library.
 const MAX_PENDING_BYTES: usize = 12 << 20;
+/// libgit2 compresses a pack on one thread, so more objects than this are split into two packs.
+const MANY_OBJECTS: usize = 2000;
 
 pub struct Batch<'a> {
     history: &'a History,
     stored: Odb<'a>,
-    /// The same repository, with the pending objects as its only database.
-    packer: &'a Repository,
-    memory: &'a Odb<'a>,
-    mempack: &'a Mempack<'a>,
-    pending: Vec<Id>,
+    pending: Vec<(ObjectType, Vec<u8>)>,
     pending_ids: HashSet<Id>,
     pending_bytes: usize,
     /// The trees above the skills changed so far, by path.
@@ -48,16 +48,9 @@ impl History {
         base: Option<Id>,
         write: impl FnOnce(&mut Batch) -> Result<T>,
     ) -> Result<(T, Option<Id>)> {
-        let memory = Odb::new()?;
-        let mempack = memory.add_new_mempack_backend(1)?;
-        let packer = Repository::open_bare(&self.dir)?;
-        packer.set_odb(&memory)?;
         let mut batch = Batch {
             history: self,
             stored: self.repository.odb()?,
-            packer: &packer,
-            memory: &memory,
-            mempack: &mempack,
             pending: Vec::new(),
             pending_ids: HashSet::new(),
             pending_bytes: 0,
@@ -75,7 +68,7 @@ impl Batch<'_> {
     pub fn store_file(&mut self, mode: Mode, bytes: &[u8]) -> Result<Blob> {
         let blob = Blob::of(mode, bytes)?;
         if !self.stored.exists_ext(blob.id.0, OdbLookupFlags::NO_REFRESH) {
-            self.store(ObjectType::Blob, bytes)?;
+            self.add(blob.id, ObjectType::Blob, bytes)?;
         }
         Ok(blob)
     }
@@ -139,9 +132,12 @@ impl Batch<'_> {
     }
 
     pub(super) fn store(&mut self, kind: ObjectType, bytes: &[u8]) -> Result<Id> {
-        let id = Id(self.memory.write(kind, bytes)?);
+        self.add(Id::of(kind, bytes)?, kind, bytes)
+    }
+
+    fn add(&mut self, id: Id, kind: ObjectType, bytes: &[u8]) -> Result<Id> {
         if self.pending_ids.insert(id) {
-            self.pending.push(id);
+            self.pending.push((kind, bytes.to_vec()));
             self.pending_bytes += bytes.len();
         }
         if self.pending_bytes > MAX_PENDING_BYTES {
@@ -154,17 +150,28 @@ impl Batch<'_> {
         if self.pending.is_empty() {
             return Ok(());
         }
-        let mut pack = self.packer.packbuilder()?;
-        pack.set_threads(0);
-        for id in self.pending.drain(..) {
-            pack.insert_object(id.0, None)?;
+        let (dir, mut first) = (&self.history.dir, std::mem::take(&mut self.pending));
+        failpoint::check("write").at(dir)?;
+        if first.len() > MANY_OBJECTS {
+            let second = first.split_off(first.len() / 2);
+            [first, second].into_par_iter().try_for_each(|objects| write_pack(dir, objects))?;
+        } else {
+            write_pack(dir, first)?;
         }
-        failpoint::check("write").at(&self.history.dir)?;
-        pack.write(&self.history.dir.join("objects/pack"), 0)?;
         self.stored.refresh()?;
-        self.mempack.reset()?;
         self.pending_ids.clear();
         self.pending_bytes = 0;
         Ok(())
     }
+}
+
+fn write_pack(dir: &Path, objects: Vec<(ObjectType, Vec<u8>)>) -> Result<()> {
+    let (memory, repository) = (Odb::new()?, Repository::open_bare(dir)?);
+    memory.add_new_mempack_backend(1)?;
+    repository.set_odb(&memory)?;
+    let mut pack = repository.packbuilder()?;
+    for (kind, bytes) in objects {
+        pack.insert_object(memory.write(kind, &bytes)?, None)?;
+    }
+    Ok(pack.write(&dir.join("objects/pack"), 0)?)
 }

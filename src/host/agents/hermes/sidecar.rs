@@ -98,54 +98,53 @@ fn time_in(entry: &Value, field: &str) -> Result<Option<Time>, String> {
 }
 
 fn updated(file: &Path, updates: &[HostUpdate]) -> Result<Option<Map<String, Value>>> {
-    let before = load(file)?;
-    let mut entries = before.clone();
+    let mut entries = load(file)?;
+    // Hermes takes a file with a byte-order mark for an empty one, and would overwrite it.
+    let mut has_changed = fs::read(file).is_ok_and(|bytes| encoding_rs::Encoding::for_bom(&bytes).is_some());
     for entry in entries.values_mut().filter(|entry| entry.is_object()) {
-        respell_times(entry);
+        for (field, time) in misspelt_times(entry) {
+            (entry[field], has_changed) = (time.to_rfc3339().into(), true);
+        }
     }
     for update in updates {
         let has_news = update.state != State::Active || update.pinned == Some(true);
-        if has_news || update.restored_at.is_some() {
-            entries.entry(&update.name).or_insert_with(|| blank(update.since));
+        if (has_news || update.restored_at.is_some()) && !entries.contains_key(&update.name) {
+            entries.insert(update.name.clone(), blank(update.since));
+            has_changed = true;
         }
         if let Some(entry) = entries.get_mut(&update.name).filter(|entry| entry.is_object()) {
-            align(entry, update);
+            for (field, value) in outdated_fields(entry, update) {
+                (entry[field], has_changed) = (value, true);
+            }
         }
     }
-    // Hermes takes a file with a byte-order mark for an empty one, and would overwrite it.
-    let has_mark = fs::read(file).is_ok_and(|bytes| encoding_rs::Encoding::for_bom(&bytes).is_some());
-    Ok((has_mark || entries != before).then_some(entries))
+    Ok(has_changed.then_some(entries))
 }
 
 /// Hermes ignores a time that is not in ISO form.
-fn respell_times(entry: &mut Value) {
-    for field in TIMES {
-        let is_iso =
-            entry[field].as_str().is_some_and(|text| text.parse::<Time>().is_ok() || is_naive_iso(text));
-        if !is_iso && let Ok(Some(time)) = time_in(entry, field) {
-            entry[field] = time.to_rfc3339().into();
-        }
-    }
+fn misspelt_times(entry: &Value) -> Vec<(&'static str, Time)> {
+    let is_iso = |text: &str| chrono::DateTime::parse_from_rfc3339(text).is_ok() || is_naive_iso(text);
+    let others = TIMES.into_iter().filter(|field| !entry[field].as_str().is_some_and(is_iso));
+    others.filter_map(|field| Some((field, time_in(entry, field).ok()??))).collect()
 }
 
 fn is_naive_iso(text: &str) -> bool {
     text.parse::<chrono::NaiveDateTime>().is_ok()
 }
 
-fn align(entry: &mut Value, update: &HostUpdate) {
-    let state = update.state.to_string();
+/// Each with its right value.
+fn outdated_fields(entry: &Value, update: &HostUpdate) -> Vec<(&'static str, Value)> {
+    let (state, mut fields) = (update.state.to_string(), Vec::new());
     if entry["state"].as_str().unwrap_or("active") != state {
-        entry["state"] = state.into();
-        entry["archived_at"] = update.retired_at.map(|time| time.to_rfc3339()).into();
+        fields.push(("state", state.into()));
+        fields.push(("archived_at", update.retired_at.map(|time| time.to_rfc3339()).into()));
     }
-    if let Some(pinned) = update.pinned.filter(|pinned| *pinned != is_pinned(entry)) {
-        entry["pinned"] = pinned.into();
-    }
+    fields.extend(update.pinned.filter(|it| *it != is_pinned(entry)).map(|it| ("pinned", it.into())));
     // Hermes has no field for a restore, and would archive the skill again; a view resets its clock.
-    let latest = COUNTERS.iter().filter_map(|(_, _, last)| time_in(entry, last).ok().flatten()).max();
-    if let Some(restored) = update.restored_at.filter(|restored| Some(*restored) > latest) {
-        entry["last_viewed_at"] = restored.to_rfc3339().into();
-    }
+    let latest = || COUNTERS.iter().filter_map(|(_, _, last)| time_in(entry, last).ok().flatten()).max();
+    let restored = update.restored_at.filter(|restored| Some(*restored) > latest());
+    fields.extend(restored.map(|time| ("last_viewed_at", time.to_rfc3339().into())));
+    fields
 }
 
 fn blank(created_at: Time) -> Value {
