@@ -26,6 +26,7 @@ pub fn to_json(results: &Results, operation: &str, dry_run: bool) -> Value {
 
 /// A dry run lists every change, since it is there to be checked.
 pub fn describe(text: &mut Text, results: &Results, dry_run: bool) {
+    let has_several = results.iter().filter(|(_, it)| !it.done.is_empty()).count() > 1;
     for (library, applied) in results {
         applied.notes.iter().for_each(|note| text.line(note));
         let mut groups: Vec<(&str, Vec<&Step>)> = Vec::new();
@@ -37,7 +38,8 @@ pub fn describe(text: &mut Text, results: &Results, dry_run: bool) {
         }
         for (outcome, steps) in groups {
             if dry_run || steps.len() <= MOST_ALIKE {
-                steps.iter().for_each(|step| text.line(describe_step(library, step)));
+                let label = if has_several { format!("{}: ", library.name) } else { String::new() };
+                steps.iter().for_each(|step| text.line(label.clone() + &describe_step(library, step)));
                 continue;
             }
             let names: Vec<_> = steps.iter().map(|step| &step.after().record.name).collect();

@@ -44,9 +44,7 @@ impl std::fmt::Display for SettingChange {
             }
             Self::KeepPlugin { id, is_kept: true } => write!(f, "the plugin {id} stays on"),
             Self::KeepPlugin { id, is_kept: false } => write!(f, "the plugin {id} may be proposed again"),
-            Self::Repoint { file, by, .. } => {
-                write!(f, "repointed {} in {}", by.join(" and "), file.display())
-            }
+            Self::Repoint { file, .. } => write!(f, "changed the skill's name in {}", file.display()),
         }
     }
 }

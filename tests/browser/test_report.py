@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 CURATOR = Path(os.environ.get("CURATOR", Path(__file__).parents[2] / "target/release/curator")).absolute()
 MARKUP = "<img src=x onerror=alert(1)></td><script>alert(2)</script>"
 WORDS = ["deploy", "invoice", "photo", "ledger", "tunnel", "backup", "schema", "slides", "磁盘", "周报"]
-ROWS = "tbody tr:not([hidden])"
+ROWS = ".skills tbody tr:not([hidden])"
 
 
 def write_library(root: Path, size: int) -> None:
@@ -76,7 +76,7 @@ def test_search_keeps_the_rows_with_every_word(page: Page, size: int) -> None:
     expect(page.locator(ROWS)).to_have_count(0)
     page.get_by_role("searchbox").fill("ONCLICK img")
     expect(page.locator("output")).to_have_text(f"1 of {size}")
-    expect(page.locator("tbody tr:visible")).to_contain_text(["onclick"])
+    expect(page.locator(".skills tbody tr:visible")).to_contain_text(["onclick"])
     page.get_by_role("searchbox").fill("")
     expect(page.locator(ROWS)).to_have_count(size)
 
@@ -84,7 +84,7 @@ def test_search_keeps_the_rows_with_every_word(page: Page, size: int) -> None:
 def test_a_column_sorts_by_number_both_ways_and_by_keyboard(page: Page) -> None:
     for order in ("ascending", "descending"):
         page.locator("th button", has_text="Tokens").press("Enter")
-        tokens = [int(text) for text in page.locator("td:nth-child(5)").all_text_contents()]
+        tokens = [int(text) for text in page.locator(".skills td:nth-child(5)").all_text_contents()]
         assert tokens == sorted(tokens, reverse=order == "descending")
         expect(page.locator("th[aria-sort]")).to_have_attribute("aria-sort", order)
 
@@ -98,18 +98,18 @@ def test_sorting_keeps_the_search(page: Page) -> None:
 def test_markup_stays_text(page: Page) -> None:
     expect(page.locator("img, [onclick], [onerror]")).to_have_count(0)
     expect(page.locator("script")).to_have_count(1)
-    expect(page.locator("tbody")).to_contain_text(MARKUP)
+    expect(page.locator(".skills tbody")).to_contain_text(MARKUP)
 
 
 def test_a_proposal_opens_to_its_diff(page: Page) -> None:
-    page.locator("summary").first.click()
-    expect(page.locator("details .added").first).to_be_visible()
+    page.locator("article:not(.machine) summary").first.click()
+    expect(page.locator("article:not(.machine) details .added").first).to_be_visible()
 
 
 @pytest.mark.parametrize("width", [320, 375, 768, 1280])
 def test_nothing_scrolls_sideways(page: Page, width: int) -> None:
     page.set_viewport_size({"width": width, "height": 700})
-    page.locator("summary").first.click()
+    page.locator("article:not(.machine) summary").first.click()
     too_wide = "all => all.filter(it => it.scrollWidth > it.clientWidth).map(it => it.className)"
     assert page.locator("html, .scroll, .bar > :last-child").evaluate_all(too_wide) == []
 

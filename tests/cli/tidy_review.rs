@@ -104,6 +104,14 @@ fn the_terminal_is_left_as_it_was_however_the_review_ends() {
 }
 
 #[test]
+fn closing_the_terminal_ends_the_program_and_changes_nothing() {
+    let world = cluttered();
+    let before = world.snapshot("");
+    assert_eq!(review(&world).signal("HUP").finish(), None, "the signal itself ends it");
+    assert_eq!(world.snapshot(""), before);
+}
+
+#[test]
 fn it_works_with_chinese_without_colour_and_at_any_size() {
     let world = cluttered();
     world.add_at("磁盘清理", DISK.named("\"磁盘清理\\e[2J\"")).aged("磁盘清理", 0);

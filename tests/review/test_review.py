@@ -50,14 +50,21 @@ def test_sarif_follows_the_schema(repository, base):
     log = repository.home / "log.sarif"
     log.write_text(repository.run("curator", "audit", "skills", "--format", "sarif", *base))
     assert json.loads(log.read_text())["runs"][0]["results"]
-    repository.run("check-jsonschema", "--schemafile", SCHEMA, log)
+    # The published schema has a pattern with a stray `]`, which only this dialect accepts.
+    repository.run("check-jsonschema", "--regex-variant", "nonunicode", "--schemafile", SCHEMA, log)
 
 
 def test_a_skill_adds_no_markup_to_the_summary(repository):
     repository.add_copy(ODD_NAME)
     summary = repository.run("curator", "audit", "--base", "HEAD", "--format", "markdown")
     inline = [part for block in MarkdownIt().parse(summary) for part in block.children or []]
-    assert {part.type for part in inline} == {"text", "code_inline", "strong_open", "strong_close", "hardbreak"}
+    assert {part.type for part in inline} == {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+        "hardbreak",
+    }
     assert {part.type for part in inline if "[c](d) <e>" in part.content} == {"code_inline"}
 
 

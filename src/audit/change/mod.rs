@@ -149,7 +149,9 @@ impl ChangeAudit {
             audit.findings.extend(findings.iter().filter(|it| is_about_a_pair(it)).cloned());
             let cost = (listed.get(path).copied().unwrap_or_default(), whole);
             let score = skill_audit::score(&audit.weighed(audit.findings.clone(), policy));
-            Some(Health { score, prescription: None, ..audit.health(findings, &[], cost, policy) })
+            let health = audit.health(findings, &[], cost, policy);
+            // The library may be a link in the scratch folder, which is gone when the findings are printed.
+            Some(Health { score, prescription: None, dir: crate::files::real(&health.dir), ..health })
         };
         self.skills.par_extend(found.into_par_iter().filter_map(health));
         Ok(())

@@ -19,11 +19,11 @@ use crate::{answers, job, time};
 
 const NEXT_STEPS: [(&[&str], &str); 6] = [
     (&["tidy"], "review what each agent loads, and make it lean"),
-    (&["undo"], "reverse the last operation"),
     (&["show", "quarterly-tax"], "why an idle skill was kept"),
     (&["route", "帮我看看 C 盘为什么满了"], "the skill for a task"),
     (&["restore", "pdf-tables"], "bring a skill back"),
     (&["log", "pdf-tables"], "its whole history"),
+    (&["undo"], "reverse the last operation"),
 ];
 
 #[derive(clap::Args)]

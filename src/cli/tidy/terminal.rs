@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use ratatui::crossterm::event::{self, Event};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::review::{End, Review};
 use super::screen::Screen;
@@ -21,7 +21,6 @@ pub fn review<'r, 's>(overview: &'r Overview<'s>) -> Result<Option<Vec<(&'r Sugg
     let mut review = Review::new(overview);
     let is_over = Arc::new(AtomicBool::new(false));
     let end = interact(&mut review, &is_over);
-    // After a hang-up there is no terminal to restore.
     drop(ratatui::try_restore());
     is_over.store(true, Ordering::Relaxed);
     match end {
@@ -34,7 +33,8 @@ pub fn review<'r, 's>(overview: &'r Overview<'s>) -> Result<Option<Vec<(&'r Sugg
 
 /// Once `is_over` is set, signals end the program again.
 fn interact(review: &mut Review, is_over: &Arc<AtomicBool>) -> io::Result<End> {
-    for signal in [SIGHUP, SIGINT, SIGTERM] {
+    // A hang-up has to end the program at once: reading keys from a closed terminal never returns.
+    for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_conditional_default(signal, is_over.clone())?;
         signal_hook::flag::register(signal, is_over.clone())?;
     }
