@@ -5,13 +5,17 @@ use serde_json::json;
 use crate::remote::pair;
 use crate::world::{Reply, World, rows, says};
 
-/// `released/format-1.sh` made it.
-pub fn released_format_1() -> World {
-    let (world, archive) =
-        (World::generic(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/format-1.tar.gz"));
-    Reply::of(world.program("tar").args(["-xzf", archive])).expect(0);
-    world.on(101).text("attach");
+/// `released/format-N.sh` made it.
+fn released(format: u8, day: i64) -> World {
+    let archive = format!("{}/tests/released/format-{format}.tar.gz", env!("CARGO_MANIFEST_DIR"));
+    let world = World::generic();
+    Reply::of(world.program("tar").args(["-xzf", &archive])).expect(0);
+    world.on(day).text("attach");
     world
+}
+
+pub fn released_format_1() -> World {
+    released(1, 101)
 }
 
 fn store_file(world: &World, name: &str) -> String {
@@ -41,6 +45,20 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(world.snapshot("gone")[std::path::Path::new("run.sh")], (true, b"echo gone\n".to_vec()));
     world.text("improve kept");
     assert_eq!(world.life("twin"), ["adopt", "mark-stale"]);
+    world.git("fsck --strict");
+}
+
+#[test]
+fn a_store_of_format_2_opens_whole() {
+    let world = released(2, 104);
+    assert_eq!(world.life("twin"), ["adopt", "mark-stale", "reactivate", "merge"]);
+    assert_eq!(world.count("twin", "views"), 1, "the one that a hook saw by its path");
+    says(world.text("show kept"), &["pinned", "1 failed"]);
+    assert!(!world.git("log --patch").contains("a private note"));
+    assert_eq!(world.json("sync --remote remote.git")["outgoing"], json!([]));
+    world.text("restore twin-copy");
+    world.text("restore gone");
+    assert!(world.has("twin-copy/SKILL.md") && world.has("gone/run.sh"));
     world.git("fsck --strict");
 }
 
