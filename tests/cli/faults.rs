@@ -3,9 +3,12 @@
 //!
 //! These need `--features failpoints`. `FAULTS=10000` makes the random sequences go on to that many.
 
-use std::cell::Cell;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
+
+use crate::formats::released_format_1;
 use crate::remote::{Remote, pair};
 use crate::samples::{PDF, PDF_AGAIN};
 use crate::secrets::made_up;
@@ -24,8 +27,12 @@ impl World {
 
     /// Runs a command, and counts its writes.
     pub fn failpoints(&self, line: &str) -> usize {
-        Reply::of(&mut self.command(&format!("{line} -v"))).stderr.matches("failpoint reached").count()
+        writes_in(&Reply::of(&mut self.command(&format!("{line} -v"))))
     }
+}
+
+fn writes_in(verbose: &Reply) -> usize {
+    verbose.stderr.matches("failpoint reached").count()
 }
 
 /// Copies of some folders, to go back to.
@@ -76,18 +83,31 @@ fn state(world: &World) -> State {
     State { files, log: rows(&world.json("log")["entries"], &["actor", "action", "name"]) }
 }
 
-/// Tries the faults that `choose` picks, given the number of writes, and leaves the command done.
-fn survives(world: &World, others: &[&Path], line: &str, choose: impl FnOnce(usize) -> Vec<(usize, usize)>) {
+/// Tries the faults that `choose` picks, given the number of writes, and leaves the command done. Returns how
+/// many of them happened.
+fn survives(
+    world: &World,
+    others: &[&Path],
+    line: &str,
+    choose: impl FnOnce(usize) -> Vec<(usize, usize)>,
+) -> usize {
     let saved = Saved::of(&[&[&*world.home], others].concat());
     let before = state(world);
     saved.put_back();
     let points = world.failpoints(line);
     let after = state(world);
+    let mut happened = 0;
     for (point, fault) in choose(points) {
         saved.put_back();
-        let reply = world.faulted(line, point, FAULTS[fault]);
+        let reply = world.faulted(&format!("{line} -v"), point, FAULTS[fault]);
+        // A cache is not written while the skills' files are very new, so the number of writes can differ.
+        let has_happened = writes_in(&reply) > point;
+        happened += usize::from(has_happened);
         let case = format!("`{line}` with {} at write {point}: {}", FAULTS[fault], reply.stderr);
-        assert!(if fault == 0 { reply.code == -1 } else { (0..=2).contains(&reply.code) }, "{case}");
+        assert!(
+            if fault == 0 && has_happened { reply.code == -1 } else { (0..=2).contains(&reply.code) },
+            "{case}"
+        );
         let found = state(world);
         assert!(found == before || found == after, "{case}\n{:?}\n{:?}", found.log, found.files.keys());
         if found != after {
@@ -97,13 +117,16 @@ fn survives(world: &World, others: &[&Path], line: &str, choose: impl FnOnce(usi
         }
     }
     world.git("fsck --strict");
+    happened
+}
+
+fn every_fault(points: usize) -> Vec<(usize, usize)> {
+    (0..points).flat_map(|point| (0..FAULTS.len()).map(move |fault| (point, fault))).collect()
 }
 
 fn survives_every_fault(world: &World, others: &[&Path], line: &str) {
-    survives(world, others, line, |points| {
-        assert!(points >= 5, "`{line}` has only {points} writes");
-        (0..points).flat_map(|point| (0..FAULTS.len()).map(move |fault| (point, fault))).collect()
-    });
+    let happened = survives(world, others, line, every_fault);
+    assert!(happened >= 5 * FAULTS.len(), "`{line}` met only {happened} faults");
 }
 
 fn library() -> World {
@@ -247,9 +270,9 @@ fn a_killed_run_is_not_finished_for_a_skill_that_has_since_been_used() {
 #[test]
 fn random_sequences_of_operations_and_outside_edits() {
     let wanted = std::env::var("FAULTS").map_or(60, |faults| faults.parse().unwrap());
-    let (tried, mut seed) = (Cell::new(0), 0);
-    while tried.get() < wanted {
-        seed += 1;
+    let happened = AtomicUsize::new(0);
+    let is_enough = || happened.load(Ordering::Relaxed) >= wanted;
+    (1..u64::MAX).take_while(|_| !is_enough()).par_bridge().for_each(|seed| {
         let (mut random, remote) = (fastrand::Rng::with_seed(seed), Remote::new());
         let world = [World::hermes, World::codex][seed as usize % 2]();
         world.skills(4).write("s00/.env", "KEY=1");
@@ -280,22 +303,16 @@ fn random_sequences_of_operations_and_outside_edits() {
             world.on(turn * 30);
             let saved = Saved::of(&[&world.home, &remote.dir]);
             // A command that is refused has little to interrupt.
-            if Reply::of(&mut world.command(line)).code != 0 || tried.get() >= wanted {
+            if Reply::of(&mut world.command(line)).code != 0 || is_enough() {
                 continue;
             }
             saved.put_back();
-            survives(&world, &[&remote.dir], line, |points| {
-                let all = (0..points).flat_map(|point| (0..FAULTS.len()).map(move |fault| (point, fault)));
-                let chosen = random.choose_multiple(all, 12);
-                tried.update(|tried| tried + chosen.len());
-                chosen
-            });
+            let some = |points| random.choose_multiple(every_fault(points), 12);
+            happened.fetch_add(survives(&world, &[&remote.dir], line, some), Ordering::Relaxed);
         }
-    }
-    println!("{} faults in {seed} sequences", tried.get());
+    });
+    println!("{} faults, and nothing was lost", happened.into_inner());
 }
-
-use crate::formats::released_format_1;
 
 #[test]
 fn forgetting_what_was_pushed() {

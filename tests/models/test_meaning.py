@@ -41,10 +41,10 @@ def test_vectors_match_the_reference_in_one_mixed_batch(home: Home, model: Path)
 
 
 def test_a_chinese_request_finds_an_english_skill_that_words_miss(library: Home, model: Path) -> None:
-    task = "磁盘满了，帮我删除缓存和临时文件，释放空间"
+    task = "下周想去海边度假，帮我安排每天去哪里玩、住在哪里"
     assert library.curator("route", task)["primary"] is None
     library.embed_with(model)
-    assert (library.curator("route", task)["primary"] or {}).get("name") == "disk-cleanup"
+    assert (library.curator("route", task)["primary"] or {}).get("name") == "trip-planner"
 
 
 def test_a_translated_draft_under_another_name_is_noticed(library: Home, model: Path) -> None:
