@@ -5,7 +5,7 @@
  * @param {HTMLInputElement} search
  * @param {HTMLOutputElement} tally
  */
-function enliven(table, search, tally) {
+function addSearchAndSort(table, search, tally) {
   const rows = [...table.tBodies[0].rows];
   const headers = [...table.rows[0].cells];
   const collator = new Intl.Collator(undefined, { numeric: true });
@@ -37,5 +37,5 @@ for (const section of document.querySelectorAll(".skills")) {
   const table = section.querySelector("table");
   const search = section.querySelector("input");
   const tally = section.querySelector("output");
-  if (table && search && tally) enliven(table, search, tally);
+  if (table && search && tally) addSearchAndSort(table, search, tally);
 }
