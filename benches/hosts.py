@@ -26,7 +26,7 @@ class Sessions:
         self.random = random.Random(0)
         self.skills = sorted(file.parent for file in root.glob("*/SKILL.md"))
         self.uses: Counter[str] = Counter()
-        self.time = datetime.now(UTC) - timedelta(days=29)
+        self.time = datetime.now(UTC) - timedelta(days=40)
         sources = sorted(Path(os.__file__).parent.glob("*.py"))
         self.code = "".join(source.read_text(errors="replace") for source in sources)
 
@@ -78,6 +78,9 @@ class Sessions:
     def write(self, project: Path) -> int:
         session = str(uuid4())
         self.time += timedelta(minutes=20)
+        # A session that went past midnight could count twice.
+        if self.time.hour == 23:
+            self.time += timedelta(hours=1)
         project.mkdir(parents=True, exist_ok=True)
         with (project / f"{session}.jsonl").open("wb") as file:
             for row in self.rows():

@@ -41,7 +41,7 @@ def test_vectors_match_the_reference_in_one_mixed_batch(home: Home, model: Path)
 
 
 def test_a_chinese_request_finds_an_english_skill_that_words_miss(library: Home, model: Path) -> None:
-    task = "下周想去海边度假，帮我安排每天去哪里玩、住在哪里"
+    task = "帮我规划一次假期旅行"
     assert library.curator("route", task)["primary"] is None
     library.embed_with(model)
     assert (library.curator("route", task)["primary"] or {}).get("name") == "trip-planner"

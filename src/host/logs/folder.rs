@@ -29,7 +29,7 @@ pub fn read(
     recorder: &Recorder,
     progress: &Progress,
 ) -> Result<LogDelta> {
-    let (pattern, files) = (LazyLock::new(|| rows.pattern()), files_in(folder, rows, 0).at(folder)?);
+    let (patterns, files) = (LazyLock::new(|| rows.patterns()), files_in(folder, rows, 0).at(folder)?);
     let begun = AtomicUsize::new(0);
     let read = |own: &mut Recorder, (file, metadata): &(PathBuf, Metadata)| {
         progress("Reading transcripts", begun.fetch_add(1, Ordering::Relaxed) + 1, files.len());
@@ -39,7 +39,7 @@ pub fn read(
         }
         (own.folder, own.entered) = (recorder.folder.clone(), None);
         (own.next.source, own.next.time) = (file.clone(), changed(metadata));
-        let next = Transcript { file, rows, pattern: &pattern, recorder: own }.read_from(bookmark);
+        let next = Transcript { file, rows, patterns: &*patterns, recorder: own }.read_from(bookmark);
         let loads = std::mem::take(&mut own.loads);
         next.map(|next| (loads, Bookmark { stamp, ..next })).at(file)
     };

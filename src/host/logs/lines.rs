@@ -1,5 +1,6 @@
 //! Reading one transcript from where the last reading stopped. Most of its lines are never parsed.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
@@ -21,7 +22,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub struct Transcript<'a, 'r> {
     pub file: &'a Path,
     pub rows: &'a Rows,
-    pub pattern: &'a Regex,
+    pub patterns: &'a [Regex],
     pub recorder: &'a mut Recorder<'r>,
 }
 
@@ -95,13 +96,17 @@ impl Transcript<'_, '_> {
         if probe.is_foreign(is_whole_file) { Err(self.unknown()) } else { Ok(length) }
     }
 
-    fn search(&mut self, mut lines: &[u8]) {
-        while let Some(found) = self.pattern.find(lines) {
-            let start = memchr::memrchr(b'\n', &lines[..found.start()]).map_or(0, |end| end + 1);
-            let end = memchr::memchr(b'\n', &lines[found.end()..]).map_or(lines.len(), |at| found.end() + at);
-            self.read_row(&lines[start..end]);
-            lines = &lines[end..];
+    fn search(&mut self, lines: &[u8]) {
+        let mut wanted = BTreeSet::new();
+        for pattern in self.patterns {
+            let mut end = 0;
+            while let Some(found) = pattern.find_at(lines, end) {
+                let start = memchr::memrchr(b'\n', &lines[..found.start()]).map_or(0, |end| end + 1);
+                end = memchr::memchr(b'\n', &lines[found.end()..]).map_or(lines.len(), |at| found.end() + at);
+                wanted.insert((start, end));
+            }
         }
+        wanted.into_iter().for_each(|(start, end)| self.read_row(&lines[start..end]));
     }
 
     fn read_row(&mut self, line: &[u8]) {

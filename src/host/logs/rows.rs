@@ -34,8 +34,10 @@ impl Rows {
         other_loads: |_, _| {},
     };
 
-    pub(super) fn pattern(&self) -> Regex {
-        Regex::new(&format!("(?-u){}|{ATTACHMENT}", self.needle)).expect("every format is read in a test")
+    /// As one pattern they would search several times slower, since `@` is so short.
+    pub(super) fn patterns(&self) -> [Regex; 2] {
+        [self.needle, ATTACHMENT]
+            .map(|it| Regex::new(&format!("(?-u){it}")).expect("every format is read in a test"))
     }
 
     pub(super) fn knows(&self, row: &Value) -> bool {

@@ -106,14 +106,17 @@ impl Table {
         if columns.is_empty() {
             return Err(rusqlite::Error::InvalidColumnName(self.content.join(" or ")));
         }
-        let (pattern, start, mut next) = (self.rows.pattern(), recorder.folder.clone(), from);
+        let (patterns, start, mut next) = (self.rows.patterns(), recorder.folder.clone(), from);
         let mut rows = query.query([from.offset.cast_signed(), from.tail.cast_signed()])?;
         while let Some(row) = rows.next()? {
             let number = row.get::<_, f64>(2).ok();
             next.offset = next.offset.max(row.get::<_, i64>(0)?.cast_unsigned());
             next.tail = next.tail.max(number.unwrap_or_default() as u64);
             let content = columns.iter().find_map(|column| json_in(row.get_ref(*column).ok()?));
-            let Some(content) = content.filter(|content| pattern.is_match(content)) else { continue };
+            let Some(content) = content.filter(|content| patterns.iter().any(|it| it.is_match(content)))
+            else {
+                continue;
+            };
             let session = row.get::<_, String>(1).unwrap_or_default();
             if session != recorder.next.session {
                 recorder.folder = folders.get(&session).map_or_else(|| start.clone(), Into::into);
