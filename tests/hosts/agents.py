@@ -212,7 +212,11 @@ agent: {{environment_probe: false}}
         self.home.env["HERMES_ACCEPT_HOOKS"] = "1"
 
     def command(self, prompt: str) -> list[str | Path]:
-        return ["hermes", "chat", "--quiet", "--toolsets", "skills,file,terminal", "--query", prompt]
+        # Outside a terminal, a slash command is given by a flag.
+        words = (
+            ["--skills", prompt[1:], "--query", "Go on."] if prompt.startswith("/") else ["--query", prompt]
+        )
+        return ["hermes", "chat", "--quiet", "--toolsets", "skills,file,terminal", *words]
 
     def shell(self, script: str) -> Call:
         return Call("terminal", {"command": script})

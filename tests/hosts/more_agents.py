@@ -69,7 +69,9 @@ class OpenCode(SharingAgent):
         self.home.env["npm_config_offline"] = "true"
 
     def command(self, prompt: str) -> list[str | Path]:
-        return [NPM_PROGRAMS / "opencode", "run", "--title", "scripted", prompt]
+        # Outside a terminal, a slash command is given by a flag.
+        words = ["--command", prompt[1:]] if prompt.startswith("/") else [prompt]
+        return [NPM_PROGRAMS / "opencode", "run", "--title", "scripted", *words]
 
     def shell(self, script: str) -> Call:
         return Call("bash", {"command": script, "description": "Run it"})

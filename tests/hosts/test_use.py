@@ -45,6 +45,8 @@ def calls(agent: Agent) -> dict[str, Call]:
 
 def prompts(agent: Agent) -> dict[str, str]:
     """For each skill, what the user types to use it."""
+    if isinstance(agent, OpenClaw):
+        return {}  # Run from the command line, it takes a slash command for plain text.
     called = "$called" if isinstance(agent, Codex) else "/called"
     mention = f"See @{agent.root}/mentioned/references/notes.md"
     attaches_files = isinstance(agent, Claude | Gemini | Copilot)
