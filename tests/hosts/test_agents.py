@@ -26,6 +26,11 @@ def heredoc(agent: Agent, name: str, content: str) -> Call:
     return agent.shell(f"mkdir -p {folder} && cat > {folder}/SKILL.md <<'EOF'\n{content}EOF")
 
 
+def lists(request: str, name: str) -> bool:
+    """The name alone is not enough, since Gemini CLI also shows the model a tree of folders."""
+    return f"- {name}:" in request or f"<name>{name}</name>" in request
+
+
 def test_recreating_an_archived_skill_is_blocked_and_the_model_told_why(agent: Agent) -> None:
     agent.connect("--write")
     attempts = [agent.create(COPY, text(COPY)), heredoc(agent, COPY, text(COPY))]
@@ -72,15 +77,14 @@ def test_a_skill_that_the_user_calls_counts_once(agent: Agent, prompt: str, hook
 
 
 def test_an_archived_skill_leaves_the_listing_and_a_restored_one_returns(agent: Agent) -> None:
-    description = "Extract tables from PDF"
     if isinstance(agent, OpenCode):
-        assert description in agent.turn(), "until it is connected, it loads the archive"
+        assert lists(agent.turn(), ARCHIVED), "until it is connected, it loads the archive"
         agent.connect("--write")
     request = agent.turn()
-    assert "Renew expiring TLS" in request
-    assert description not in request
+    assert lists(request, LIVE)
+    assert not lists(request, ARCHIVED)
     agent.curator("restore", ARCHIVED)
-    assert description in agent.turn()
+    assert lists(agent.turn(), ARCHIVED)
 
 
 def test_the_prompt_gets_the_route_only_when_asked_for(agent: Agent) -> None:
