@@ -196,7 +196,9 @@ fn what_does_not_work_as_a_skill_is_broken() {
     let world = World::claude();
     world.write("bare/SKILL.md", "---\nname: bare\n---\nText.\n").link("gone", world.path("~/nowhere"));
     assert_eq!(kinds(&world), ["broken", "broken bare"]);
-    says(world.everywhere("tidy --all").stdout, &["no description", "which is gone"]);
+    // Wide, because the line holds the path of the scratch home and would wrap by its length.
+    let listing = Reply::of(world.unrooted("tidy --all").env("COLUMNS", "1000")).expect(0).stdout;
+    says(listing, &["no description", "which is gone"]);
 }
 
 #[test]

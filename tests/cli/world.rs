@@ -294,13 +294,11 @@ pub fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
     list.as_array().unwrap_or_else(|| panic!("not a list: {list}")).iter().map(row).collect()
 }
 
-/// A part may go on in the next line: where text wraps depends on the path of the scratch home.
 #[track_caller]
 pub fn says(text: impl ToString, parts: &[&str]) {
     let text = text.to_string();
-    let unwrapped = Vec::from_iter(text.lines().map(str::trim)).join(" ");
     for part in parts {
-        assert!(text.contains(part) || unwrapped.contains(part), "{part:?} is not in:\n{text}");
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
 }
 
