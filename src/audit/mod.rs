@@ -25,7 +25,7 @@ use rayon::prelude::*;
 use crate::catalog::Catalog;
 use crate::config::{self, Rule};
 use crate::context::Context;
-use crate::cost::{Prompts, Tokens};
+use crate::cost::Prompts;
 use crate::error::Result;
 use crate::model::{Proposal, Proposed};
 use crate::observe::{self, Agent, Machine, Snapshot};
@@ -57,16 +57,14 @@ pub fn audit(context: &Context, machine: &Machine, prompts: &Prompts, snapshot: 
     let own = catalog.live()?.into_iter().filter(|hit| hit.library.name == snapshot.library.name);
     let own: Vec<_> = own.filter_map(|hit| Some((snapshot.skill(&hit.indexed.key)?, hit))).collect();
 
-    let tokens = Tokens::open(context);
     let begin = |position: usize| {
         (context.progress)("Auditing skills", position + 1, own.len());
         let (skill, hit) = own[position];
-        let mut audit = SkillAudit::begin(skill, hit, &tokens, policy);
+        let mut audit = SkillAudit::begin(skill, hit, policy);
         audit.findings.extend(secrets::findings(&audit.dir, &context.policy.secrets.allow));
         audit
     };
     let mut audits: Vec<SkillAudit> = (0..own.len()).into_par_iter().map(begin).collect();
-    tokens.save();
 
     let mut findings = twice::installed_twice(machine, snapshot.number, &mut audits);
     let rivals = conflicts::rivals(&catalog, &audits, policy)?;

@@ -7,7 +7,7 @@ use super::health::{Cost, Health};
 use super::{prescribe, spec, wording};
 use crate::catalog::CatalogHit;
 use crate::config::{self, Rule};
-use crate::cost::Tokens;
+use crate::cost::count_tokens;
 use crate::model::SkillId;
 use crate::observe::Skill;
 use crate::skill::{Document, FILE_NAME, ParsedDescription};
@@ -30,7 +30,7 @@ pub struct SkillAudit<'a> {
 }
 
 impl<'a> SkillAudit<'a> {
-    pub fn begin(skill: &'a Skill, listed: CatalogHit<'a>, tokens: &Tokens, policy: &config::Audit) -> Self {
+    pub fn begin(skill: &'a Skill, listed: CatalogHit<'a>, policy: &config::Audit) -> Self {
         let dir = skill.dir.clone().unwrap_or_default();
         let read = listed.document();
         let examine = |document: &Document| {
@@ -46,7 +46,7 @@ impl<'a> SkillAudit<'a> {
             .map_or_else(|error| vec![Finding::new(Rule::Unreadable, error.to_string())], examine);
         let (document, pitch) =
             (read.unwrap_or_default(), ParsedDescription::of(&listed.indexed.description));
-        let loaded_tokens = tokens.count(document.text());
+        let loaded_tokens = count_tokens(document.text());
         let field_lines = document.field_lines();
         Self { skill, listed, dir, pitch, loaded_tokens, copies: Vec::new(), findings, field_lines }
     }

@@ -62,7 +62,7 @@ impl Args {
         let (libraries, only) = self.libraries(app)?;
         let context = &app.context;
         let machine = app.read(&app.with_others(&libraries))?;
-        let prompts = Prompts::of(context, &machine);
+        let prompts = Prompts::of(&machine);
         let audits = app.each(&libraries, |library| {
             let found = machine.snapshots.iter().find(|snapshot| snapshot.library.root == library.root);
             let snapshot = found.ok_or_else(|| Error::new(format!("{} was not audited", library.name)))?;

@@ -140,7 +140,7 @@ impl<'a> Briefing<'a> {
             ));
             return;
         }
-        let prompts = Prompts::of(&app.context, machine);
+        let prompts = Prompts::of(machine);
         let rows = prompts.agents(machine, &prompts).into_iter().map(|agent| {
             vec![agent.title, thousands(agent.skills), thousands(agent.used), thousands(agent.tokens)]
         });

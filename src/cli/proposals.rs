@@ -157,7 +157,7 @@ impl Choice {
 fn count_savings_of_families(app: &App, machine: &Machine, proposals: &mut Vec<Proposal>) {
     let families: Vec<_> = proposals.extract_if(.., |proposal| proposal.group() == Group::Family).collect();
     if !families.is_empty() {
-        proposals.extend(tidy::Overview::of(&app.context, machine, families).proposals);
+        proposals.extend(tidy::Overview::of(machine, families).proposals);
         proposals.sort_by_key(Proposal::group);
     }
 }

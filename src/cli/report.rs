@@ -52,7 +52,7 @@ fn write_page(app: &App, file: &Path) -> Result<()> {
     let machine = app.read(&app.libraries_everywhere()?)?;
     let mut chosen: Vec<_> = machine.snapshots.iter().collect();
     chosen.retain(|snapshot| libraries.iter().any(|library| library.root == snapshot.library.root));
-    let overview = Overview::of(&app.context, &machine, tidy::proposals(&app.context, &machine)?);
+    let overview = Overview::of(&machine, tidy::proposals(&app.context, &machine)?);
     let page = report::render(&app.context, &overview, &chosen, true, &|words| app.command(words))?;
     files::replace_privately(&file, page.as_bytes())?;
     app.output.emit(

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::output::Text;
 use crate::config::{Period, Periods};
-use crate::cost::Tokens;
+use crate::cost::count_tokens;
 use crate::error::Result;
 use crate::lifecycle::Past;
 use crate::observe::{Skill, Snapshot};
@@ -49,12 +49,9 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let libraries = app.libraries()?;
         let machine = app.read(&libraries)?;
-        let tokens = Tokens::open(&app.context);
-        let simulate = |snapshot| {
-            Past::of(snapshot).map(|past| (snapshot, self.scenarios(app, snapshot, &past, &tokens), past))
-        };
+        let simulate =
+            |snapshot| Past::of(snapshot).map(|past| (snapshot, self.scenarios(app, snapshot, &past), past));
         let results = machine.snapshots.iter().map(simulate).collect::<Result<Vec<_>>>()?;
-        tokens.save();
         let library = |(snapshot, scenarios, past): &(&Snapshot, Vec<Scenario>, Past)| {
             let name = &snapshot.library.name;
             json!({"name": name, "since": past.start, "uses": past.uses(), "scenarios": scenarios})
@@ -96,8 +93,8 @@ impl Args {
         [vec![Periods::default()], variants].concat()
     }
 
-    fn scenarios(&self, app: &App, snapshot: &Snapshot, past: &Past, tokens: &Tokens) -> Vec<Scenario> {
-        let cost = |skill: &&Skill| snapshot.readers[0].entry(skill).map_or(0, |entry| tokens.count(&entry));
+    fn scenarios(&self, app: &App, snapshot: &Snapshot, past: &Past) -> Vec<Scenario> {
+        let cost = |skill: &&Skill| snapshot.readers[0].entry(skill).map_or(0, |entry| count_tokens(&entry));
         let names = |skills: &[&Skill]| skills.iter().map(|skill| skill.name().to_owned()).collect();
         let scenario = |periods| {
             let given = app.context.policy.lifecycle.with(periods);

@@ -68,7 +68,7 @@ impl Args {
             });
         }
         let machine = app.read(&app.libraries()?)?;
-        let prompts = Prompts::of(&app.context, &machine);
+        let prompts = Prompts::of(&machine);
         let splits: Vec<_> =
             machine.snapshots.iter().map(|snapshot| self.split(app, snapshot, &prompts)).collect();
         app.output.emit(

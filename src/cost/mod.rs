@@ -5,4 +5,4 @@ pub mod tier;
 mod tokens;
 
 pub use prompts::{AgentCost, Prompts, Relisting};
-pub use tokens::{TOKENIZER, Tokens};
+pub use tokens::{TOKENIZER, count_tokens};

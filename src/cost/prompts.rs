@@ -6,8 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::tokens::Tokens;
-use crate::context::Context;
+use super::tokens::count_tokens;
 use crate::host::{Budget, HostKind, Switch};
 use crate::model::SkillId;
 use crate::observe::{Listed, Machine, Skill};
@@ -77,8 +76,7 @@ impl AgentCost {
 }
 
 impl Prompts {
-    pub fn of(context: &Context, machine: &Machine) -> Self {
-        let tokens = Tokens::open(context);
+    pub fn of(machine: &Machine) -> Self {
         let mut prompts = Vec::new();
         let mut places = HashMap::<SkillId, Vec<_>>::new();
         for agent in &machine.agents {
@@ -89,12 +87,10 @@ impl Prompts {
                     let own = places.entry(*id).or_default();
                     own.insert(if listed.reader == 0 { 0 } else { own.len() }, (prompts.len(), line));
                 }
-                let lines =
-                    skills.par_iter().map(|(id, listed)| Line::of(machine, &machine[*id], *listed, &tokens));
+                let lines = skills.par_iter().map(|(id, listed)| Line::of(machine, &machine[*id], *listed));
                 prompts.push(Prompt::new(budget, lines.collect()));
             }
         }
-        tokens.save();
         Self { prompts, places: Arc::new(places) }
     }
 
@@ -127,12 +123,12 @@ impl Prompts {
     }
 
     /// `skill` is one of the machine's, with the name and description that it is to have.
-    pub fn relisting(&self, machine: &Machine, skill: &Skill, tokens: &Tokens) -> Relisting {
+    pub fn relisting(&self, machine: &Machine, skill: &Skill) -> Relisting {
         let mut lines = Vec::new();
         for &(prompt, position) in self.places.get(&skill.id).into_iter().flatten() {
             let agent = &machine.agents[prompt / 2];
             let (_, listed) = [&agent.here, &agent.in_other_projects][prompt % 2][position];
-            lines.push((prompt, position, Line::of(machine, skill, listed, tokens)));
+            lines.push((prompt, position, Line::of(machine, skill, listed)));
         }
         Relisting(lines)
     }
@@ -176,11 +172,11 @@ impl Prompts {
 }
 
 impl Line {
-    fn of(machine: &Machine, skill: &Skill, listed: Listed, tokens: &Tokens) -> Self {
+    fn of(machine: &Machine, skill: &Skill, listed: Listed) -> Self {
         let reader = machine.reader(skill, listed);
         let listing = &reader.listing;
         let size_of =
-            |entry: String| Size { characters: entry.chars().count(), tokens: tokens.count(&entry) };
+            |entry: String| Size { characters: entry.chars().count(), tokens: count_tokens(&entry) };
         let with = |description| Some(size_of(listing.entry(skill.name(), description, skill.dir.as_ref()?)));
         let size = reader.entry(skill).map(size_of);
         let keeps_names = listing.budget.is_some_and(|budget| budget.cuts_least_used);

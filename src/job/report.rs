@@ -37,9 +37,9 @@ impl<'a> Pages<'a> {
         let is_small = snapshot.live().count() <= MOST_SKILLS;
         let stamp = format!("<!-- {:x} -->\n", page_stamp(context, snapshot, run));
         if !fs::read(&file).is_ok_and(|page| page.ends_with(stamp.as_bytes())) {
-            let overview = self.overview.get_or_insert_with(|| {
-                Overview::of(context, self.machine, std::mem::take(&mut self.proposals))
-            });
+            let overview = self
+                .overview
+                .get_or_insert_with(|| Overview::of(self.machine, std::mem::take(&mut self.proposals)));
             let command = |words: &[&str]| match self.machine.snapshots.len() {
                 1 => snapshot.library.command(words),
                 _ => context.command(words),

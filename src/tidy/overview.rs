@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use crate::context::Context;
-use crate::cost::{AgentCost, Prompts, Relisting, Tokens};
+use crate::cost::{AgentCost, Prompts, Relisting};
 use crate::model::Proposal;
 use crate::observe::Machine;
 use crate::ops;
@@ -19,15 +18,13 @@ pub struct Overview<'m> {
 }
 
 impl<'m> Overview<'m> {
-    pub fn of(context: &Context, machine: &'m Machine, mut proposals: Vec<Proposal>) -> Self {
-        let prompts = Prompts::of(context, machine);
-        let tokens = Tokens::open(context);
+    pub fn of(machine: &'m Machine, mut proposals: Vec<Proposal>) -> Self {
+        let prompts = Prompts::of(machine);
         let relisting = |proposal: &Proposal| {
             let skill = ops::listed_afterwards(machine, proposal)?;
-            Some((proposal.id.clone(), prompts.relisting(machine, &skill, &tokens)))
+            Some((proposal.id.clone(), prompts.relisting(machine, &skill)))
         };
         let relistings: HashMap<_, _> = proposals.iter().filter_map(relisting).collect();
-        tokens.save();
         let mut gains = HashMap::new();
         proposals.sort_by_key(|proposal| (proposal.group(), !proposal.is_routine()));
         // Each group is counted from today, so its figure is what taking just that group saves.

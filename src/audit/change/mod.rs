@@ -24,7 +24,7 @@ use super::skill_audit::{self, SkillAudit};
 use crate::catalog::{Catalog, CatalogHit, Freshness};
 use crate::config::{self, Rule};
 use crate::context::Context;
-use crate::cost::Tokens;
+use crate::cost::count_tokens;
 use crate::error::{At, Error, Result};
 use crate::host::{Collections, HostKind};
 use crate::observe::{Skill, Snapshot};
@@ -112,19 +112,18 @@ impl ChangeAudit {
         let old_snapshot = Snapshot::read_without_logs(context, old_library)?;
         revisions.pair_by_name(&snapshot, &old_snapshot);
 
-        let tokens = Tokens::open(context);
         let after = Catalog::of(context, &snapshot)?;
         let before = Catalog::open(context, &libraries, Freshness::Trust)?;
         let sides = Sides::new(after, before, &revisions, collections(&snapshot, &old_snapshot));
 
-        let cost = |skill| entry(listing, skill).map_or(0, |entry| tokens.count(&entry));
+        let cost = |skill| entry(listing, skill).map_or(0, |entry| count_tokens(&entry));
         let live = snapshot.skills.par_iter().filter(|skill| skill.is_live());
         let listed: BTreeMap<_, _> = live.map(|skill| (skill.path(), cost(skill))).collect();
         let whole = listed.values().sum();
         // An entry may hold the skill's path, and the old text was really at the library's.
         let [root, old_root] = [library, old_library].map(|it| it.root.to_string_lossy());
         let old_entries = old_snapshot.live().filter_map(|skill| entry(listing, skill));
-        let old_tokens: usize = old_entries.map(|it| tokens.count(&it.replace(&*old_root, &root))).sum();
+        let old_tokens: usize = old_entries.map(|it| count_tokens(&it.replace(&*old_root, &root))).sum();
         let new_tokens: usize = revisions.paths().filter_map(|path| listed.get(path)).sum();
         self.tokens_before += whole - new_tokens + old_tokens;
         self.tokens_after += whole;
@@ -133,7 +132,7 @@ impl ChangeAudit {
 
         let policy = &context.policy.audit;
         let [skills, old_skills] = [&snapshot, &old_snapshot].map(|it| it.skills.as_slice());
-        let begin = |skills, hit| begin(skills, hit, &tokens, policy);
+        let begin = |skills, hit| begin(skills, hit, policy);
         let mut found: BTreeMap<&str, Vec<Finding>> =
             revisions.paths().map(|path| (path, Vec::new())).collect();
         let of_each_kind = [
@@ -177,14 +176,9 @@ fn collections(new: &Snapshot, old: &Snapshot) -> HashMap<String, String> {
     skills.map(|skill| (skill.path().to_owned(), collections.of(&skill.record.path))).collect()
 }
 
-fn begin<'a>(
-    skills: &'a [Skill],
-    hit: CatalogHit<'a>,
-    tokens: &Tokens,
-    policy: &config::Audit,
-) -> Option<SkillAudit<'a>> {
+fn begin<'a>(skills: &'a [Skill], hit: CatalogHit<'a>, policy: &config::Audit) -> Option<SkillAudit<'a>> {
     let skill = skills.iter().find(|it| it.key == hit.indexed.key)?;
-    Some(SkillAudit::begin(skill, hit, tokens, policy))
+    Some(SkillAudit::begin(skill, hit, policy))
 }
 
 fn is_about_a_pair(finding: &Finding) -> bool {

@@ -42,7 +42,7 @@ impl Args {
         let check = duplicate::check(&catalog, &draft)?;
         let libraries = Selection::default().libraries_everywhere(&context)?;
         let machine = Machine::read(&context, &libraries)?;
-        let overview = Overview::of(&context, &machine, crate::tidy::proposals(&context, &machine)?);
+        let overview = Overview::of(&machine, crate::tidy::proposals(&context, &machine)?);
         let json = || {
             let mut fields = run::to_json(&runs, &context.operation);
             fields["draft"] = answers::check(&draft, &check, &[]);

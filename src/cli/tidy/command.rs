@@ -72,7 +72,7 @@ fn overview<'m>(app: &App, machine: &'m Machine) -> Result<Overview<'m>> {
     for faults in machine.snapshots.iter().map(|snapshot| &snapshot.faults) {
         faults.damage.iter().chain(&faults.logs).for_each(|fault| app.output.warn(fault));
     }
-    Ok(Overview::of(&app.context, machine, tidy::proposals(&app.context, machine)?))
+    Ok(Overview::of(machine, tidy::proposals(&app.context, machine)?))
 }
 
 /// A dry run takes no lock.
