@@ -2,12 +2,11 @@
 //! moves last, so a batch of any size costs a handful of syncs and is stored whole or not at all.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use git2::{ObjectType, Odb, OdbLookupFlags, Repository};
-use rayon::prelude::*;
+use git2::{ObjectType, Odb, OdbLookupFlags};
 
-use super::repository::{BRANCH, FILES, History, RECORD, place_of};
+use super::pack::{self, Object};
+use super::repository::{BRANCH, FILES, History, RECORD, WRITE_HINT, place_of};
 use crate::error::{At, Error, Result};
 use crate::failpoint;
 use crate::model::{Blob, FOLDER_MODE, Files, Id, Key, Manifest, Mode, Note, TreeListing, Version};
@@ -15,13 +14,11 @@ use crate::time::Time;
 
 /// Bounds the memory of a first run over a large library.
 const MAX_PENDING_BYTES: usize = 12 << 20;
-/// libgit2 compresses a pack on one thread, so more objects than this are split into two packs.
-const MANY_OBJECTS: usize = 2000;
 
 pub struct Batch<'a> {
     history: &'a History,
     stored: Odb<'a>,
-    pending: Vec<(ObjectType, Vec<u8>)>,
+    pending: Vec<Object>,
     pending_ids: HashSet<Id>,
     pending_bytes: usize,
     /// The trees above the skills changed so far, by path.
@@ -151,7 +148,7 @@ impl Batch<'_> {
 
     fn add(&mut self, id: Id, kind: ObjectType, bytes: &[u8]) -> Result<Id> {
         if self.pending_ids.insert(id) {
-            self.pending.push((kind, bytes.to_vec()));
+            self.pending.push(Object { id, kind, bytes: bytes.to_vec() });
             self.pending_bytes += bytes.len();
         }
         if self.pending_bytes > MAX_PENDING_BYTES {
@@ -164,28 +161,13 @@ impl Batch<'_> {
         if self.pending.is_empty() {
             return Ok(());
         }
-        let (dir, mut first) = (&self.history.dir, std::mem::take(&mut self.pending));
-        failpoint::check("write").at(dir)?;
-        if first.len() > MANY_OBJECTS {
-            let second = first.split_off(first.len() / 2);
-            [first, second].into_par_iter().try_for_each(|objects| write_pack(dir, objects))?;
-        } else {
-            write_pack(dir, first)?;
-        }
+        let folder = self.history.pack_folder();
+        failpoint::check("write").at(&self.history.dir)?;
+        let written = pack::write(&folder, std::mem::take(&mut self.pending)).at(&folder);
+        written.map_err(|error| error.with_hint(WRITE_HINT))?;
         self.stored.refresh()?;
         self.pending_ids.clear();
         self.pending_bytes = 0;
         Ok(())
     }
-}
-
-fn write_pack(dir: &Path, objects: Vec<(ObjectType, Vec<u8>)>) -> Result<()> {
-    let (memory, repository) = (Odb::new()?, Repository::open_bare(dir)?);
-    memory.add_new_mempack_backend(1)?;
-    repository.set_odb(&memory)?;
-    let mut pack = repository.packbuilder()?;
-    for (kind, bytes) in objects {
-        pack.insert_object(memory.write(kind, &bytes)?, None)?;
-    }
-    Ok(pack.write(&dir.join("objects/pack"), 0)?)
 }

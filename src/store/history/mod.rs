@@ -7,6 +7,7 @@ mod content;
 mod format;
 mod leftovers;
 mod merge;
+mod pack;
 mod prune;
 mod repository;
 mod rewrite;

@@ -13,6 +13,7 @@ pub(super) const BRANCH: &str = "refs/heads/main";
 const SKILLS: &str = "skills";
 pub(super) const RECORD: &str = "record.toml";
 pub(super) const FILES: &str = "files";
+pub(super) const WRITE_HINT: &str = "check for a full disk, and that you may write to the data folder";
 
 pub struct History {
     pub(super) repository: Repository,
@@ -22,8 +23,7 @@ pub struct History {
 impl From<git2::Error> for Error {
     fn from(cause: git2::Error) -> Self {
         if matches!(cause.class(), ErrorClass::Os | ErrorClass::NoMemory | ErrorClass::Filesystem) {
-            return Self::new(format!("the history failed: {}", cause.message()))
-                .with_hint("check for a full disk, and that you may write to the data folder");
+            return Self::new(format!("the history failed: {}", cause.message())).with_hint(WRITE_HINT);
         }
         Self::new(format!("the history is damaged: {}", cause.message())).into_damage()
     }

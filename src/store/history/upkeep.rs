@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use git2::{Repository, RepositoryInitOptions};
+use git2::{ObjectType, Repository, RepositoryInitOptions};
+use rayon::prelude::*;
 
+use super::pack::DRAFT_PREFIX;
 use super::repository::{BRANCH, History};
 use super::shared::SHARED;
 use super::transport::FETCHED;
@@ -14,6 +16,8 @@ use crate::failpoint;
 
 /// Every batch adds a pack, and every pack slows each lookup a little.
 const MAX_PACKS: usize = 32;
+/// Enough to be worth opening the repository again.
+const FILES_PER_THREAD: usize = 256;
 
 impl History {
     /// Opens the repository for writing, creating it if need be. The caller holds the lock.
@@ -28,7 +32,7 @@ impl History {
         }
         for file in history.pack_files() {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with("pack_git2_") || name.starts_with("tmp_") || name.ends_with(".lock") {
+            if name.starts_with("pack_git2_") || name.starts_with(DRAFT_PREFIX) || name.ends_with(".lock") {
                 drop(fs::remove_file(&file));
             }
         }
@@ -40,18 +44,35 @@ impl History {
         self.read_all().map_err(|error| error.in_store(&self.dir))
     }
 
+    /// Each thread needs a repository of its own.
     fn read_all(&self) -> Result<()> {
+        let dir = &self.dir;
+        self.read_commits_and_trees()?.par_chunks(FILES_PER_THREAD).try_for_each(|files| {
+            let repository = Repository::open_bare(dir)?;
+            files.iter().try_for_each(|file| Ok(repository.find_blob(*file).map(drop)?))
+        })
+    }
+
+    /// Returns the files that they name.
+    fn read_commits_and_trees(&self) -> Result<Vec<git2::Oid>> {
         let mut pending = Vec::from_iter(self.head()?.map(|head| head.0));
         pending.extend(self.shared_tips()?.into_iter().map(|tip| tip.0));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = fnv::FnvHashSet::default();
+        let mut files = Vec::new();
         while let Some(id) = pending.pop() {
             let object = self.repository.find_object(id, None)?;
-            let of_commit =
-                object.as_commit().into_iter().flat_map(|it| it.parent_ids().chain([it.tree_id()]));
-            let of_tree = object.as_tree().into_iter().flatten().map(|entry| entry.id());
-            pending.extend(of_commit.chain(of_tree).filter(|id| seen.insert(*id)));
+            if let Some(commit) = object.as_commit() {
+                pending.extend(commit.parent_ids().chain([commit.tree_id()]).filter(|id| seen.insert(*id)));
+            }
+            for entry in object.as_tree().into_iter().flatten().filter(|entry| seen.insert(entry.id())) {
+                if entry.kind() == Some(ObjectType::Blob) {
+                    files.push(entry.id());
+                } else {
+                    pending.push(entry.id());
+                }
+            }
         }
-        Ok(())
+        Ok(files)
     }
 
     /// Joins the packs when there are many. libgit2 cannot, so without `git` they stay as they are.
@@ -73,8 +94,12 @@ impl History {
         }
     }
 
+    pub(super) fn pack_folder(&self) -> PathBuf {
+        self.dir.join("objects/pack")
+    }
+
     pub(super) fn pack_files(&self) -> impl Iterator<Item = PathBuf> {
-        fs::read_dir(self.dir.join("objects/pack")).into_iter().flatten().flatten().map(|entry| entry.path())
+        fs::read_dir(self.pack_folder()).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 }
 
@@ -89,8 +114,5 @@ fn create(dir: &Path) -> Result<()> {
     config.set_bool("core.fsyncObjectFiles", true)?;
     config.set_bool("core.logAllRefUpdates", false)?;
     config.set_bool("repack.writeBitmaps", false)?;
-    // Folders, which are small, are still stored as deltas. A wide search among unrelated skills
-    // finds few, and would be a third of a first run.
-    config.set_str("pack.windowMemory", "32k")?;
     failpoint::check("rename").and_then(|()| fs::rename(&draft, dir)).at(dir)
 }
