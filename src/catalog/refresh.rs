@@ -105,7 +105,7 @@ impl<'a> Look<'a> {
             Listing::current(&library.root, &library.host.to_string(), &library.layout(context), &file)?;
         let basis = Basis {
             folders: files::quick_hash((&listing.skills, listing.problems, store.pending_plan().is_some())),
-            stamps: listing.stamps_of_skills(&library.root),
+            stamps: listing.stamps_of_skills(&library.root)?,
             head,
         };
         Ok(Self { context, library, history, paths: listing.skills, basis })

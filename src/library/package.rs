@@ -152,12 +152,13 @@ pub fn stamp(file: &Metadata) -> u64 {
 /// Whether a stamp can be relied on: within one tick of its file system's clock, a file can change
 /// again and keep it.
 pub fn is_settled(file: &Metadata) -> bool {
-    was_settled(file, Utc::now())
+    was_settled(file.ctime(), file.ctime_nsec() as u32, Utc::now())
 }
 
-pub fn was_settled(file: &Metadata, at: DateTime<Utc>) -> bool {
-    let tick = if file.ctime_nsec() == 0 { TimeDelta::seconds(2) } else { TimeDelta::milliseconds(20) };
-    DateTime::from_timestamp(file.ctime(), file.ctime_nsec() as u32).is_some_and(|it| at - it > tick)
+/// The same, from the seconds and nanoseconds of a file's last change.
+pub fn was_settled(seconds: i64, nanoseconds: u32, at: DateTime<Utc>) -> bool {
+    let tick = if nanoseconds == 0 { TimeDelta::seconds(2) } else { TimeDelta::milliseconds(20) };
+    DateTime::from_timestamp(seconds, nanoseconds).is_some_and(|changed| at - changed > tick)
 }
 
 pub fn has_unversioned_name(name: &std::ffi::OsStr) -> bool {

@@ -11,7 +11,7 @@ use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::host::{HostKind, Load};
 use crate::model::{DISK, Event, Kind, REPORTED, SYNCED};
-use crate::store::{Usage, empty_if_damaged};
+use crate::store::{Journal, Usage, empty_if_damaged};
 use crate::time::{self, Time};
 
 #[derive(Debug, Serialize)]
@@ -51,7 +51,9 @@ pub fn evidence(snapshot: &Snapshot, skill: &Skill) -> Result<Option<Evidence>> 
             file: reader.view.counter.as_ref().and_then(shown),
         }));
     }
-    let mut loads = own_loads(snapshot, &empty_if_damaged(journal_since(snapshot, 0))?);
+    let journal = Journal::open(&snapshot.store.journal());
+    let rows = empty_if_damaged(journal.and_then(|journal| journal_since(snapshot, journal.as_ref(), 0)))?;
+    let mut loads = own_loads(snapshot, &rows);
     loads.retain(|(_, used, load)| skill.pool.contains(&used.key) && is_use(load.kind));
     loads.sort_by_key(|(.., load)| (!load.source.as_os_str().is_empty(), load.time));
     found.extend(loads.iter().map(|(.., load)| Evidence {

@@ -10,6 +10,7 @@ use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::host::{HostRecord, View};
 use crate::model::{Action, Event, Key, Kind, Origin, Reading};
+use crate::store::Journal;
 
 /// Adds what the hosts know and the usage store does not to the snapshot's tallies.
 pub fn add_usage(snapshot: &mut Snapshot, changes: &[OutsideChange]) -> Result<()> {
@@ -34,7 +35,8 @@ pub fn add_usage(snapshot: &mut Snapshot, changes: &[OutsideChange]) -> Result<(
         }
     }
     let mut events = Vec::new();
-    match unread_loads(snapshot) {
+    let journal = Journal::open(&snapshot.store.journal());
+    match journal.and_then(|journal| unread_loads(snapshot, journal.as_ref())) {
         Ok((loads, journal_read)) => {
             for (skill, load) in loads {
                 if load.total > 0 {

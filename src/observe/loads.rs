@@ -20,8 +20,11 @@ const UNSAVED: i64 = i64::MAX;
 type Group<'l> = (HostKind, &'l str, i64, &'l str, u64);
 
 /// The loads of its skills that are not counted yet, each once, and the journal's last number.
-pub fn unread_loads(snapshot: &Snapshot) -> Result<(Vec<(&Skill, Load)>, i64)> {
-    let rows = journal_since(snapshot, snapshot.usage.journal_read)?;
+pub fn unread_loads<'s>(
+    snapshot: &'s Snapshot,
+    journal: Option<&Journal>,
+) -> Result<(Vec<(&'s Skill, Load)>, i64)> {
+    let rows = journal_since(snapshot, journal, snapshot.usage.journal_read)?;
     let saved = rows.iter().map(|(number, _)| *number).filter(|number| *number != UNSAVED);
     let last = saved.max().unwrap_or(snapshot.usage.journal_read);
     let mut seen = HashSet::new();
@@ -36,9 +39,12 @@ pub fn unread_loads(snapshot: &Snapshot) -> Result<(Vec<(&Skill, Load)>, i64)> {
 }
 
 /// With the loads that the journal does not have yet.
-pub fn journal_since(snapshot: &Snapshot, number: i64) -> Result<Vec<(i64, Load)>> {
+pub fn journal_since(
+    snapshot: &Snapshot,
+    journal: Option<&Journal>,
+    number: i64,
+) -> Result<Vec<(i64, Load)>> {
     let unsaved = &snapshot.usage.unsaved_loads;
-    let journal = Journal::open(&snapshot.store.journal())?;
     let mut rows = journal.map_or(Ok(Vec::new()), |journal| journal.since(number, unsaved))?;
     rows.extend(unsaved.iter().map(|load| (UNSAVED, load.clone())));
     Ok(rows)

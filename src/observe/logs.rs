@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use chrono::TimeDelta;
 
 use crate::context::Context;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::files::real;
 use crate::host::{Bookmarks, HostKind, InstalledAgent, Load};
 use crate::store::Journal;
@@ -39,14 +39,18 @@ pub struct LogNews {
 
 pub fn read_logs(
     context: &Context,
+    journal: &Result<Option<Journal>>,
     agent: &InstalledAgent,
     days: BTreeSet<i64>,
     news: &mut Vec<LogNews>,
 ) -> LogSummary {
     let mut summary = LogSummary { days, ..LogSummary::default() };
     for log in agent.host.logs().into_iter().filter(|log| log.path.exists()) {
-        let known = Journal::open(&Journal::file(&context.data_dir()))
-            .and_then(|journal| journal.map_or(Ok(Bookmarks::new()), |journal| journal.bookmarks(&log.path)));
+        let known = match journal {
+            Ok(Some(journal)) => journal.bookmarks(&log.path),
+            Ok(None) => Ok(Bookmarks::new()),
+            Err(error) => Err(error.clone()),
+        };
         let known = known.unwrap_or_else(|error| {
             summary.faults.push((error, context.now));
             Bookmarks::new()

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::library::Package;
 use crate::model::{Key, REPORTED, Step, Tallies};
-use crate::store::Usage;
+use crate::store::{Journal, Usage};
 
 pub struct PreArchiveCheck<'a> {
     snapshot: &'a Snapshot,
@@ -21,6 +21,8 @@ pub struct PreArchiveCheck<'a> {
     packages: HashMap<&'a str, Vec<&'a Skill>>,
     /// The positions of the skills about which a host has recorded something new.
     changed: HashSet<usize>,
+    journal: Option<Journal>,
+    usage: Option<Usage>,
     _host_lock: Option<File>,
 }
 
@@ -45,7 +47,9 @@ impl<'a> PreArchiveCheck<'a> {
         for skill in snapshot.live() {
             packages.entry(skill.place.inside.as_deref().unwrap_or(skill.path())).or_default().push(skill);
         }
-        Ok(Self { snapshot, packages, changed, _host_lock: host_lock })
+        let journal = Journal::open(&snapshot.store.journal())?;
+        let usage = Usage::open(&snapshot.store.usage())?;
+        Ok(Self { snapshot, packages, changed, journal, usage, _host_lock: host_lock })
     }
 
     pub fn is_wanted(&self, step: &Step) -> Result<bool> {
@@ -67,9 +71,9 @@ impl<'a> PreArchiveCheck<'a> {
                 .map(|(.., tally)| u64::from(tally.count))
                 .sum::<u64>()
         };
-        let was_loaded = unread_loads(self.snapshot)?.0.iter().any(|(skill, _)| keys.contains(&&skill.key));
-        let usage = Usage::open(&self.snapshot.store.usage())?;
-        let stored = usage.map_or(Ok(Tallies::default()), |usage| usage.tallies_of(&keys))?;
+        let (loads, _) = unread_loads(self.snapshot, self.journal.as_ref())?;
+        let was_loaded = loads.iter().any(|(skill, _)| keys.contains(&&skill.key));
+        let stored = self.usage.as_ref().map_or(Ok(Tallies::default()), |usage| usage.tallies_of(&keys))?;
         Ok(was_loaded || reports(&stored) != reports(&self.snapshot.usage.tallies))
     }
 

@@ -1,5 +1,6 @@
 //! From what a person typed to one skill.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
@@ -8,6 +9,7 @@ use super::libraries::Library;
 use super::skill::Skill;
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result};
+use crate::files::folded;
 use crate::library::folder_name;
 use crate::skill::FILE_NAME;
 use crate::words::{closest, one_line};
@@ -44,12 +46,14 @@ impl Snapshot {
         let wanted = self.in_library(typed);
         let is_same = |a: &str, b: &str| a == b || !a.is_ascii() && !b.is_ascii() && a.nfd().eq(b.nfd());
         let fits = |skill: &&Skill| {
-            let others = [skill.path(), folder_name(skill.path()), skill.key.as_str()];
             is_same(skill.name(), typed)
                 || skill.prefixed_names().iter().any(|name| is_same(name, typed))
-                || skill.aliases().iter().chain(&others).any(|name| is_same(name, &wanted))
+                || names_and_paths(skill).iter().any(|name| is_same(name, &wanted))
         };
-        self.skills.iter().filter(fits).collect()
+        let by_name = self.lookup.by_name.get_or_init(|| positions_by_name(&self.skills));
+        let found = [typed, &wanted].into_iter().filter_map(|name| by_name.get(&folded(name)));
+        let positions: BTreeSet<_> = found.flatten().collect();
+        positions.into_iter().map(|position| &self.skills[*position]).filter(fits).collect()
     }
 
     pub fn resolve(&self, typed: &str, prefer: Prefer) -> Result<&Skill> {
@@ -114,6 +118,22 @@ impl Snapshot {
     pub fn unknown(&self, typed: &str) -> Error {
         unknown_skill(typed, self.suggest(typed), &self.library)
     }
+}
+
+fn names_and_paths(skill: &Skill) -> [&str; 6] {
+    let [name, folder, home] = skill.aliases();
+    [name, folder, home, skill.path(), folder_name(skill.path()), skill.key.as_str()]
+}
+
+fn positions_by_name(skills: &[Skill]) -> HashMap<String, Vec<usize>> {
+    let mut positions = HashMap::<_, Vec<_>>::new();
+    for (position, skill) in skills.iter().enumerate() {
+        let prefixed = skill.prefixed_names();
+        for name in names_and_paths(skill).into_iter().chain(prefixed.iter().map(String::as_str)) {
+            positions.entry(folded(name)).or_default().push(position);
+        }
+    }
+    positions
 }
 
 pub fn unknown_skill(typed: &str, meant: Option<&str>, library: &Library) -> Error {

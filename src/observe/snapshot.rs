@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::libraries::Library;
 use super::reader::Reader;
@@ -44,6 +44,8 @@ pub struct Lookup {
     positions: HashMap<Key, usize>,
     /// In lower case: the places that a skill has, and all else that is in the archive.
     pub(super) taken: HashSet<String>,
+    /// The positions of the skills that have a name, path or key, by its folded form. Few commands need it.
+    pub(super) by_name: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 #[derive(Default)]
@@ -142,6 +144,7 @@ impl Snapshot {
             skill.home = self.real_root.join(&skill.record.path);
         }
         self.lookup.positions = self.skills.iter().map(|skill| skill.key.clone()).zip(0..).collect();
+        self.lookup.by_name.take();
         self.lookup.taken.extend(self.skills.iter().filter_map(|skill| skill.record.location()).map(folded));
     }
 }

@@ -28,9 +28,10 @@ pub struct AgentFacts {
 impl Surroundings {
     pub fn read(context: &Context, libraries: &[Library]) -> Self {
         let mut surroundings = Self::without_logs(context, libraries);
+        let journal = Journal::open(&Journal::file(&context.data_dir()));
         for facts in &mut surroundings.agents {
             let days = std::mem::take(&mut facts.logs.days);
-            facts.logs = read_logs(context, &facts.agent, days, &mut surroundings.news);
+            facts.logs = read_logs(context, &journal, &facts.agent, days, &mut surroundings.news);
         }
         surroundings
     }

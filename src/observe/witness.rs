@@ -134,7 +134,7 @@ fn keeps_access_times(file: &Path) -> bool {
         let read_at = Time::from(before.accessed()?);
         let was_noted_today =
             read_at > Time::from(before.modified()?) && time::now() - read_at < TimeDelta::days(1);
-        let is_too_new_to_tell = !library::was_settled(&before, chrono::Utc::now());
+        let is_too_new_to_tell = !library::is_settled(&before);
         _ = opened.read(&mut [0])?;
         Ok(was_noted_today || is_too_new_to_tell || opened.metadata()?.accessed()? != before.accessed()?)
     };

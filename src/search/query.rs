@@ -3,7 +3,7 @@
 use fnv::FnvHashMap;
 
 use super::glossary::translations;
-use super::text::{Vocabulary, bigrams, cut_at, fold, is_cjk, runs, with_stem};
+use super::text::{Vocabulary, bigrams, cut_at, fold, is_cjk, runs, stem};
 
 /// Polite and question words, in English, Hinglish and Chinese.
 static FILLER: Vocabulary = Vocabulary::new(|| include_str!("words/filler.txt").split_whitespace().collect());
@@ -56,14 +56,13 @@ impl Query {
             }
             let english =
                 HINGLISH.split_whitespace().find_map(|entry| entry.strip_prefix(run)?.strip_prefix(':'));
-            with_stem(english.unwrap_or(run), |stem| {
-                query.add(stem, run, Shape::Word);
-                if let Some((first, word)) = previous.replace((stem.to_owned(), run))
-                    && let Some(both) = pair(&first, stem)
-                {
-                    query.add(&both, &format!("{word} {run}"), Shape::Pair);
-                }
-            });
+            let Some(stem) = stem(english.unwrap_or(run)) else { continue };
+            query.add(&stem, run, Shape::Word);
+            if let Some((first, word)) = previous.replace((stem.clone(), run))
+                && let Some(both) = pair(&first, &stem)
+            {
+                query.add(&both, &format!("{word} {run}"), Shape::Pair);
+            }
         }
         query
     }
@@ -84,9 +83,9 @@ impl Query {
         for piece in pieces.filter(|piece| !FILLER.contains(piece)) {
             for (word, english) in translations(piece) {
                 for one in &english {
-                    with_stem(one, |stem| {
-                        self.add(stem, &format!("{word} as {one}"), Shape::Translation(english.len()));
-                    });
+                    if let Some(stem) = stem(one) {
+                        self.add(&stem, &format!("{word} as {one}"), Shape::Translation(english.len()));
+                    }
                 }
             }
             bigrams(piece).for_each(|bigram| self.add(bigram, bigram, Shape::Bigram));

@@ -1,11 +1,13 @@
 //! The one tokenizer: folded case and width, English stems, and pairs of CJK characters.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 use fnv::{FnvHashMap, FnvHashSet};
+use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
+
+use crate::files::stable_hash;
 
 /// Longer runs are hashes and encoded data.
 const LONGEST_WORD: usize = 40;
@@ -20,20 +22,27 @@ static STOP_WORDS: Vocabulary =
 pub type Vocabulary = LazyLock<FnvHashSet<&'static str>>;
 
 /// Lower case, with full-width and other compatibility forms made plain.
-pub fn fold(text: &str) -> String {
+pub fn fold(mut text: &str) -> String {
+    // These have no other form, and never join the character before them.
+    let is_plain = |character: char| character.is_ascii() || ('\u{4e00}'..='\u{9fff}').contains(&character);
     let mut folded = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        if line.is_ascii() {
-            let start = folded.len();
-            folded += line;
-            folded[start..].make_ascii_lowercase();
-        } else if is_nfkc_quick(line.chars()) == IsNormalized::Yes {
-            folded += &line.to_lowercase();
-        } else {
-            folded.extend(line.nfkc().flat_map(char::to_lowercase));
-        }
+    while let Some(first_other) = find_after_ascii(text, |character| !is_plain(character)) {
+        // An accent joins the letter before it.
+        let start = text.floor_char_boundary(first_other.saturating_sub(1));
+        let end = text[first_other..].find(is_plain).map_or(text.len(), |length| first_other + length);
+        folded += &text[..start];
+        folded += &text[start..end].nfkc().collect::<String>().to_lowercase();
+        text = &text[end..];
     }
+    folded += text;
+    folded.make_ascii_lowercase();
     folded
+}
+
+/// Most text is ASCII, which can be passed over many bytes at a time.
+fn find_after_ascii(text: &str, is_wanted: impl Fn(char) -> bool) -> Option<usize> {
+    let ascii = encoding_rs::Encoding::ascii_valid_up_to(text.as_bytes());
+    Some(ascii + text[ascii..].find(is_wanted)?)
 }
 
 pub fn is_cjk(text: &str) -> bool {
@@ -50,30 +59,49 @@ pub fn terms(text: &str) -> Vec<String> {
 
 /// Calls `visit` with each term, and the word that it stands for.
 pub fn each_term(text: &str, mut visit: impl FnMut(&str, &str)) {
+    // Stemming is most of the cost of indexing, so each thread remembers stems, by the hash of the word.
+    thread_local!(static STEMS: Cell<FnvHashMap<u64, Box<str>>> = Cell::default());
+    let mut stems = STEMS.take();
     for run in runs(&fold(text)) {
         if is_cjk(run) {
             bigrams(run).for_each(|bigram| visit(bigram, bigram));
-        } else {
-            with_stem(run, |stem| visit(stem, run));
+            continue;
+        }
+        if stems.len() > STEMS_REMEMBERED {
+            stems.clear();
+        }
+        let stem = stems.entry(stable_hash(run)).or_insert_with(|| stem(run).unwrap_or_default().into());
+        if !stem.is_empty() {
+            visit(stem, run);
         }
     }
+    STEMS.set(stems);
 }
 
 /// The words of folded text, and its stretches of CJK characters.
 pub(super) fn runs(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         text = &text[text.find(char::is_alphanumeric)?..];
-        let cjk = is_cjk(text);
-        let ends = |(at, c): &(usize, char)| match c.is_ascii() {
-            true => cjk || !c.is_ascii_alphanumeric(),
-            false => !(c.is_alphanumeric() || is_combining_mark(*c)) || is_cjk(&text[*at..]) != cjk,
-        };
-        let end = text.char_indices().find(ends).map_or(text.len(), |(at, _)| at);
+        let end = length_of_run(text);
         let language = ["c++", "c#", "f#"].into_iter().find(|name| end == 1 && text.starts_with(name));
         let run;
         (run, text) = text.split_at(language.map_or(end, str::len));
         Some(run)
     })
+}
+
+fn length_of_run(text: &str) -> usize {
+    let ascii = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    let rest = &text[ascii..];
+    if rest.as_bytes().first().is_none_or(u8::is_ascii) {
+        return ascii;
+    }
+    let is_cjk_run = is_cjk(text);
+    let ends = |(at, character): &(usize, char)| {
+        let is_in_word = character.is_alphanumeric() || is_combining_mark(*character);
+        !is_in_word || is_cjk(&rest[*at..]) != is_cjk_run
+    };
+    ascii + rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at)
 }
 
 /// A character that stands alone is a term by itself.
@@ -97,30 +125,16 @@ pub(super) fn cut_at(run: &str, is_listed: impl Fn(&str) -> bool) -> Vec<&str> {
     pieces
 }
 
-/// Does nothing for a stop word. Stemming is most of the cost of indexing, so stems are remembered.
-pub(super) fn with_stem(word: &str, visit: impl FnOnce(&str)) {
-    thread_local!(static STEMS: RefCell<FnvHashMap<Box<str>, std::rc::Rc<str>>> = RefCell::default());
-    let stem = STEMS.with_borrow_mut(|stems| {
-        if stems.len() > STEMS_REMEMBERED {
-            stems.clear();
-        }
-        stems
-            .get(word)
-            .cloned()
-            .unwrap_or_else(|| stems.entry(word.into()).or_insert(stem(word).into()).clone())
-    });
-    if !stem.is_empty() {
-        visit(&stem);
+/// `None` for a stop word.
+pub(super) fn stem(word: &str) -> Option<String> {
+    if word.len() > LONGEST_WORD || STOP_WORDS.contains(word) {
+        return None;
     }
-}
-
-fn stem(word: &str) -> String {
     // The stemmer wants a vowel, and so misses `pdfs`. Shorter words, such as `dns`, are seldom plurals.
     let is_acronym = word.len() > 3 && !word.contains(['a', 'e', 'i', 'o', 'u']) && !word.ends_with("ss");
     match word.strip_suffix('s') {
-        _ if word.len() > LONGEST_WORD || STOP_WORDS.contains(word) => String::new(),
-        Some(singular) if is_acronym => singular.to_owned(),
-        _ => frostem::Stemmer::new(frostem::Algorithm::English).stem(word).into_owned(),
+        Some(singular) if is_acronym => Some(singular.to_owned()),
+        _ => Some(frostem::Stemmer::new(frostem::Algorithm::English).stem(word).into_owned()),
     }
 }
 
@@ -139,6 +153,11 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn folding_in_pieces_is_folding_the_whole(text in "[aAzZ 清理，Ａｶﾞéİ\u{301}\u{323}ﬁ한\u{11ab}]{0,20}") {
+            prop_assert_eq!(fold(&text), text.nfkc().collect::<String>().to_lowercase());
+        }
 
         #[test]
         fn any_text_gives_terms_that_the_index_can_split_at_spaces(text in "(\\PC|[c+#・ー盘 \n]){0,40}") {

@@ -11,9 +11,8 @@ use tantivy::{IndexWriter, SegmentReader, TantivyDocument, Term};
 use super::entry::Entry;
 use super::schema::{FIELDS, FINGERPRINT, MAGNITUDE, PAYLOAD, builder, schema};
 
-const THREAD_BYTES: usize = 16 << 20;
-/// More entries than this get a second thread.
-const MANY: usize = 256;
+/// Enough for a batch to become one segment. Each further segment slows every lookup.
+const WRITER_BYTES: usize = 48 << 20;
 /// Bounds how many entries wait in memory, since the writer queues thousands.
 const BATCH: usize = 1000;
 /// Segments of up to this many entries count as equally small, and only those of like size are merged.
@@ -59,8 +58,8 @@ pub(super) fn update(
     }
     let schema = schema();
     let options = IndexWriterOptions::builder()
-        .num_worker_threads(if missing.len() > MANY { 2 } else { 1 })
-        .memory_budget_per_thread(THREAD_BYTES)
+        .num_worker_threads(1)
+        .memory_budget_per_thread(WRITER_BYTES)
         .num_merge_threads(1);
     let mut writer: IndexWriter = index.writer_with_options(options.build())?;
     // By default, one more entry can cause all the others to be written again.

@@ -37,7 +37,8 @@ impl fmt::Display for Secret {
 
 /// In order of position.
 fn find(text: &str) -> Vec<Secret> {
-    let (has_long_word, has_at_sign) = (has_long_word(text), text.contains('@'));
+    let has_long_word = has_long_word(text);
+    let has_at_sign = text.contains('@');
     let mut matches = Vec::new();
     for shape in &SHAPES {
         let may_match = if shape.form == Form::Password { has_at_sign } else { has_long_word };
@@ -121,10 +122,24 @@ fn id_of(value: &str) -> String {
 
 /// One that is not just lower-case words. Most texts have none, and need no further look.
 fn has_long_word(text: &str) -> bool {
-    let words = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !b"-_+/.".contains(byte));
-    words
-        .filter(|word| word.len() >= SHORTEST_TOKEN)
-        .any(|word| word.iter().filter(|it| it.is_ascii_digit() || it.is_ascii_uppercase()).count() >= 3)
+    let is_break =
+        |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'-' | b'_' | b'+' | b'/' | b'.');
+    let mut rest = text.as_bytes();
+    while rest.len() >= SHORTEST_TOKEN {
+        // Looking backwards, a break is found within a few bytes, and no long word begins before it.
+        if let Some(last_break) = rest[..SHORTEST_TOKEN].iter().rposition(is_break) {
+            rest = &rest[last_break + 1..];
+            continue;
+        }
+        let length = rest.iter().position(is_break).unwrap_or(rest.len());
+        if rest[..length].iter().filter(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()).count()
+            >= 3
+        {
+            return true;
+        }
+        rest = &rest[length..];
+    }
+    false
 }
 
 #[cfg(test)]

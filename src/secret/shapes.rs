@@ -31,7 +31,8 @@ impl Shape {
             let ascii = self.pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9A-Za-z_]");
             Regex::new(&ascii).expect("a test compiles every pattern")
         };
-        self.markers.iter().any(|marker| text.contains(marker)).then(|| self.compiled.get_or_init(compile))
+        let is_in_text = |marker: &&str| memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some();
+        self.markers.iter().any(is_in_text).then(|| self.compiled.get_or_init(compile))
     }
 }
 

@@ -133,7 +133,11 @@ impl Document {
 /// A name without what people spell differently: `PDF_Tools` is `pdf-tools`.
 pub fn plain_name(name: &str) -> String {
     use unicode_normalization::UnicodeNormalization;
-    let folded = name.nfkc().collect::<String>().to_lowercase();
+    let folded = if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.nfkc().collect::<String>().to_lowercase()
+    };
     folded.split(['-', '_', ' ']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 

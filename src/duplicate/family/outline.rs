@@ -1,11 +1,10 @@
 //! A skill reduced to what its subject is judged by.
 
-use std::collections::BTreeMap;
-
+use fnv::FnvHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::duplicate::profile::is_topical;
-use crate::search::{Background, each_term, term_id};
+use crate::search::{Background, each_term, is_cjk, term_id};
 use crate::skill::{Document, ParsedDescription};
 
 /// A word of the name or of the description counts as this many of the body.
@@ -28,27 +27,35 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(name: &str, document: &Document) -> Self {
-        let name = topical_terms(name);
+        let mut counts = FnvHashMap::<u32, (f32, bool)>::default();
+        // Returns the id of each topical term, with the word that it stands for.
+        let mut add = |text: &str, weight: f32, most: usize| {
+            let mut found = Vec::new();
+            each_term(text, |term, word| {
+                if found.len() < most && is_topical(term) {
+                    counts.entry(term_id(term)).or_insert((0.0, is_cjk(term))).0 += weight;
+                    found.push((term_id(term), word.to_owned()));
+                }
+            });
+            found
+        };
+        let name = add(name, NAME_WEIGHT, usize::MAX);
         // What it is not for is what its siblings are for.
         let offer = ParsedDescription::of(&document.description()).offer;
-        let description = topical_terms(&format!("{offer} {}", document.list("tags").join(" ")));
+        let description =
+            add(&format!("{offer} {}", document.list("tags").join(" ")), DESCRIPTION_WEIGHT, usize::MAX);
         let body = document.body();
-        let mut opening = topical_terms(&body[..body.floor_char_boundary(BODY_BYTES)]);
-        opening.truncate(BODY_TERMS);
+        add(&body[..body.floor_char_boundary(BODY_BYTES)], 1.0, BODY_TERMS);
 
-        let mut counts = BTreeMap::<&str, f32>::new();
-        for (terms, weight) in [(&name, NAME_WEIGHT), (&description, DESCRIPTION_WEIGHT), (&opening, 1.0)] {
-            for (term, _) in terms {
-                *counts.entry(term).or_default() += weight;
-            }
-        }
-        let weigh = |(term, count): (&str, f32)| (term_id(term), count.ln_1p() * Background::of(term).rarity);
+        let weigh = |(id, (count, is_cjk)): (u32, (f32, bool))| {
+            (id, count.ln_1p() * Background::of_id(id, is_cjk).rarity)
+        };
         let mut weights: Vec<_> = counts.into_iter().map(weigh).collect();
-        weights.sort_by_key(|(id, _)| *id);
-        let mut heading: Vec<_> = name.iter().chain(&description).map(|(term, _)| term_id(term)).collect();
+        weights.sort_unstable_by_key(|(id, _)| *id);
+        let mut heading: Vec<_> = name.iter().chain(&description).map(|(id, _)| *id).collect();
         heading.sort_unstable();
         heading.dedup();
-        Self { weights, heading, name: name.into_iter().map(|(term, word)| (term_id(&term), word)).collect() }
+        Self { weights, heading, name }
     }
 
     pub fn is_about(&self, term: u32) -> bool {
@@ -58,15 +65,4 @@ impl Outline {
     pub fn is_named_for(&self, term: u32) -> bool {
         self.name.iter().any(|(own, _)| *own == term)
     }
-}
-
-/// Each with the word that it stands for.
-fn topical_terms(text: &str) -> Vec<(String, String)> {
-    let mut terms = Vec::new();
-    each_term(text, |term, word| {
-        if is_topical(term) {
-            terms.push((term.to_owned(), word.to_owned()));
-        }
-    });
-    terms
 }
