@@ -1,18 +1,19 @@
 //! The answers that the command line, hooks and MCP all give, so that they give them alike.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use crate::duplicate::{Check, Draft, Level, Match, Nearest, Verdict};
-use crate::model::{Proposal, State, Step};
+use crate::host::HostKind;
+use crate::model::{Action, Proposal, State, Step};
 use crate::observe::Library;
 use crate::route::{Candidate, Route};
 use crate::secret::Secret;
+use crate::skill::LONGEST_DESCRIPTION;
 use crate::time::Time;
 use crate::words::{one_line, rounded, shorten};
-
-/// In characters. The specification allows no more.
-const LONGEST_DESCRIPTION: usize = 1024;
 
 #[derive(Serialize)]
 struct CheckAnswer<'a> {
@@ -56,9 +57,90 @@ struct NearestAnswer<'a> {
     restore: Option<String>,
 }
 
+#[derive(Serialize)]
+struct RouteAnswer<'a> {
+    query: &'a str,
+    uncertain: bool,
+    primary: Option<CandidateAnswer<'a>>,
+    support: Vec<CandidateAnswer<'a>>,
+    rivals: Vec<CandidateAnswer<'a>>,
+    candidates: Vec<CandidateAnswer<'a>>,
+    archived: Vec<CandidateAnswer<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dropped: Option<Vec<CandidateAnswer<'a>>>,
+}
+
+#[derive(Serialize)]
+struct CandidateAnswer<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    score: f64,
+    probability: f64,
+    summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restore: Option<String>,
+    #[serde(flatten)]
+    explanation: Option<Explanation<'a>>,
+}
+
+#[derive(Serialize)]
+struct Explanation<'a> {
+    ruling: &'a str,
+    terms: Value,
+    signals: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct ProposalAnswer<'a> {
+    id: &'a str,
+    kind: &'a str,
+    library: &'a str,
+    skills: Vec<&'a str>,
+    summary: String,
+    evidence: &'a [String],
+}
+
+#[derive(Serialize)]
+pub struct StepAnswer<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    state: State,
+    from: &'a str,
+    action: Action,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct LibraryAnswer<'a> {
+    name: &'a str,
+    root: Cow<'a, str>,
+    host: HostKind,
+}
+
+/// The fields of `item`, and then the name of its library.
+#[derive(Serialize)]
+pub struct InLibrary<'a, T> {
+    #[serde(flatten)]
+    pub item: &'a T,
+    pub library: &'a str,
+}
+
+/// The answer of a command that has an entry for each library, and nothing else.
+#[derive(Serialize)]
+pub struct Libraries<T> {
+    pub libraries: Vec<T>,
+}
+
+/// An answer holds its paths as text, so this cannot fail.
+pub fn as_json(answer: impl Serialize) -> Value {
+    serde_json::to_value(answer).unwrap_or_default()
+}
+
 /// `allowed` are the skills that the draft has just been allowed beside.
 pub fn check(draft: &Draft, check: &Check, allowed: &[String]) -> Value {
-    let answer = CheckAnswer {
+    as_json(CheckAnswer {
         verdict: check.verdict,
         matches: check.matches.iter().map(match_answer).collect(),
         nearest: check.nearest.iter().map(nearest_answer).collect(),
@@ -66,8 +148,7 @@ pub fn check(draft: &Draft, check: &Check, allowed: &[String]) -> Value {
         fold: check.fold_command(draft),
         allowed,
         secrets: &check.secrets,
-    };
-    serde_json::to_value(answer).unwrap_or_default()
+    })
 }
 
 fn match_answer<'a>(found: &'a Match) -> MatchAnswer<'a> {
@@ -105,31 +186,40 @@ fn nearest_answer<'a>(&Nearest { skill, score }: &Nearest<'a>) -> NearestAnswer<
 }
 
 pub fn route(route: &Route, explain: bool) -> Value {
-    let one = |it: &Candidate| {
-        let skill = it.skill;
-        let mut fields = json!({
-            "library": skill.library.name, "name": skill.name(), "path": skill.path(),
-            "score": rounded(it.score), "probability": rounded(it.probability), "summary": it.line(),
-        });
-        if !skill.is_live() {
-            fields["restore"] = skill.restore_command().into();
-        }
-        if explain {
-            (fields["ruling"], fields["terms"]) = (json!(it.ruling), json!(it.terms));
-            fields["signals"] =
-                it.signals.0.iter().map(|(name, it)| (name.to_string(), rounded(*it))).collect();
-        }
-        fields
-    };
-    let all = |candidates: &[Candidate]| candidates.iter().map(one).collect::<Value>();
-    let mut fields = json!({"query": route.query, "uncertain": route.is_uncertain()});
-    fields["primary"] = route.primary.as_ref().map(one).into();
-    (fields["support"], fields["rivals"]) = (all(&route.support), all(&route.rivals));
-    (fields["candidates"], fields["archived"]) = (all(&route.candidates), all(&route.archived));
-    if explain {
-        fields["dropped"] = all(&route.dropped);
+    as_json(RouteAnswer {
+        query: &route.query,
+        uncertain: route.is_uncertain(),
+        primary: route.primary.as_ref().map(|primary| candidate_answer(primary, explain)),
+        support: candidate_answers(&route.support, explain),
+        rivals: candidate_answers(&route.rivals, explain),
+        candidates: candidate_answers(&route.candidates, explain),
+        archived: candidate_answers(&route.archived, explain),
+        dropped: explain.then(|| candidate_answers(&route.dropped, explain)),
+    })
+}
+
+fn candidate_answers<'a>(candidates: &'a [Candidate], explain: bool) -> Vec<CandidateAnswer<'a>> {
+    candidates.iter().map(|candidate| candidate_answer(candidate, explain)).collect()
+}
+
+fn candidate_answer<'a>(candidate: &'a Candidate, explain: bool) -> CandidateAnswer<'a> {
+    let skill = candidate.skill;
+    let signals =
+        candidate.signals.0.iter().map(|(signal, value)| (signal.to_string(), rounded(*value).into()));
+    CandidateAnswer {
+        library: &skill.library.name,
+        name: skill.name(),
+        path: skill.path(),
+        score: rounded(candidate.score),
+        probability: rounded(candidate.probability),
+        summary: candidate.line(),
+        restore: (!skill.is_live()).then(|| skill.restore_command()),
+        explanation: explain.then(|| Explanation {
+            ruling: &candidate.ruling,
+            terms: as_json(&candidate.terms),
+            signals: signals.collect(),
+        }),
     }
-    fields
 }
 
 /// A line for each chosen skill, and one for a better one in the archive. None if nothing fits.
@@ -140,52 +230,60 @@ pub fn route_lines(route: &Route) -> Vec<String> {
 /// The same, for only some of the skills.
 pub fn route_lines_for(route: &Route, is_wanted: impl Fn(&Candidate) -> bool) -> Vec<String> {
     let rivals: Vec<_> = route.rivals.iter().map(|rival| rival.skill.name()).collect();
-    let role = match rivals.is_empty() {
-        true if route.is_unlikely => "primary; uncertain".to_owned(),
-        true => "primary".to_owned(),
-        false => format!("primary; uncertain, could be {}", rivals.join(" or ")),
+    let primary_role = if !rivals.is_empty() {
+        format!("primary; uncertain, could be {}", rivals.join(" or "))
+    } else if route.is_unlikely {
+        "primary; uncertain".to_owned()
+    } else {
+        "primary".to_owned()
     };
-    let roles = [role.as_str(), "support", "support"];
-    let chosen = route.chosen().zip(roles).filter(|(it, _)| is_wanted(it)).map(|(it, role)| {
-        let is_namesake = |other: &Candidate| {
-            other.skill.name() == it.skill.name() && other.skill.library.name != it.skill.library.name
-        };
-        let place =
-            route.candidates.iter().any(is_namesake).then(|| format!(", in {}", it.skill.library.name));
-        format!("{} ({role}{}): {}", it.skill.name(), place.unwrap_or_default(), it.line())
-    });
-    let archived = route.archived.first().filter(|it| is_wanted(it)).map(|Candidate { skill, .. }| {
-        let better = if route.primary.is_some() { "fits better" } else { "fits" };
-        format!(
-            "{} {better}, but is {}: {}",
-            skill.name(),
-            skill.indexed.record.state,
-            skill.restore_command()
-        )
-    });
-    chosen.chain(archived).map(|line| one_line(&line)).collect()
+    let mut lines = Vec::new();
+    for (chosen, role) in route.chosen().zip([primary_role.as_str(), "support", "support"]) {
+        if !is_wanted(chosen) {
+            continue;
+        }
+        let skill = chosen.skill;
+        let has_namesake = route.candidates.iter().any(|other| {
+            other.skill.name() == skill.name() && other.skill.library.name != skill.library.name
+        });
+        let place = if has_namesake { format!(", in {}", skill.library.name) } else { String::new() };
+        lines.push(format!("{} ({role}{place}): {}", skill.name(), chosen.line()));
+    }
+    if let Some(archived) = route.archived.first()
+        && is_wanted(archived)
+    {
+        let skill = archived.skill;
+        let fits = if route.primary.is_some() { "fits better" } else { "fits" };
+        let state = skill.indexed.record.state;
+        lines.push(format!("{} {fits}, but is {state}: {}", skill.name(), skill.restore_command()));
+    }
+    lines.iter().map(|line| one_line(line)).collect()
 }
 
 pub fn proposal(library: &Library, proposal: &Proposal) -> Value {
-    json!({
-        "id": proposal.id, "kind": proposal.change.kind(), "library": library.name,
-        "skills": proposal.subjects.iter().map(|subject| &subject.name).collect::<Vec<_>>(),
-        "summary": proposal.line(), "evidence": proposal.evidence,
+    as_json(ProposalAnswer {
+        id: &proposal.id,
+        kind: proposal.change.kind(),
+        library: &library.name,
+        skills: proposal.subjects.iter().map(|subject| subject.name.as_str()).collect(),
+        summary: proposal.line(),
+        evidence: &proposal.evidence,
     })
 }
 
-pub fn step(library: &Library, step: &Step) -> Value {
-    let (note, record) = (&step.note(), &step.after().record);
-    json!({
-        "library": library.name, "name": record.name, "path": record.shown_path(), "state": record.state,
-        "from": step.before().record.shown_path(), "action": note.action, "reason": note.reason,
-    })
+pub fn step<'a>(library: &'a Library, step: &'a Step) -> StepAnswer<'a> {
+    let record = &step.after().record;
+    StepAnswer {
+        library: &library.name,
+        name: &record.name,
+        path: record.shown_path(),
+        state: record.state,
+        from: step.before().record.shown_path(),
+        action: step.note().action,
+        reason: &step.note().reason,
+    }
 }
 
-/// The fields that name a library, and then `more`.
-pub fn library(library: &Library, more: Value) -> Value {
-    let mut fields =
-        json!({"name": library.name, "root": library.root.to_string_lossy(), "host": library.host});
-    more.as_object().into_iter().flatten().for_each(|(key, value)| fields[key] = value.clone());
-    fields
+pub fn library(library: &Library) -> LibraryAnswer<'_> {
+    LibraryAnswer { name: &library.name, root: library.root.to_string_lossy(), host: library.host }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::txn;
 
@@ -12,6 +13,14 @@ use crate::txn;
 pub struct Args {
     /// Where the library used to be; not needed if only one library has gone missing
     old_root: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    library: &'a str,
+    root: &'a str,
+    old_root: &'a str,
+    set_aside: Option<&'a str>,
 }
 
 impl Args {
@@ -26,7 +35,14 @@ impl Args {
         let (old, new) = (attached.old_root.to_string_lossy(), library.root.to_string_lossy());
         let set_aside = attached.set_aside.as_ref().map(|dir| dir.to_string_lossy());
         app.output.emit(
-            || json!({"library": library.name, "root": new, "old_root": old, "set_aside": set_aside}),
+            || {
+                as_json(Answer {
+                    library: &library.name,
+                    root: &new,
+                    old_root: &old,
+                    set_aside: set_aside.as_deref(),
+                })
+            },
             |text| {
                 text.line(format!("{new} now has the history of {old}."));
                 if let Some(dir) = &set_aside {

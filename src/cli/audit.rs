@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::output::Text;
 use super::{App, audit_review};
+use crate::answers::{self, InLibrary, as_json};
 use crate::audit::{self, Audit, Finding, Format, Health};
 use crate::config::Rule;
 use crate::cost::{Prompts, TOKENIZER, tier};
@@ -49,6 +51,23 @@ struct Audited<'a> {
     proposals: Vec<Proposal>,
     /// How many skills could be loaded on demand, if too many are listed.
     movable: usize,
+}
+
+#[derive(Default, Serialize)]
+struct Answer<'a> {
+    findings: Vec<InLibrary<'a, Finding>>,
+    skills: Vec<&'a Health>,
+    conflicts: Vec<InLibrary<'a, audit::Conflict>>,
+    proposals: Vec<Value>,
+    libraries: Vec<ListingSize<'a>>,
+    tokenizer: &'a str,
+}
+
+#[derive(Serialize)]
+struct ListingSize<'a> {
+    name: &'a str,
+    listed: usize,
+    listed_tokens: usize,
 }
 
 impl Args {
@@ -112,7 +131,9 @@ impl Args {
                     return text.block(&format.render(&audit_review::of_libraries(app, &audits)));
                 }
                 audits.iter().for_each(|it| it.describe(text, most));
-                audits.iter().filter(|_| self.propose).for_each(|it| stored(text, it));
+                if self.propose {
+                    audits.iter().for_each(|audited| stored(text, audited));
+                }
             },
         );
         Ok(())
@@ -125,40 +146,25 @@ impl Args {
         if dir.ends_with(FILE_NAME) {
             dir.pop();
         }
-        let only = dir
-            .file_name()
-            .filter(|_| dir.join(FILE_NAME).exists())
-            .map(|it| it.to_string_lossy().into_owned());
+        let is_one_skill = dir.join(FILE_NAME).exists();
+        let only =
+            if is_one_skill { dir.file_name().map(|name| name.to_string_lossy().into_owned()) } else { None };
         let root = if only.is_some() { dir.with_file_name("") } else { dir };
         Ok((Selection { root: Some(root), ..app.selection.clone() }.libraries(&app.context)?, only))
     }
 }
 
 fn to_json(audits: &[Audited]) -> Value {
-    let (mut findings, mut conflicts, mut proposals, mut libraries) = (vec![], vec![], vec![], vec![]);
-    for Audited { library, audit, proposals: staged, .. } in audits {
-        let placed = |mut fields: Value| {
-            fields["library"] = json!(library.name);
-            fields
-        };
-        findings.extend(audit.findings.iter().map(|it| placed(json!(it))));
-        conflicts.extend(audit.conflicts.iter().map(|it| placed(json!(it))));
-        proposals.extend(staged.iter().map(|it| crate::answers::proposal(library, it)));
-        libraries.push(
-            json!({"name": library.name, "listed": audit.listed, "listed_tokens": audit.listed_tokens}),
-        );
+    let mut answer = Answer { tokenizer: TOKENIZER, ..Answer::default() };
+    for Audited { library, audit, proposals, .. } in audits {
+        let name = library.name.as_str();
+        answer.findings.extend(audit.findings.iter().map(|item| InLibrary { item, library: name }));
+        answer.skills.extend(&audit.skills);
+        answer.conflicts.extend(audit.conflicts.iter().map(|item| InLibrary { item, library: name }));
+        answer.proposals.extend(proposals.iter().map(|proposal| answers::proposal(library, proposal)));
+        answer.libraries.push(ListingSize { name, listed: audit.listed, listed_tokens: audit.listed_tokens });
     }
-    let skills = audits.iter().flat_map(|it| &it.audit.skills).map(|it| json!(it)).collect();
-    let lists = [
-        ("findings", findings),
-        ("skills", skills),
-        ("conflicts", conflicts),
-        ("proposals", proposals),
-        ("libraries", libraries),
-    ];
-    let mut fields = Value::from_iter(lists);
-    fields["tokenizer"] = TOKENIZER.into();
-    fields
+    as_json(answer)
 }
 
 impl Audited<'_> {
@@ -212,13 +218,15 @@ impl Audited<'_> {
         text.line(format!(
             "{listed} listed; this library adds {tokens} tokens to every prompt ({TOKENIZER})"
         ));
-        let general = || self.audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice);
+        let general = self.audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice);
         let row = |it: &Finding| {
             let mut row = finding_row(it);
-            row.extend((most > MOST_SHOWN && it.skills.len() > 1).then(|| it.skills.join(", ")));
+            if most > MOST_SHOWN && it.skills.len() > 1 {
+                row.push(it.skills.join(", "));
+            }
             row
         };
-        text.first_rows(&[], general().map(row).collect(), most, REST);
+        text.first_rows(&[], general.map(row).collect(), most, REST);
     }
 
     fn describe_pairs(&self, text: &mut Text, most: usize) {
@@ -247,23 +255,20 @@ impl Audited<'_> {
         let strong = std::collections::BTreeSet::from_iter(strong).len();
         let with_secrets =
             audit.skills.iter().filter(|it| it.findings.iter().any(|it| it.rule == Rule::Secret));
-        let actions = [
-            (with_secrets.count(), "Take the secrets out of", "skill", &["audit", "--all"][..]),
-            (of_rule(Rule::InstalledTwice), "Keep one copy of", "twice-installed skill", &["duplicates"]),
-            (strong, "Tell apart, or merge, the descriptions of", "competing skill", &["audit", "--all"]),
-            (self.movable, "Load on demand", "listed skill", &["tier"]),
-            (
-                if self.proposals.is_empty() { drafts.count() } else { 0 },
-                "Review",
-                "drafted description",
-                &["audit", "--propose"],
-            ),
-            (self.proposals.len(), "Review", "stored proposal", &["proposals"]),
-        ];
-        let action = |(number, verb, noun, command): (usize, &str, &str, &[&str])| {
-            (number > 0).then(|| format!("{verb} {}: {}", count(number, noun), library.command(command)))
+        let unstored_drafts = if self.proposals.is_empty() { drafts.count() } else { 0 };
+        let mut actions = Vec::new();
+        let mut add = |verb: &str, number: usize, noun: &str, command: &[&str]| {
+            if number > 0 {
+                actions.push(format!("{verb} {}: {}", count(number, noun), library.command(command)));
+            }
         };
-        actions.into_iter().filter_map(action).collect()
+        add("Take the secrets out of", with_secrets.count(), "skill", &["audit", "--all"]);
+        add("Keep one copy of", of_rule(Rule::InstalledTwice), "twice-installed skill", &["duplicates"]);
+        add("Tell apart, or merge, the descriptions of", strong, "competing skill", &["audit", "--all"]);
+        add("Load on demand", self.movable, "listed skill", &["tier"]);
+        add("Review", unstored_drafts, "drafted description", &["audit", "--propose"]);
+        add("Review", self.proposals.len(), "stored proposal", &["proposals"]);
+        actions
     }
 
     fn unscored(&self) -> Vec<Vec<String>> {
@@ -293,14 +298,12 @@ impl Audited<'_> {
         drafts.sort_by_key(|(_, prescription)| prescription.description.is_none());
         for (skill, prescription) in drafts.iter().take(most) {
             text.line(format!("{} (score {})", skill.path, skill.score));
-            prescription
-                .description
-                .iter()
-                .for_each(|draft| text.table(&[], [vec![String::new(), format!("Draft: {draft}")]]));
-            prescription
-                .author_must_add
-                .iter()
-                .for_each(|it| text.line(format!("  The author must add {it}.")));
+            if let Some(draft) = &prescription.description {
+                text.table(&[], [vec![String::new(), format!("Draft: {draft}")]]);
+            }
+            for missing in &prescription.author_must_add {
+                text.line(format!("  The author must add {missing}."));
+            }
         }
         match drafts.len().saturating_sub(most) {
             0 if drafts.is_empty() => text.line("None is needed."),

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
 use super::output::Text;
-use crate::audit::{self, Audit, ChangeAudit, Finding, Format, Located, Review};
+use crate::answers::as_json;
+use crate::audit::{self, Audit, ChangeAudit, Finding, Format, Health, Located, Review};
 use crate::config::Rule;
 use crate::cost::TOKENIZER;
 use crate::error::Result;
@@ -14,10 +16,38 @@ use crate::library::repository_around;
 use crate::observe::Library;
 use crate::words::count;
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    base: Option<&'a str>,
+    changed: usize,
+    tokenizer: &'a str,
+    tokens: TokenChange,
+    findings: Vec<NewFinding<'a>>,
+    skills: &'a [Health],
+}
+
+#[derive(Serialize)]
+struct TokenChange {
+    before: usize,
+    after: usize,
+    change: i64,
+}
+
+#[derive(Serialize)]
+struct NewFinding<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    skill: Option<&'a str>,
+    /// Relative to the checkout. It replaces the finding's own, which is relative to the skill.
+    file: &'a str,
+    fingerprint: &'a str,
+}
+
 /// Says whether a new finding is serious.
 pub fn of_change(app: &App, dir: Option<&Path>, base: &str, format: Option<Format>) -> Result<bool> {
     let dir = match dir {
-        Some(dir) => dir.parent().filter(|_| dir.is_file()).unwrap_or(dir).to_owned(),
+        Some(file) if file.is_file() => file.parent().unwrap_or(file).to_owned(),
+        Some(dir) => dir.to_owned(),
         None if app.selection.names_one() => app.only_library()?.root,
         None => app.context.dirs.current.clone(),
     };
@@ -71,17 +101,23 @@ fn describe(text: &mut Text, review: &Review) {
     text.line(format!("{}. {}", review.headline(), review.cost));
 }
 
-fn to_json(change: &ChangeAudit, review: &Review) -> Value {
-    let finding = |it: &Located| {
-        let mut fields = json!(it.finding);
-        fields["skill"] = json!(it.skill.map(|skill| &skill.name));
-        fields["file"] = json!(it.path);
-        fields["fingerprint"] = json!(it.fingerprint);
-        fields
-    };
-    json!({
-        "base": change.base, "changed": change.changed, "tokenizer": TOKENIZER,
-        "tokens": {"before": change.tokens_before, "after": change.tokens_after, "change": change.tokens_added()},
-        "findings": review.findings.iter().map(finding).collect::<Value>(), "skills": change.skills,
+fn to_json<'a>(change: &ChangeAudit, review: &'a Review) -> Value {
+    let findings = review.findings.iter().map(|located: &'a Located| NewFinding {
+        finding: located.finding,
+        skill: located.skill.map(|skill| skill.name.as_str()),
+        file: &located.path,
+        fingerprint: &located.fingerprint,
+    });
+    as_json(Answer {
+        base: change.base.as_deref(),
+        changed: change.changed,
+        tokenizer: TOKENIZER,
+        tokens: TokenChange {
+            before: change.tokens_before,
+            after: change.tokens_after,
+            change: change.tokens_added(),
+        },
+        findings: findings.collect(),
+        skills: &change.skills,
     })
 }

@@ -1,9 +1,10 @@
 //! Telling what a command has changed.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::output::Text;
-use crate::answers;
+use crate::answers::{self, StepAnswer, as_json};
 use crate::model::{Action, Applied, Settings, Step};
 use crate::observe::Library;
 use crate::words::{count, some_of};
@@ -13,11 +14,23 @@ const MOST_ALIKE: usize = 4;
 
 pub const DRY_RUN: &str = "This was a dry run; nothing was changed.";
 
+#[derive(Serialize)]
+struct Changes<'a> {
+    changes: Vec<StepAnswer<'a>>,
+    settings: Vec<String>,
+    notes: &'a [String],
+    dry_run: bool,
+    operation: &'a str,
+}
+
 pub fn to_json(libraries: &[Library], applied: &Applied, operation: &str, dry_run: bool) -> Value {
-    let steps: Value =
-        applied.done.iter().map(|step| answers::step(&libraries[step.library()], step)).collect();
-    let settings: Vec<_> = applied.settings.values().flat_map(Settings::summaries).collect();
-    json!({"changes": steps, "settings": settings, "notes": applied.notes, "dry_run": dry_run, "operation": operation})
+    as_json(Changes {
+        changes: applied.done.iter().map(|step| answers::step(&libraries[step.library()], step)).collect(),
+        settings: applied.settings.values().flat_map(Settings::summaries).collect(),
+        notes: &applied.notes,
+        dry_run,
+        operation,
+    })
 }
 
 /// A dry run lists every change, since it is there to be checked.

@@ -1,11 +1,12 @@
 //! `curator connect`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
 
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::host::{self, HookSettings, HostKind, InstalledAgent};
 use crate::model::Applied;
@@ -28,6 +29,21 @@ pub struct Args {
     route: bool,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    host: HostKind,
+    settings: &'a str,
+    files: &'a [EditedFile],
+    approval: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct EditedFile {
+    path: String,
+    changed: bool,
+    backup: Option<String>,
+}
+
 impl Args {
     pub fn writing(agent: HostKind) -> Self {
         Self { agent, write: true, remove: false, route: false }
@@ -40,7 +56,8 @@ impl Args {
         let edit_of = |settings: &HookSettings| {
             if self.remove { settings.remove() } else { settings.install(&command, self.route) }
         };
-        if app.context.is_dry_run && (self.write || self.remove) {
+        let is_editing = self.write || self.remove;
+        if app.context.is_dry_run && is_editing {
             let mut edits = all_settings.iter().map(edit_of).collect::<Result<Vec<_>>>()?;
             edits.retain(|edit| edit.changes_anything());
             let verb = if self.remove { "remove the hooks from" } else { "install the hooks in" };
@@ -48,49 +65,51 @@ impl Args {
             app.report(&[], &Applied { notes, ..Applied::default() });
             return Ok(());
         }
-        let mut outcomes = Vec::new();
-        for settings in all_settings.iter().filter(|_| self.write || self.remove) {
-            let edit = edit_of(settings)?;
-            outcomes.push((
-                &settings.file,
-                edit.changes_anything(),
-                txn::edit_settings(&app.context, &edit)?,
-            ));
-        }
-        let agents = InstalledAgent::all(&app.context.dirs).into_iter().filter(|it| it.kind == self.agent);
-        for agent in agents.filter(|_| self.write || self.remove) {
-            txn::hide_archived(&app.context, &agent).unwrap_or_else(|error| app.output.warn(&error));
-        }
-        let (snippet, approval) =
-            (first.snippet(&command, self.route), first.approval.filter(|_| !self.remove));
-        let json = || {
-            let file = |(file, changed, backup): &(&PathBuf, bool, Option<PathBuf>)| {
-                let backup = backup.as_deref().map(Path::to_string_lossy);
-                json!({"path": file.to_string_lossy(), "changed": changed, "backup": backup})
-            };
-            let files: Value = outcomes.iter().map(file).collect();
-            json!({"host": self.agent, "settings": snippet, "files": files, "approval": approval})
-        };
-        app.output.emit(json, |text| {
-            if outcomes.is_empty() {
-                all_settings
-                    .iter()
-                    .for_each(|it| text.line(format!("`--write` adds this to {}", it.file.display())));
-                text.block(&snippet);
+        let mut files = Vec::new();
+        if is_editing {
+            for settings in &all_settings {
+                let edit = edit_of(settings)?;
+                let backup = txn::edit_settings(&app.context, &edit)?;
+                files.push(EditedFile {
+                    path: settings.file.display().to_string(),
+                    changed: edit.changes_anything(),
+                    backup: backup.map(|backup| backup.display().to_string()),
+                });
             }
-            for (file, changed, backup) in &outcomes {
-                let news = match (changed, self.remove) {
-                    (false, _) => "Nothing to change in",
-                    (true, false) => "Installed the hooks in",
-                    (true, true) => "Removed the hooks from",
-                };
-                text.line(format!("{news} {}", file.display()));
-                backup
-                    .iter()
-                    .for_each(|backup| text.line(format!("  The file as it was: {}", backup.display())));
+            for agent in
+                InstalledAgent::all(&app.context.dirs).iter().filter(|agent| agent.kind == self.agent)
+            {
+                txn::hide_archived(&app.context, agent).unwrap_or_else(|error| app.output.warn(&error));
             }
-            approval.into_iter().for_each(|approval| text.paragraph(approval));
-        });
+        }
+        let snippet = first.snippet(&command, self.route);
+        let approval = if self.remove { None } else { first.approval };
+        let answer = Answer { host: self.agent, settings: &snippet, files: &files, approval };
+        app.output.emit(
+            || as_json(answer),
+            |text| {
+                if !is_editing {
+                    for settings in &all_settings {
+                        text.line(format!("`--write` adds this to {}", settings.file.display()));
+                    }
+                    text.block(&snippet);
+                }
+                for EditedFile { path, changed, backup } in &files {
+                    let news = match (changed, self.remove) {
+                        (false, _) => "Nothing to change in",
+                        (true, false) => "Installed the hooks in",
+                        (true, true) => "Removed the hooks from",
+                    };
+                    text.line(format!("{news} {path}"));
+                    if let Some(backup) = backup {
+                        text.line(format!("  The file as it was: {backup}"));
+                    }
+                }
+                if let Some(approval) = approval {
+                    text.paragraph(approval);
+                }
+            },
+        );
         Ok(())
     }
 
@@ -100,7 +119,9 @@ impl Args {
             if app.selection.names_one() { app.libraries()? } else { app.libraries().unwrap_or_default() };
         let own = libraries.into_iter().filter(|it| it.host == self.agent).map(|it| it.root);
         let mut roots: Vec<_> = own.collect();
-        roots.extend(host::usual_root(self.agent, &app.context.dirs).filter(|_| roots.is_empty()));
+        if roots.is_empty() {
+            roots.extend(host::usual_root(self.agent, &app.context.dirs));
+        }
         let settings = |root: &PathBuf| host::open(self.agent, root, &app.context.dirs).hook_settings();
         let mut all_settings: Vec<_> = roots.iter().filter_map(settings).collect();
         all_settings.sort_by(|a, b| a.file.cmp(&b.file));
@@ -121,7 +142,7 @@ impl Args {
             );
         }
         app.output.emit(
-            || json!({"host": host, "settings": server, "files": [], "approval": null}),
+            || as_json(Answer { host, settings: &server, files: &[], approval: None }),
             |text| text.line(format!("{host} gets the gate and the router over MCP; {step}")),
         );
         Ok(())

@@ -1,8 +1,7 @@
 //! `curator diff`
 
-use serde_json::json;
-
 use super::App;
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::observe::{self, Snapshot};
 
@@ -23,7 +22,7 @@ impl Args {
             self.id.as_deref(),
         )?;
         app.output.emit(
-            || json!(comparison),
+            || as_json(&comparison),
             |text| match &comparison.from {
                 Some(from) => {
                     text.line(format!("{} from version {from} to now", self.name));

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use chrono::TimeDelta;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::output::Text;
 use super::{App, repair};
+use crate::answers::{self, LibraryAnswer, as_json};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook::{self, trace};
@@ -27,6 +27,19 @@ pub struct Args {
     /// Mend damaged stores from what is left, and say what could not be recovered
     #[arg(long)]
     repair: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    libraries: Vec<Examined<'a>>,
+    repairs: &'a [repair::Repaired],
+}
+
+#[derive(Serialize)]
+struct Examined<'a> {
+    #[serde(flatten)]
+    library: LibraryAnswer<'a>,
+    checks: &'a [Check],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -88,10 +101,10 @@ impl Args {
         if self.strict && examined.iter().flat_map(|(_, checks)| checks).any(|check| !check.ok) {
             app.output.answer_no();
         }
-        let library =
-            |(it, checks): &(&Library, Vec<Check>)| crate::answers::library(it, json!({"checks": checks}));
+        let listed =
+            examined.iter().map(|(library, checks)| Examined { library: answers::library(library), checks });
         app.output.emit(
-            || json!({"libraries": examined.iter().map(library).collect::<Value>(), "repairs": repairs}),
+            || as_json(Answer { libraries: listed.collect(), repairs: &repairs }),
             |text| {
                 if is_repairing {
                     repair::describe(text, &repairs);
@@ -160,22 +173,7 @@ fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
         Ok(snapshot) if snapshot.skills.is_empty() && snapshot.faults.damage.is_empty() => {
             vec![(Topic::Usage, works("it has no skills yet"))]
         }
-        Ok(snapshot) => [(Topic::Usage, usage(context, &snapshot))]
-            .into_iter()
-            .chain(of_readers(context, &snapshot))
-            .chain([
-                (Topic::Timer, schedule(app, &snapshot, timer)),
-                (Topic::Hooks, hooks(context, &snapshot)),
-            ])
-            .chain(gate(context, &snapshot).err().map(|missed| (Topic::Gate, Err(missed))))
-            .chain([
-                (
-                    Topic::Rival,
-                    library.open_host(context).warnings().pop().map_or(works("no other curator is on"), Err),
-                ),
-                (Topic::History, history(&snapshot)),
-            ])
-            .collect(),
+        Ok(snapshot) => of_library(app, &snapshot, timer),
         Err(error) => vec![(Topic::History, Err(error))],
     };
     findings.extend(of_nightly_calls(app, library));
@@ -190,15 +188,26 @@ fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     findings.into_iter().map(check).collect()
 }
 
+fn of_library(app: &App, snapshot: &Snapshot, timer: Option<&str>) -> Vec<(Topic, Result<Finding>)> {
+    let context = &app.context;
+    let mut findings = vec![(Topic::Usage, usage(context, snapshot))];
+    findings.extend(of_readers(context, snapshot));
+    findings.push((Topic::Timer, schedule(app, snapshot, timer)));
+    findings.push((Topic::Hooks, hooks(context, snapshot)));
+    if let Err(missed) = gate(context, snapshot) {
+        findings.push((Topic::Gate, Err(missed)));
+    }
+    let rival = snapshot.library.open_host(context).warnings().pop();
+    findings.push((Topic::Rival, rival.map_or(works("no other curator is on"), Err)));
+    findings.push((Topic::History, history(snapshot)));
+    findings
+}
+
 fn usage(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
-    snapshot
-        .faults
-        .logs
-        .iter()
-        .chain(&snapshot.faults.damage)
-        .find(|error| !repair::is_for_repair(error))
-        .cloned()
-        .map_or(Ok(()), Err)?;
+    let mut faults = snapshot.faults.logs.iter().chain(&snapshot.faults.damage);
+    if let Some(fault) = faults.find(|fault| !repair::is_for_repair(fault)) {
+        return Err(fault.clone());
+    }
     let tallies = snapshot.skills.iter().flat_map(|skill| snapshot.usage.tallies.of(&skill.key));
     let uses: Vec<_> = tallies
         .filter(|(kind, source, tally)| {
@@ -250,8 +259,10 @@ fn coverage(context: &Context, snapshot: &Snapshot, reader: &Reader) -> Result<F
         }
         None => {}
     }
-    let has_fired = trace::last_call(context, host).is_some();
-    let sources: Vec<_> = coverage.sources.iter().copied().chain(has_fired.then_some("its hooks")).collect();
+    let mut sources = coverage.sources.clone();
+    if trace::last_call(context, host).is_some() {
+        sources.push("its hooks");
+    }
     if sources.is_empty() {
         return works(format!("{title}: it has left no record of any session yet"));
     }

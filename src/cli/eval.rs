@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
-
 use super::App;
+use crate::answers::as_json;
 use crate::catalog::{Catalog, Freshness};
 use crate::error::{Error, Result};
 use crate::route::{self, Case};
@@ -38,7 +37,7 @@ impl Args {
             app.output.answer_no();
         }
         app.output.emit(
-            || json!(evaluation),
+            || as_json(&evaluation),
             |text| {
                 let misses = evaluation.misses.iter().map(|miss| {
                     let wanted = match &miss.ruled_out {
@@ -72,7 +71,9 @@ impl Args {
             return Ok(cases);
         }
         let mut cases = if self.shipped { Vec::new() } else { Case::corrected(catalog)? };
-        cases.extend(catalog.live()?.into_iter().filter(|_| !self.corrections).flat_map(Case::shipped));
+        if !self.corrections {
+            cases.extend(catalog.live()?.into_iter().flat_map(Case::shipped));
+        }
         if cases.is_empty() {
             return Err(Error::new("there are no cases to replay")
                 .with_hint("name a file of them, or report corrections with `curator route --chosen NAME`"));

@@ -3,13 +3,16 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
 use super::output::Text;
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::observe::{Library, Snapshot};
 use crate::ops::{self, Forgetting};
+use crate::secret::Secret;
 use crate::sync;
 use crate::txn::Transaction;
 use crate::words::count;
@@ -26,6 +29,24 @@ pub struct Args {
     /// Erase it without asking; this cannot be undone
     #[arg(long)]
     force: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    library: &'a str,
+    name: &'a str,
+    dry_run: bool,
+    files: Vec<ErasedFile<'a>>,
+    secrets: &'a [Secret],
+    dropped: &'a [String],
+    pushed_to: Option<&'a str>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ErasedFile<'a> {
+    path: &'a str,
+    versions: usize,
 }
 
 impl Args {
@@ -48,8 +69,7 @@ impl Args {
                     });
                 },
             );
-            let answer = can_ask.then(|| std::io::stdin().lines().next()?.ok()).flatten();
-            if !answer.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes")) {
+            if !can_ask || !owner_types_yes() {
                 return Ok(());
             }
         }
@@ -67,12 +87,20 @@ impl Args {
     }
 }
 
+fn owner_types_yes() -> bool {
+    matches!(std::io::stdin().lines().next(), Some(Ok(answer)) if answer.trim().eq_ignore_ascii_case("yes"))
+}
+
 fn to_json(library: &Library, forgetting: &Forgetting, dry_run: bool) -> Value {
-    let file = |(path, versions)| json!({"path": path, "versions": versions});
-    json!({
-        "library": library.name, "name": forgetting.name, "dry_run": dry_run,
-        "files": forgetting.files.iter().map(file).collect::<Value>(), "secrets": forgetting.secrets,
-        "dropped": forgetting.dropped, "pushed_to": forgetting.pushed_to, "notes": notes(forgetting),
+    as_json(Answer {
+        library: &library.name,
+        name: &forgetting.name,
+        dry_run,
+        files: forgetting.files.iter().map(|(path, &versions)| ErasedFile { path, versions }).collect(),
+        secrets: &forgetting.secrets,
+        dropped: &forgetting.dropped,
+        pushed_to: forgetting.pushed_to.as_deref(),
+        notes: notes(forgetting),
     })
 }
 
@@ -93,10 +121,13 @@ fn describe(text: &mut Text, forgetting: &Forgetting, verb: &str) {
 }
 
 fn notes(forgetting: &Forgetting) -> Vec<String> {
-    let pushed = forgetting.pushed_to.iter().flat_map(|remote| {
-        let warning =
-            format!("It was pushed to {remote}, so others may have it: change every key that it holds.");
-        [warning, format!("To clean the remote, {}.", sync::how_to_clean(remote))]
-    });
-    pushed.chain(forgetting.remains.iter().cloned()).collect()
+    let mut notes = Vec::new();
+    if let Some(remote) = &forgetting.pushed_to {
+        notes.push(format!(
+            "It was pushed to {remote}, so others may have it: change every key that it holds."
+        ));
+        notes.push(format!("To clean the remote, {}.", sync::how_to_clean(remote)));
+    }
+    notes.extend_from_slice(&forgetting.remains);
+    notes
 }

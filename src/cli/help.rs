@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use clap::Command;
 use clap_complete::Shell;
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::Output;
+use crate::answers::as_json;
 
 /// Each job with its commands, as examples.
 const JOBS: [(&str, &[&str]); 9] = [
@@ -177,9 +178,14 @@ pub fn man(plain: clap::Command, output: &Output) {
     print(&page, output);
 }
 
+#[derive(Serialize)]
+struct Printed<'a> {
+    text: &'a str,
+}
+
 fn print(file: &[u8], output: &Output) {
     let file = String::from_utf8_lossy(file);
-    output.emit(|| json!({"text": file}), |text| text.block(&file));
+    output.emit(|| as_json(Printed { text: &file }), |text| text.block(&file));
 }
 
 #[cfg(test)]

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
+use crate::answers::{self, as_json};
 use crate::config::Improve;
 use crate::error::{Error, Result};
 use crate::improve::{self, Job, Model};
@@ -48,6 +50,21 @@ pub struct ModelArgs {
     max_calls: Option<u64>,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    library: &'a str,
+    name: &'a str,
+    proposals: Vec<Value>,
+    diff: Option<&'a str>,
+    held_out: usize,
+    before: usize,
+    after: usize,
+    log: &'a [String],
+    calls: u64,
+    tokens: u64,
+    out_of_budget: bool,
+}
+
 impl ModelArgs {
     pub fn model(&self, app: &App) -> Option<Model> {
         let policy = app.context.policy.improve.clone();
@@ -86,19 +103,30 @@ impl Args {
             epochs,
         };
         let improved = improve::improve(&app.context, snapshot, skill, &job, model.as_ref())?;
-        improved.failure.iter().for_each(|failure| app.output.fail(failure));
+        if let Some(failure) = &improved.failure {
+            app.output.fail(failure);
+        }
         let (training, (calls, tokens)) =
             (&improved.training, model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get())));
         let diff =
             improved.proposal.as_ref().map(|proposal| ops::proposal_diff(&machine, proposal)).transpose()?;
         let json = || {
-            let proposals: Value =
-                improved.proposal.iter().map(|it| crate::answers::proposal(&library, it)).collect();
-            json!({
-                "library": library.name, "name": skill.name(), "proposals": proposals, "diff": diff,
-                "held_out": training.before.of, "before": training.before.passed,
-                "after": training.after.passed, "log": training.log, "calls": calls, "tokens": tokens,
-                "out_of_budget": improved.is_out_of_budget,
+            as_json(Answer {
+                library: &library.name,
+                name: skill.name(),
+                proposals: improved
+                    .proposal
+                    .iter()
+                    .map(|proposal| answers::proposal(&library, proposal))
+                    .collect(),
+                diff: diff.as_deref(),
+                held_out: training.before.of,
+                before: training.before.passed,
+                after: training.after.passed,
+                log: &training.log,
+                calls,
+                tokens,
+                out_of_budget: improved.is_out_of_budget,
             })
         };
         app.output.emit(json, |text| {

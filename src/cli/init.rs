@@ -1,13 +1,26 @@
 //! `curator init`
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
 use super::output::Text;
-use crate::answers;
+use crate::answers::{self, LibraryAnswer, as_json};
 use crate::config::PolicyEditor;
 use crate::error::Result;
 use crate::observe::Library;
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    config: &'a str,
+    libraries: Vec<Named<'a>>,
+}
+
+#[derive(Serialize)]
+struct Named<'a> {
+    #[serde(flatten)]
+    library: LibraryAnswer<'a>,
+    added: bool,
+}
 
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
@@ -17,9 +30,10 @@ pub fn run(app: &App) -> Result<()> {
     }
     name_libraries(app, &libraries)?;
     let json = || {
-        let listed: Value =
-            libraries.iter().map(|it| answers::library(it, json!({"added": !it.configured}))).collect();
-        json!({"config": app.context.policy_file.to_string_lossy(), "libraries": listed})
+        let named = libraries
+            .iter()
+            .map(|library| Named { library: answers::library(library), added: !library.configured });
+        as_json(Answer { config: &app.context.policy_file.to_string_lossy(), libraries: named.collect() })
     };
     app.output.emit(json, |text| {
         describe(text, app, &libraries);

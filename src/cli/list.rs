@@ -1,11 +1,12 @@
 //! `curator list`
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::lifecycle::{self, Change, Hold, Verdict};
-use crate::model::State;
+use crate::model::{Owner, State};
 use crate::observe::{self, Skill, Snapshot};
 use crate::time::{self, Time};
 
@@ -14,6 +15,31 @@ pub struct Args {
     /// Only skills in this state: active, stale, archived or removed
     #[arg(long)]
     state: Option<State>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    skills: Vec<Listed<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Listed<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    state: State,
+    pinned: bool,
+    owner: Option<Owner>,
+    reason: String,
+    next: Option<Next>,
+    uses: u32,
+    last_used: Option<Time>,
+}
+
+#[derive(Serialize)]
+struct Next {
+    action: Change,
+    time: Time,
 }
 
 impl Args {
@@ -31,8 +57,8 @@ impl Args {
             let wanted = judged.filter(|(skill, _)| self.state.is_none_or(|state| skill.state() == state));
             rows.extend(wanted.map(|(skill, verdict)| (snapshot, skill, verdict)));
         }
-        let skills = rows.iter().map(|(snapshot, skill, verdict)| to_json(snapshot, skill, verdict));
-        let json = || Value::from_iter([("skills", skills.collect::<Value>())]);
+        let skills = rows.iter().map(|(snapshot, skill, verdict)| listed(snapshot, skill, verdict));
+        let json = || as_json(Answer { skills: skills.collect() });
         app.output.emit(json, |text| {
             for rows in rows.chunk_by(|a, b| a.0.number == b.0.number) {
                 let heading = if libraries.len() == 1 {
@@ -62,14 +88,19 @@ fn cells(skill: &Skill, verdict: &Verdict) -> Vec<String> {
     vec![name, skill.state().to_string(), verdict.explanation(), next_in_words(verdict)]
 }
 
-pub fn to_json(snapshot: &Snapshot, skill: &Skill, verdict: &Verdict) -> Value {
-    let next =
-        next(verdict).map(|(change, due)| json!({"action": change, "time": due.unwrap_or(snapshot.now)}));
-    json!({
-        "library": snapshot.library.name, "name": skill.name(), "path": skill.path(), "state": skill.state(),
-        "pinned": skill.is_pinned(), "owner": skill.owner, "reason": verdict.explanation(), "next": next,
-        "uses": skill.activity.uses, "last_used": skill.activity.last_used,
-    })
+pub fn listed<'a>(snapshot: &'a Snapshot, skill: &'a Skill, verdict: &Verdict) -> Listed<'a> {
+    Listed {
+        library: &snapshot.library.name,
+        name: skill.name(),
+        path: skill.path(),
+        state: skill.state(),
+        pinned: skill.is_pinned(),
+        owner: skill.owner,
+        reason: verdict.explanation(),
+        next: next(verdict).map(|(action, due)| Next { action, time: due.unwrap_or(snapshot.now) }),
+        uses: skill.activity.uses,
+        last_used: skill.activity.last_used,
+    }
 }
 
 pub fn next_in_words(verdict: &Verdict) -> String {
@@ -83,6 +114,11 @@ pub fn next_in_words(verdict: &Verdict) -> String {
 
 /// The next change, and when it falls due unless it is due already.
 fn next(verdict: &Verdict) -> Option<(Change, Option<Time>)> {
-    let due = verdict.change.or(verdict.hold.is_some_and(Hold::is_safety_limit).then_some(Change::Archive));
-    due.map(|change| (change, None)).or(verdict.next.map(|(change, time)| (change, Some(time))))
+    if let Some(change) = verdict.change {
+        Some((change, None))
+    } else if verdict.hold.is_some_and(Hold::is_safety_limit) {
+        Some((Change::Archive, None))
+    } else {
+        verdict.next.map(|(change, time)| (change, Some(time)))
+    }
 }

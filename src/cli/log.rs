@@ -1,12 +1,14 @@
 //! `curator log`
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::Result;
-use crate::model::{Action, Entry};
+use crate::model::{Action, Actor, Entry, Key};
 use crate::observe::{self, Library, Snapshot};
 use crate::store::{History, Stores};
+use crate::time::Time;
 
 /// How many entries of a whole library a person is shown.
 const PAGE: usize = 50;
@@ -18,6 +20,25 @@ pub struct Args {
     /// Show only the newest N entries [default: all, or 50 in the text log of a whole library]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    entries: Vec<Logged<'a>>,
+}
+
+#[derive(Serialize)]
+struct Logged<'a> {
+    id: String,
+    time: Time,
+    action: Action,
+    name: &'a str,
+    library: &'a str,
+    key: &'a Key,
+    reason: &'a str,
+    actor: Actor,
+    operation: &'a str,
+    machine: Option<&'a str>,
 }
 
 impl Args {
@@ -38,9 +59,9 @@ impl Args {
         }
         let has_more = entries.len() > limit;
         entries.truncate(limit);
-        let listed = || entries.iter().map(|(library, entry)| to_json(library, entry)).collect::<Value>();
+        let logged = entries.iter().map(|(library, entry)| logged(library, entry));
         app.output.emit(
-            || json!({"entries": listed()}),
+            || as_json(Answer { entries: logged.collect() }),
             |text| {
                 let row = |(library, Entry { id, time, note, .. }): &(&Library, Entry)| {
                     let library =
@@ -89,11 +110,18 @@ impl Args {
     }
 }
 
-fn to_json(library: &Library, entry: &Entry) -> Value {
+fn logged<'a>(library: &'a Library, entry: &'a Entry) -> Logged<'a> {
     let note = &entry.note;
-    json!({
-        "id": entry.id.short(), "time": entry.time, "action": note.action, "name": note.name,
-        "library": library.name, "key": note.key, "reason": note.reason, "actor": note.actor,
-        "operation": note.operation, "machine": note.machine,
-    })
+    Logged {
+        id: entry.id.short(),
+        time: entry.time,
+        action: note.action,
+        name: &note.name,
+        library: &library.name,
+        key: &note.key,
+        reason: &note.reason,
+        actor: note.actor,
+        operation: &note.operation,
+        machine: note.machine.as_deref(),
+    }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::improve::{self, Model};
 use crate::model::Plan;
@@ -154,7 +155,7 @@ impl Args {
         let retired: Vec<_> =
             plan.steps.iter().filter(|step| step.retires()).map(|step| &*step.before().record.path).collect();
         app.output.emit(
-            || serde_json::to_value(&preview).unwrap_or_default(),
+            || as_json(&preview),
             |text| {
                 preview.notes.iter().for_each(|note| text.line(note));
                 text.gap();

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::search::meaning::{self, Meaning, RECOMMENDED};
 
@@ -27,6 +28,17 @@ pub enum Command {
     Signals,
 }
 
+#[derive(Serialize)]
+struct Embedded<'a> {
+    vectors: &'a [Vec<f32>],
+}
+
+#[derive(Serialize)]
+struct Downloaded<'a> {
+    model: &'a str,
+    folder: &'a str,
+}
+
 impl Command {
     pub fn run(self, app: &App) -> Result<()> {
         #[cfg(feature = "fitting")]
@@ -41,8 +53,8 @@ impl Command {
             let vectors = Meaning::open(&app.context, &model)?
                 .embed(&text.iter().map(String::as_str).collect::<Vec<_>>())?;
             app.output.emit(
-                || json!({"vectors": vectors}),
-                |text| vectors.iter().for_each(|it| text.line(json!(it))),
+                || as_json(Embedded { vectors: &vectors }),
+                |text| vectors.iter().for_each(|vector| text.line(as_json(vector))),
             );
             return Ok(());
         }
@@ -51,7 +63,7 @@ impl Command {
         }
         let dir = meaning::download(&app.context, &model)?;
         app.output.emit(
-            || json!({"model": model.to_string_lossy(), "folder": dir.to_string_lossy()}),
+            || as_json(Downloaded { model: &model.to_string_lossy(), folder: &dir.to_string_lossy() }),
             |text| {
                 text.line(format!("{} is in {}", model.display(), dir.display()));
                 if named.is_none() {

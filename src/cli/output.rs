@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
 
+use crate::answers::as_json;
 use crate::error::Error;
 use crate::news::wording::Paragraph;
 use crate::progress::Progress;
@@ -100,7 +101,7 @@ impl Output {
             let mut result = json();
             let errors = self.errors.take();
             if !errors.is_empty() {
-                result["errors"] = json!(errors);
+                result["errors"] = as_json(errors);
             }
             crate::secret::hide_in_json(&mut result);
             printed.page = format!("{result}\n");
@@ -135,7 +136,7 @@ impl Output {
     /// Reports the failure that ended the command.
     pub fn abort(&self, error: &Error) {
         self.fail(error);
-        self.emit(|| json!({}), |_| {});
+        self.emit(|| Value::Object(Map::new()), |_| {});
     }
 
     pub fn exit_code(&self) -> ExitCode {

@@ -1,10 +1,17 @@
 //! `curator pause` and `curator resume`
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
+use crate::answers::{Libraries, as_json};
 use crate::error::Result;
 use crate::txn;
+
+#[derive(Serialize)]
+struct Paused<'a> {
+    name: &'a str,
+    paused: bool,
+}
 
 pub fn run(app: &App, paused: bool) -> Result<()> {
     let libraries = app.libraries()?;
@@ -17,9 +24,9 @@ pub fn run(app: &App, paused: bool) -> Result<()> {
     let names = app
         .each(&libraries, |library| txn::set_paused(&app.context, library, paused).map(|()| &library.name))?;
     let effect = if paused { "paused; scheduled runs only record use and edits" } else { "resumed" };
-    let listed: Value = names.iter().map(|name| json!({"name": name, "paused": paused})).collect();
+    let libraries = names.iter().map(|name| Paused { name, paused }).collect();
     app.output.emit(
-        || json!({"libraries": listed}),
+        || as_json(Libraries { libraries }),
         |text| names.iter().for_each(|name| text.line(format!("{name}: {effect}"))),
     );
     Ok(())

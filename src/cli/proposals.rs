@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::model::{Group, Plan, Proposal, Proposed};
 use crate::news::{Kind, News};
@@ -55,6 +57,33 @@ pub struct Reject {
     reason: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Answer<T> {
+    proposals: Vec<T>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    proposal: Value,
+    outdated: bool,
+    #[serde(flatten)]
+    umbrella: Option<Umbrella<'a>>,
+}
+
+#[derive(Serialize)]
+struct Umbrella<'a> {
+    name: &'a str,
+    tokens_saved: usize,
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    listed: Listed<'a>,
+    diff: Option<&'a str>,
+}
+
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let machine = app.read(&app.libraries_everywhere()?)?;
@@ -64,9 +93,12 @@ impl Args {
             return find(&machine, &proposals, id).map(|proposal| show(app, &machine, proposal));
         }
         proposals.extend(stored(&machine).filter(|proposal| is_outdated(&machine, proposal)).cloned());
-        let listed = || proposals.iter().map(|proposal| to_json(&machine, proposal)).collect::<Value>();
         app.output.emit(
-            || json!({"proposals": listed()}),
+            || {
+                as_json(Answer {
+                    proposals: proposals.iter().map(|proposal| listed(&machine, proposal)).collect(),
+                })
+            },
             |text| {
                 let row = |proposal: &Proposal| {
                     let outdated = if is_outdated(&machine, proposal) { " (outdated)" } else { "" };
@@ -173,22 +205,23 @@ fn stored(machine: &Machine) -> impl Iterator<Item = &Proposal> {
     all.filter(|proposal| observe::is_open(&machine.snapshots[proposal.library], proposal))
 }
 
-fn to_json(machine: &Machine, proposal: &Proposal) -> Value {
-    let mut fields = answers::proposal(&machine.snapshots[proposal.library].library, proposal);
-    fields["outdated"] = is_outdated(machine, proposal).into();
-    if let Proposed::Family { name, .. } = &proposal.change {
-        fields["name"] = name.as_str().into();
-        fields["tokens_saved"] = proposal.tokens_saved.into();
+fn listed<'a>(machine: &Machine, proposal: &'a Proposal) -> Listed<'a> {
+    let umbrella = match &proposal.change {
+        Proposed::Family { name, .. } => Some(Umbrella { name, tokens_saved: proposal.tokens_saved }),
+        _ => None,
+    };
+    Listed {
+        proposal: answers::proposal(&machine.snapshots[proposal.library].library, proposal),
+        outdated: is_outdated(machine, proposal),
+        umbrella,
     }
-    fields
 }
 
 pub fn show(app: &App, machine: &Machine, proposal: &Proposal) {
     let diff = ops::proposal_diff(machine, proposal).map_err(|error| app.output.warn(&error)).ok();
     let json = || {
-        let mut fields = to_json(machine, proposal);
-        fields["diff"] = diff.clone().into();
-        json!({"proposals": [fields]})
+        let shown = Shown { listed: listed(machine, proposal), diff: diff.as_deref() };
+        as_json(Answer { proposals: vec![shown] })
     };
     app.output.emit(json, |text| {
         text.paragraph(format!("{}: {}", proposal.id, proposal.line()));

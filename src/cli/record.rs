@@ -1,11 +1,13 @@
 //! `curator record`
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::App;
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::observe::{Prefer, Snapshot};
 use crate::store::Outcome;
+use crate::time::Time;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +19,15 @@ pub struct Args {
     /// What went wrong; implies a failure
     #[arg(long, value_name = "TEXT")]
     error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    time: Time,
+    outcome: Option<Outcome>,
 }
 
 impl Args {
@@ -34,11 +45,14 @@ impl Args {
             app.output
                 .warn(&warning.with_hint(format!("`{}` brings it back", snapshot.restore_command(skill))));
         }
-        let json = json!({
-            "library": library.name, "name": skill.name(), "path": skill.path(),
-            "time": app.context.now, "outcome": outcome,
-        });
-        app.output.emit(|| json, |text| text.line(format!("Recorded a use of {}.", skill.name())));
+        let answer = Answer {
+            library: &library.name,
+            name: skill.name(),
+            path: skill.path(),
+            time: app.context.now,
+            outcome,
+        };
+        app.output.emit(|| as_json(answer), |text| text.line(format!("Recorded a use of {}.", skill.name())));
         Ok(())
     }
 }

@@ -1,8 +1,7 @@
 //! `curator registry`
 
-use serde_json::json;
-
 use super::App;
+use crate::answers::as_json;
 use crate::catalog::Freshness;
 use crate::error::{Error, Result};
 use crate::observe::Snapshot;
@@ -14,7 +13,7 @@ pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
     let catalog = app.catalog(&libraries, Freshness::Check)?;
     let registry = Registry::of(&catalog, &app.each(&libraries, |it| Snapshot::read(&app.context, it))?)?;
-    app.output.emit(|| json!(registry), |text| text.block(&format!("{:#}\n", json!(registry))));
+    app.output.emit(|| as_json(&registry), |text| text.block(&format!("{:#}\n", as_json(&registry))));
     if app.output.is_json() {
         return Ok(());
     }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::App;
 use super::output::Text;
+use crate::answers::as_json;
 use crate::error::{At, Result};
 use crate::news::{Kind, News, wording};
 use crate::tidy::{self, Overview};
@@ -20,6 +20,11 @@ pub struct Args {
     /// Write a page with all that is known about the libraries
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    html: &'a str,
 }
 
 #[derive(Serialize)]
@@ -56,7 +61,7 @@ fn write_page(app: &App, file: &Path) -> Result<()> {
     let page = report::render(&app.context, &overview, &chosen, true, &|words| app.command(words))?;
     files::replace_privately(&file, page.as_bytes())?;
     app.output.emit(
-        || json!({"html": file.to_string_lossy()}),
+        || as_json(Page { html: &file.to_string_lossy() }),
         |text| text.line(format!("Wrote {}", file.display())),
     );
     Ok(())
@@ -74,7 +79,7 @@ fn print_last_runs(app: &App) -> Result<()> {
     })?;
     let answer = LastRuns { reports: found.into_iter().flatten().collect() };
     app.output.emit(
-        || serde_json::to_value(&answer).unwrap_or_default(),
+        || as_json(&answer),
         |text| {
             // A call that fails leaves no report.
             let mut failures = News::read(&app.context).items;

@@ -1,8 +1,9 @@
 //! `curator schedule`
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::{App, init};
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::job::timer::{self, Call};
 use crate::news::News;
@@ -28,6 +29,16 @@ enum Scheduler {
     Cron,
     Launchd,
     Systemd,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    service: &'a str,
+    timer: &'a str,
+    crontab: &'a str,
+    launchd: String,
+    installed: bool,
+    files: &'a [String],
 }
 
 impl Args {
@@ -80,11 +91,16 @@ impl Args {
         call.warnings(context).iter().for_each(|warning| app.output.warn(warning));
 
         let (units, crontab) = (call.units(), call.crontab_line());
-        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         let json = || {
-            json!({
-                "service": units[0].1, "timer": units[1].1, "crontab": crontab,
-                "launchd": call.launch_agent(), "installed": self.install, "files": files,
+            let [(_, service), (_, timer)] = &units;
+            as_json(Answer {
+                service,
+                timer,
+                crontab: &crontab,
+                launchd: call.launch_agent(),
+                installed: self.install,
+                files: &files,
             })
         };
         app.output.emit(json, |text| match (self.install, self.scheduler()) {

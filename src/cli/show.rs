@@ -1,11 +1,13 @@
 //! `curator show`
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{App, list, status};
+use crate::answers::as_json;
 use crate::error::Result;
 use crate::lifecycle;
+use crate::model::{Activity, Key, State};
 use crate::observe::{self, Prefer, Skill, Snapshot};
 use crate::time::{self, Time};
 use crate::words::count;
@@ -14,6 +16,31 @@ use crate::words::count;
 pub struct Args {
     /// A name, folder or path
     name: String,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    listed: list::Listed<'a>,
+    key: &'a Key,
+    description: &'a str,
+    link: Option<&'a str>,
+    protections: Vec<String>,
+    usage: &'a Activity,
+    evidence: Value,
+    idle: &'a Idle<'a>,
+    readers: Vec<status::ReadBy<'a>>,
+    plugin: Option<&'a str>,
+    last_error: Option<&'a str>,
+    keeper: Option<&'a str>,
+    restore: Option<&'a str>,
+    namesakes: Vec<Namesake<'a>>,
+}
+
+#[derive(Serialize)]
+struct Namesake<'a> {
+    path: &'a str,
+    state: State,
 }
 
 /// How much idle time has been proved, and by what.
@@ -89,22 +116,25 @@ impl Args {
 
         let idle = Idle::of(skill, app);
         let json = || {
-            let mut fields = list::to_json(&snapshot, skill, verdict);
-            fields["key"] = json!(skill.key);
-            fields["description"] = json!(description);
-            fields["link"] = json!(skill.record.link);
-            fields["protections"] = skill.protections.iter().map(ToString::to_string).collect();
-            fields["usage"] = json!(activity);
-            fields["evidence"] = json!(evidence);
-            fields["idle"] = json!(idle);
-            fields["readers"] = readers.iter().map(|reader| status::reader_json(reader)).collect();
-            fields["plugin"] = json!(skill.plugin.as_ref().map(|plugin| &plugin.id));
-            fields["last_error"] = json!(last_error);
-            fields["keeper"] = keeper.into();
-            fields["restore"] = json!(restore);
-            fields["namesakes"] =
-                namesakes.iter().map(|it| json!({"path": it.path(), "state": it.state()})).collect::<Value>();
-            fields
+            as_json(Answer {
+                listed: list::listed(&snapshot, skill, verdict),
+                key: &skill.key,
+                description: &description,
+                link: skill.record.link.as_deref(),
+                protections: skill.protections.iter().map(ToString::to_string).collect(),
+                usage: activity,
+                evidence: as_json(&evidence),
+                idle: &idle,
+                readers: readers.iter().copied().map(status::read_by).collect(),
+                plugin: skill.plugin.as_ref().map(|plugin| plugin.id.as_str()),
+                last_error: last_error.as_deref(),
+                keeper,
+                restore: restore.as_deref(),
+                namesakes: namesakes
+                    .iter()
+                    .map(|other| Namesake { path: other.path(), state: other.state() })
+                    .collect(),
+            })
         };
         let tally = |count: u32, last: Option<Time>| match last {
             Some(last) => format!("{count}, the last on {}", time::day(last)),

@@ -1,16 +1,16 @@
 //! `curator simulate`
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::App;
 use super::output::Text;
+use crate::answers::{Libraries, as_json};
 use crate::config::{Period, Periods};
 use crate::cost::Tokens;
 use crate::error::Result;
 use crate::lifecycle::Past;
 use crate::observe::{Skill, Snapshot};
-use crate::time::day;
+use crate::time::{Time, day};
 use crate::words::{count, some_of};
 
 #[derive(clap::Args)]
@@ -33,6 +33,16 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+struct Simulation<'a> {
+    name: &'a str,
+    since: Time,
+    #[serde(skip)]
+    days: i64,
+    uses: usize,
+    scenarios: Vec<Scenario>,
+}
+
+#[derive(Serialize)]
 struct Scenario {
     runs: String,
     stale_after: String,
@@ -50,50 +60,49 @@ impl Args {
         let libraries = app.libraries()?;
         let machine = app.read(&libraries)?;
         let tokens = Tokens::open(&app.context);
-        let simulate = |snapshot| {
-            Past::of(snapshot).map(|past| (snapshot, self.scenarios(app, snapshot, &past, &tokens), past))
-        };
-        let results = machine.snapshots.iter().map(simulate).collect::<Result<Vec<_>>>()?;
+        let mut simulations = Vec::new();
+        for snapshot in &machine.snapshots {
+            let past = Past::of(snapshot)?;
+            simulations.push(Simulation {
+                name: &snapshot.library.name,
+                since: past.start,
+                days: (past.end - past.start).num_days(),
+                uses: past.uses(),
+                scenarios: self.scenarios(app, snapshot, &past, &tokens),
+            });
+        }
         tokens.save();
-        let library = |(snapshot, scenarios, past): &(&Snapshot, Vec<Scenario>, Past)| {
-            let name = &snapshot.library.name;
-            json!({"name": name, "since": past.start, "uses": past.uses(), "scenarios": scenarios})
-        };
+        let answer = Libraries { libraries: simulations };
         app.output.emit(
-            || json!({"libraries": results.iter().map(library).collect::<Value>()}),
-            |text| results.iter().for_each(|(at, scenarios, past)| describe(text, at, scenarios, past)),
+            || as_json(&answer),
+            |text| answer.libraries.iter().for_each(|simulation| describe(text, simulation)),
         );
         Ok(())
     }
 
     /// The policy as it is, then every combination of the periods that were given.
     fn variants(&self) -> Vec<Periods> {
-        type Set = fn(&mut Periods) -> &mut Option<Period>;
-        let given: [(&[Period], Set); 4] = [
-            (&self.interval, |it| &mut it.interval),
-            (&self.stale_after, |it| &mut it.stale_after),
-            (&self.archive_after, |it| &mut it.archive_after),
-            (&self.new_skill_idle, |it| &mut it.new_skill_idle),
-        ];
-        let with = |mut periods: Periods, field: Set, period: Period| {
-            *field(&mut periods) = Some(period);
-            periods
-        };
-        let mut variants = vec![Periods::default()];
-        if given.iter().all(|(periods, _)| periods.is_empty()) {
-            variants.extend(
-                [(0, 5), (2, 60), (2, 180)]
-                    .map(|(at, days)| with(Periods::default(), given[at].1, Period::days(days))),
-            );
-            return variants;
+        let policy = Periods::default();
+        let given = [&self.interval, &self.stale_after, &self.archive_after, &self.new_skill_idle];
+        if given.iter().all(|periods| periods.is_empty()) {
+            return vec![
+                policy,
+                Periods { interval: Some(Period::days(5)), ..policy },
+                Periods { archive_after: Some(Period::days(60)), ..policy },
+                Periods { archive_after: Some(Period::days(180)), ..policy },
+            ];
         }
-        for (periods, field) in given.into_iter().filter(|(periods, _)| !periods.is_empty()) {
-            variants = variants
-                .iter()
-                .flat_map(|base| periods.iter().map(|period| with(*base, field, *period)))
-                .collect();
+        let mut variants = vec![policy];
+        for interval in or_unchanged(&self.interval) {
+            for stale_after in or_unchanged(&self.stale_after) {
+                for archive_after in or_unchanged(&self.archive_after) {
+                    for new_skill_idle in or_unchanged(&self.new_skill_idle) {
+                        variants.push(Periods { interval, stale_after, archive_after, new_skill_idle });
+                    }
+                }
+            }
         }
-        [vec![Periods::default()], variants].concat()
+        variants
     }
 
     fn scenarios(&self, app: &App, snapshot: &Snapshot, past: &Past, tokens: &Tokens) -> Vec<Scenario> {
@@ -124,10 +133,20 @@ impl Args {
     }
 }
 
-fn describe(text: &mut Text, snapshot: &Snapshot, scenarios: &[Scenario], past: &Past) {
-    let (uses, days) = (count(past.uses(), "use"), count((past.end - past.start).num_days(), "day"));
+/// The periods to try for one setting. `None` keeps the policy's.
+fn or_unchanged(periods: &[Period]) -> Vec<Option<Period>> {
+    if periods.is_empty() { vec![None] } else { periods.iter().copied().map(Some).collect() }
+}
+
+fn describe(text: &mut Text, simulation: &Simulation) {
+    let Simulation { name, since, days, uses, scenarios } = simulation;
     text.gap();
-    text.line(format!("{}: {uses} in the {days} since {}", snapshot.library.name, day(past.start)));
+    text.line(format!(
+        "{name}: {} in the {} since {}",
+        count(*uses, "use"),
+        count(*days, "day"),
+        day(*since)
+    ));
     let header = ["RUNS", "STALE", "ARCHIVE", "NEW", "ARCHIVED", "TOKENS SAVED", "WANTED AGAIN"];
     text.table(&header, scenarios.iter().map(Scenario::row));
     text.line("The first row is the policy as it is.");

@@ -1,13 +1,15 @@
 //! `curator status`
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::briefing::{self, Briefing};
 use super::output::Text;
 use super::{App, run};
+use crate::answers::{self, LibraryAnswer, as_json};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::host::HostKind;
 use crate::lifecycle::{self, Hold, Verdict};
 use crate::model::State;
 use crate::observe::{self, Machine, Reader, Snapshot};
@@ -29,9 +31,44 @@ struct Status<'a> {
 
 #[derive(Serialize)]
 struct Answer<'a> {
-    libraries: Vec<Value>,
+    libraries: Vec<LibraryStatus<'a>>,
     #[serde(flatten)]
     briefing: briefing::Json<'a>,
+}
+
+#[derive(Serialize)]
+struct LibraryStatus<'a> {
+    #[serde(flatten)]
+    library: LibraryAnswer<'a>,
+    history: String,
+    reports: String,
+    configured: bool,
+    paused: bool,
+    last_run: Option<Time>,
+    next_run: Option<Time>,
+    due: usize,
+    readers: Vec<ReadBy<'a>>,
+    /// The number of skills in each state.
+    counts: Value,
+    sync: Option<&'a SyncStatus>,
+    shared: Vec<Shared<'a>>,
+    warnings: Vec<&'a Error>,
+}
+
+#[derive(Serialize)]
+pub struct ReadBy<'a> {
+    host: HostKind,
+    name: &'a str,
+    title: String,
+    through: String,
+    whole: bool,
+}
+
+/// A skill, and a link to it from another library.
+#[derive(Serialize)]
+struct Shared<'a> {
+    path: &'a str,
+    link: &'a str,
 }
 
 pub fn run(app: &App) -> Result<()> {
@@ -61,7 +98,7 @@ fn print(app: &App, machine: &Machine) {
     let statuses: Vec<_> = machine.snapshots.iter().map(|snapshot| Status::of(app, snapshot)).collect();
     let json = || {
         let libraries = statuses.iter().map(Status::to_json).collect();
-        serde_json::to_value(Answer { libraries, briefing: briefing.to_json() }).unwrap_or_default()
+        as_json(Answer { libraries, briefing: briefing.to_json() })
     };
     app.output.emit(json, |text| {
         statuses.iter().for_each(|status| status.describe(text));
@@ -74,10 +111,13 @@ impl<'a> Status<'a> {
         let context = &app.context;
         let mut warnings = snapshot.library.open_host(context).warnings();
         warnings.extend(observe::warnings(context, snapshot));
-        for (_, orphan) in Store::orphans(context).iter().filter(|_| snapshot.head.is_none()) {
-            let attach = snapshot.library.command(&["attach", &orphan.to_string_lossy()]);
-            let warning = Error::new(format!("there is a history for {}, which is gone", orphan.display()));
-            warnings.push(warning.with_hint(format!("if this is that library, run `{attach}`")));
+        if snapshot.head.is_none() {
+            for (_, orphan) in Store::orphans(context) {
+                let attach = snapshot.library.command(&["attach", &orphan.to_string_lossy()]);
+                let warning =
+                    Error::new(format!("there is a history for {}, which is gone", orphan.display()));
+                warnings.push(warning.with_hint(format!("if this is that library, run `{attach}`")));
+            }
         }
         Self {
             sync: SyncStatus::of(context, snapshot).map_err(|error| warnings.push(error)).ok().flatten(),
@@ -93,31 +133,33 @@ impl<'a> Status<'a> {
         self.snapshot.skills.iter().filter(|skill| skill.state() == state).count()
     }
 
-    /// The path of each skill that another library links to, with that link.
-    fn links(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.snapshot
-            .live()
-            .flat_map(|skill| self.snapshot.links_to(skill).into_iter().map(|link| (skill.path(), link)))
+    fn links(&self) -> impl Iterator<Item = Shared<'_>> {
+        self.snapshot.live().flat_map(|skill| {
+            self.snapshot.links_to(skill).into_iter().map(|link| Shared { path: skill.path(), link })
+        })
     }
 
     fn due(&self) -> usize {
         self.verdicts.iter().filter(|verdict| verdict.change.is_some()).count()
     }
 
-    fn to_json(&self) -> Value {
+    fn to_json(&self) -> LibraryStatus<'_> {
         let Snapshot { library, state, store, .. } = self.snapshot;
-        let counts: Value = STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect();
-        let link = |(path, link)| json!({"path": path, "link": link});
-        json!({
-            "name": library.name, "root": library.root.to_string_lossy(), "host": library.host,
-            "history": store.history().to_string_lossy(), "reports": store.reports().to_string_lossy(),
-            "configured": library.configured, "paused": state.paused,
-            "last_run": state.last_run, "next_run": self.next_run, "due": self.due(),
-            "readers": self.snapshot.installed_readers().map(reader_json).collect::<Value>(),
-            "counts": counts, "sync": self.sync,
-            "shared": self.links().map(link).collect::<Value>(),
-            "warnings": self.warnings.iter().chain(self.snapshot.faults.serious()).collect::<Vec<_>>(),
-        })
+        LibraryStatus {
+            library: answers::library(library),
+            history: store.history().display().to_string(),
+            reports: store.reports().display().to_string(),
+            configured: library.configured,
+            paused: state.paused,
+            last_run: state.last_run,
+            next_run: self.next_run,
+            due: self.due(),
+            readers: self.snapshot.installed_readers().map(read_by).collect(),
+            counts: STATES.iter().map(|state| (state.to_string(), self.in_state(*state))).collect(),
+            sync: self.sync.as_ref(),
+            shared: self.links().collect(),
+            warnings: self.warnings.iter().chain(self.snapshot.faults.serious()).collect(),
+        }
     }
 
     fn describe(&self, text: &mut Text) {
@@ -141,7 +183,7 @@ impl<'a> Status<'a> {
             .iter()
             .filter_map(|verdict| verdict.hold)
             .find(|hold| hold.is_safety_limit() || *hold == Hold::Doubt);
-        let links: Vec<_> = self.links().map(|(_, link)| link).collect();
+        let links: Vec<_> = self.links().map(|shared| shared.link).collect();
         text.gap();
         text.line(format!(
             "{} ({}) at {}",
@@ -166,16 +208,21 @@ impl<'a> Status<'a> {
         ]);
         for warning in &self.warnings {
             text.paragraph(format!("Warning: {warning}"));
-            warning.hint().into_iter().for_each(|hint| text.line(format!("  hint: {hint}")));
+            if let Some(hint) = warning.hint() {
+                text.line(format!("  hint: {hint}"));
+            }
         }
     }
 }
 
-pub fn reader_json(reader: &Reader) -> Value {
-    json!({
-        "host": reader.kind, "name": reader.name, "title": reader.title(),
-        "through": reader.through.to_string_lossy(), "whole": reader.reads_all(),
-    })
+pub fn read_by(reader: &Reader) -> ReadBy<'_> {
+    ReadBy {
+        host: reader.kind,
+        name: &reader.name,
+        title: reader.title(),
+        through: reader.through.display().to_string(),
+        whole: reader.reads_all(),
+    }
 }
 
 pub fn readers_in_words<'r>(readers: impl Iterator<Item = &'r Reader>) -> String {

@@ -4,10 +4,11 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::App;
 use super::output::Text;
+use crate::answers::{self, InLibrary, as_json};
 use crate::error::{At, Error, Result};
 use crate::files::real;
 use crate::observe::Library;
@@ -29,10 +30,41 @@ pub struct Args {
     force: bool,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    exchanged: Exchanged<'a>,
+    dry_run: bool,
+    operation: &'a str,
+}
+
+#[derive(Default, Serialize)]
+struct Exchanged<'a> {
+    incoming: Vec<InLibrary<'a, Movement>>,
+    outgoing: Vec<InLibrary<'a, Movement>>,
+    conflicts: Vec<Value>,
+    held: Vec<Held<'a>>,
+    kept_back: Vec<KeptBackIn<'a>>,
+    notes: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Held<'a> {
+    library: &'a str,
+    name: &'a str,
+}
+
+#[derive(Serialize)]
+struct KeptBackIn<'a> {
+    library: &'a str,
+    #[serde(flatten)]
+    kept_back: &'a KeptBack,
+}
+
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let dry_run = app.context.is_dry_run;
-        let remote = self.remote.as_deref().map(anchored).transpose()?;
+        let remote = self.remote.as_deref().map(absolute_remote).transpose()?;
         let mut libraries = if remote.is_some() { vec![app.only_library()?] } else { app.libraries()? };
         let has_remote = |library: &Library| library.store(&app.context).has::<SyncState>();
         if libraries.iter().any(has_remote) {
@@ -73,13 +105,13 @@ impl Args {
                 app.output.fail(&not_sent(library, synced));
             }
             synced.failures.iter().for_each(|failure| app.output.fail(failure));
-            synced.conflicts.iter().for_each(|_| app.output.answer_no());
+            if !synced.conflicts.is_empty() {
+                app.output.answer_no();
+            }
         }
         let json = || {
-            let mut fields = to_json(results.iter().map(|(library, synced)| (*library, synced)));
-            fields["dry_run"] = is_preview.into();
-            fields["operation"] = app.context.operation.clone().into();
-            fields
+            let exchanged = Exchanged::of(results.iter().map(|(library, synced)| (*library, synced)));
+            as_json(Answer { exchanged, dry_run: is_preview, operation: &app.context.operation })
         };
         app.output.emit(json, |text| {
             for (library, synced) in &results {
@@ -106,7 +138,7 @@ fn not_sent(library: &Library, synced: &Synced) -> Error {
 }
 
 /// A timer runs from another folder, so a local path is made absolute.
-fn anchored(url: &str) -> Result<String> {
+fn absolute_remote(url: &str) -> Result<String> {
     if url.trim().is_empty() {
         return Err(
             Error::new("the remote is empty").with_hint("give a URL, or the path of a bare repository")
@@ -120,40 +152,25 @@ fn anchored(url: &str) -> Result<String> {
     })
 }
 
-#[derive(Serialize)]
-struct InLibrary<'a> {
-    library: &'a str,
-    #[serde(flatten)]
-    kept_back: &'a KeptBack,
+impl<'a> Exchanged<'a> {
+    fn of(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> Self {
+        let mut all = Self::default();
+        for (library, synced) in results {
+            all.conflicts
+                .extend(synced.conflicts.iter().map(|conflict| answers::proposal(library, conflict)));
+            let library = library.name.as_str();
+            all.incoming.extend(synced.incoming.iter().map(|item| InLibrary { item, library }));
+            all.outgoing.extend(synced.outgoing.iter().map(|item| InLibrary { item, library }));
+            all.held.extend(synced.held.iter().map(|name| Held { library, name }));
+            all.kept_back.extend(synced.kept_back.iter().map(|kept_back| KeptBackIn { library, kept_back }));
+            all.notes.extend(synced.notes.iter().map(String::as_str));
+        }
+        all
+    }
 }
 
 pub fn to_json<'a>(results: impl Iterator<Item = (&'a Library, &'a Synced)>) -> Value {
-    let (mut incoming, mut outgoing, mut conflicts, mut notes) = (vec![], vec![], vec![], vec![]);
-    let mut held = Vec::new();
-    let mut kept = Vec::new();
-    for (library, synced) in results {
-        kept.extend(
-            synced.kept_back.iter().map(|kept_back| json!(InLibrary { library: &library.name, kept_back })),
-        );
-        held.extend(synced.held.iter().map(|name| json!({"library": library.name, "name": name})));
-        let movement = |it: &Movement| {
-            let mut fields = json!(it);
-            fields["library"] = json!(library.name);
-            fields
-        };
-        incoming.extend(synced.incoming.iter().map(movement));
-        outgoing.extend(synced.outgoing.iter().map(movement));
-        conflicts.extend(synced.conflicts.iter().map(|it| crate::answers::proposal(library, it)));
-        notes.extend(synced.notes.iter().map(|note| json!(note)));
-    }
-    Value::from_iter([
-        ("incoming", incoming),
-        ("outgoing", outgoing),
-        ("conflicts", conflicts),
-        ("held", held),
-        ("kept_back", kept),
-        ("notes", notes),
-    ])
+    as_json(Exchanged::of(results))
 }
 
 pub fn describe(text: &mut Text, library: &Library, synced: &Synced, dry_run: bool) {

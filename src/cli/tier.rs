@@ -1,10 +1,10 @@
 //! `curator tier`
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::App;
 use super::output::Text;
+use crate::answers::as_json;
 use crate::cost::tier::{self, Tier};
 use crate::cost::{Prompts, TOKENIZER};
 use crate::error::Result;
@@ -23,6 +23,12 @@ pub struct Args {
     /// Put them back
     #[arg(long, conflicts_with = "apply")]
     revert: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'s> {
+    libraries: &'s [Split<'s>],
+    tokenizer: &'s str,
 }
 
 /// One library, with its skills on their tiers.
@@ -72,7 +78,7 @@ impl Args {
         let splits: Vec<_> =
             machine.snapshots.iter().map(|snapshot| self.split(app, snapshot, &prompts)).collect();
         app.output.emit(
-            || json!({"libraries": splits, "tokenizer": TOKENIZER}),
+            || as_json(Answer { libraries: &splits, tokenizer: TOKENIZER }),
             |text| splits.iter().for_each(|split| self.describe(text, app, split)),
         );
         Ok(())

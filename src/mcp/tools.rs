@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
+use crate::answers::{StepAnswer, as_json};
 use crate::catalog::{Catalog, Freshness};
 use crate::context::Context;
 use crate::duplicate::{self, Draft};
@@ -20,6 +22,28 @@ pub struct Tools {
     pub libraries: Vec<Library>,
 }
 
+#[derive(Serialize)]
+struct Loaded<'a> {
+    name: &'a str,
+    path: &'a str,
+    folder: &'a str,
+    content: &'a str,
+    files: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Recorded<'a> {
+    name: &'a str,
+    path: &'a str,
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+struct Restored<'a> {
+    changes: Vec<StepAnswer<'a>>,
+    operation: &'a str,
+}
+
 impl Tools {
     pub fn route(&self, task: &str) -> Result<Value> {
         let catalog = self.catalog()?;
@@ -33,7 +57,8 @@ impl Tools {
         let catalog = self.catalog()?;
         let skill = catalog.resolve(name)?;
         let store = skill.library.store(&self.context);
-        let Some(dir) = skill.dir().filter(|_| skill.is_live()) else {
+        let live_dir = if skill.is_live() { skill.dir() } else { None };
+        let Some(dir) = live_dir else {
             store.record_miss(&skill.indexed.key, self.context.now)?;
             let hint = match catalog.keeper(skill)? {
                 Some(keeper) => format!("{} does its work now", keeper.name()),
@@ -67,10 +92,12 @@ impl Tools {
             store.record_use(&skill.indexed.key, self.context.now, None, None)?;
             route::choose_for_last(&catalog, skill)?;
         }
-        let files: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        Ok(json!({
-            "name": skill.name(), "path": skill.path(), "folder": dir.to_string_lossy(),
-            "content": content, "files": files,
+        Ok(as_json(Loaded {
+            name: skill.name(),
+            path: skill.path(),
+            folder: &dir.to_string_lossy(),
+            content: &content,
+            files: paths.iter().map(|path| path.display().to_string()).collect(),
         }))
     }
 
@@ -91,7 +118,7 @@ impl Tools {
             outcome,
             error,
         )?;
-        Ok(json!({"name": skill.name(), "path": skill.path(), "outcome": outcome}))
+        Ok(as_json(Recorded { name: skill.name(), path: skill.path(), outcome }))
     }
 
     pub fn restore(&self, name: &str) -> Result<Value> {
@@ -102,9 +129,9 @@ impl Tools {
             }
             ops::restore(snapshot, name)
         })?;
-        let changes: Value =
-            applied.into_result()?.iter().map(|step| answers::step(&library, step)).collect();
-        Ok(json!({"changes": changes, "operation": self.context.operation}))
+        let steps = applied.into_result()?;
+        let changes = steps.iter().map(|step| answers::step(&library, step)).collect();
+        Ok(as_json(Restored { changes, operation: &self.context.operation }))
     }
 
     fn catalog(&self) -> Result<Catalog<'_>> {

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::home::Home;
+use crate::answers::as_json;
 use crate::catalog::{Catalog, Freshness};
 use crate::cli::options::Globals;
 use crate::cli::output::Output;
@@ -32,6 +34,16 @@ pub struct Args {
     dir: Option<PathBuf>,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    run: Value,
+    draft: Value,
+    root: &'a str,
+    config: &'a str,
+    commands: Vec<String>,
+}
+
 impl Args {
     pub fn run(self, globals: &Globals, output: &Output) -> Result<()> {
         let home = Home::create(self.fresh_dir()?, globals.now.unwrap_or_else(time::now))?;
@@ -44,19 +56,22 @@ impl Args {
         let machine = Machine::read(&context, &libraries)?;
         let overview = Overview::of(&context, &machine, crate::tidy::proposals(&context, &machine)?);
         let json = || {
-            let mut fields = run::to_json(&runs, &context.operation);
-            fields["draft"] = answers::check(&draft, &check, &[]);
-            fields["root"] = json!(library.root.to_string_lossy());
-            fields["config"] = json!(context.policy_file.to_string_lossy());
-            fields["commands"] = NEXT_STEPS.iter().map(|(words, _)| context.command(words)).collect();
-            fields
+            as_json(Answer {
+                run: run::to_json(&runs, &context.operation),
+                draft: answers::check(&draft, &check, &[]),
+                root: &library.root.to_string_lossy(),
+                config: &context.policy_file.to_string_lossy(),
+                commands: NEXT_STEPS.iter().map(|(words, _)| context.command(words)).collect(),
+            })
         };
         output.emit(json, |text| {
             text.keep_narrow();
             text.line(format!("A sample home with two agents is in {}", home.dir.display()));
             text.line("The curator has looked after one of them for a year. This is its latest run:");
             run::describe(text, &runs[0]);
-            runs[0].page.iter().for_each(|page| text.line(format!("Its report: {}", page.display())));
+            if let Some(page) = &runs[0].page {
+                text.line(format!("Its report: {}", page.display()));
+            }
             text.gap();
             text.line("Then an agent drafts a skill, and `check-new` looks at it:");
             check_new::describe(text, &draft, &check);

@@ -1,12 +1,13 @@
 //! Comparing two skills, or all of them.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::findings::{Findings, path_from};
-use crate::answers;
+use super::findings::{Findings, ListedFamily, path_from};
+use crate::answers::{self, as_json};
 use crate::catalog::{Catalog, CatalogHit, Freshness};
 use crate::cli::App;
-use crate::duplicate::{self, Likeness, Pair, Profile};
+use crate::duplicate::{self, Level, Likeness, Pair, Profile};
 use crate::error::Result;
 use crate::model::Group;
 use crate::observe::{Library, Snapshot};
@@ -20,6 +21,44 @@ pub struct Args {
     /// List every pair, and the skills that are only related
     #[arg(long)]
     all: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Answer<'a> {
+    pairs: Vec<ListedPair<'a>>,
+    groups: Vec<ListedGroup<'a>>,
+    copies: Vec<ListedCopies<'a>>,
+    families: Vec<&'a ListedFamily<'a>>,
+    /// A comparison of two skills has no such list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposals: Option<Vec<Value>>,
+}
+
+#[derive(Serialize)]
+struct ListedPair<'a> {
+    library: &'a str,
+    a: String,
+    b: String,
+    level: Level,
+    score: f64,
+    reasons: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signals: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct ListedGroup<'a> {
+    library: &'a str,
+    level: Level,
+    members: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ListedCopies<'a> {
+    library: &'a str,
+    members: &'a [String],
+    newer: Option<&'a String>,
+    reason: String,
 }
 
 impl Args {
@@ -61,9 +100,11 @@ fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
     let profile = |skill: CatalogHit| skill.document().map(|document| Profile::of(catalog, skill, &document));
     let pair = Pair { a, b, judgement: duplicate::judge(&profile(a)?, &profile(b)?) };
     let json = || {
-        let mut fields = pair_json(&pair, pair.a.library);
-        fields["signals"] = json!(pair.judgement.signals);
-        json!({"pairs": [fields], "groups": [], "copies": [], "families": []})
+        let signals = Some(as_json(&pair.judgement.signals));
+        as_json(Answer {
+            pairs: vec![ListedPair { signals, ..listed_pair(&pair, a.library) }],
+            ..Answer::default()
+        })
     };
     app.output.emit(json, |text| {
         let judgement = &pair.judgement;
@@ -73,39 +114,33 @@ fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
     Ok(())
 }
 
-fn pair_json(Pair { a, b, judgement }: &Pair, library: &Library) -> Value {
-    json!({
-        "library": library.name, "a": path_from(library, a), "b": path_from(library, b),
-        "level": judgement.level, "score": judgement.score, "reasons": judgement.reasons,
-    })
+fn listed_pair<'a>(Pair { a, b, judgement }: &'a Pair, library: &'a Library) -> ListedPair<'a> {
+    ListedPair {
+        library: &library.name,
+        a: path_from(library, a),
+        b: path_from(library, b),
+        level: judgement.level,
+        score: judgement.score,
+        reasons: &judgement.reasons,
+        signals: None,
+    }
 }
 
 fn to_json(findings: &[Findings]) -> Value {
-    let mut pairs = Vec::new();
-    let mut groups = Vec::new();
-    let mut copies = Vec::new();
-    let mut families = Vec::new();
+    let mut answer = Answer::default();
     let mut proposals = Vec::new();
     for found in findings {
-        let library = found.library;
-        pairs.extend(found.pairs.iter().map(|pair| pair_json(pair, library)));
+        let library = found.library.name.as_str();
+        answer.pairs.extend(found.pairs.iter().map(|pair| listed_pair(pair, found.library)));
         for (level, members) in &found.groups {
-            groups.push(json!({"library": library.name, "level": level, "members": members}));
+            answer.groups.push(ListedGroup { library, level: *level, members });
         }
         for (members, set) in &found.copies {
             let newer = matches!(set.likeness, Likeness::Drifted(_)).then(|| &members[0]);
-            let reason = set.verdict(&members[0]);
-            copies
-                .push(json!({"library": library.name, "members": members, "newer": newer, "reason": reason}));
+            answer.copies.push(ListedCopies { library, members, newer, reason: set.verdict(&members[0]) });
         }
-        families.extend(found.families.iter().filter_map(|family| serde_json::to_value(family).ok()));
-        proposals.extend(found.proposals.iter().map(|proposal| answers::proposal(library, proposal)));
+        answer.families.extend(&found.families);
+        proposals.extend(found.proposals.iter().map(|proposal| answers::proposal(found.library, proposal)));
     }
-    Value::from_iter([
-        ("pairs", pairs),
-        ("groups", groups),
-        ("copies", copies),
-        ("families", families),
-        ("proposals", proposals),
-    ])
+    as_json(Answer { proposals: Some(proposals), ..answer })
 }

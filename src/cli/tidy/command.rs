@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::{listing, offers, terminal};
+use crate::answers::as_json;
 use crate::cli::app::App;
 use crate::cli::changes;
 use crate::cost::AgentCost;
@@ -50,7 +52,8 @@ impl Args {
         }
         app.output.end_progress();
         let Some(choices) = terminal::review(&overview)? else {
-            app.output.emit(|| json!({}), |text| text.line("Nothing was changed."));
+            // A review never opens with `--json`.
+            app.output.emit(Value::default, |text| text.line("Nothing was changed."));
             return Ok(());
         };
         // The machine is looked at again under the lock, and only the choices that still hold are taken.
@@ -73,6 +76,14 @@ fn overview<'m>(app: &App, machine: &'m Machine) -> Result<Overview<'m>> {
         faults.damage.iter().chain(&faults.logs).for_each(|fault| app.output.warn(fault));
     }
     Ok(Overview::of(&app.context, machine, tidy::proposals(&app.context, machine)?))
+}
+
+#[derive(Serialize)]
+struct Answer {
+    #[serde(flatten)]
+    overview: Option<Value>,
+    #[serde(flatten)]
+    changes: Value,
 }
 
 /// A dry run takes no lock.
@@ -102,7 +113,7 @@ fn apply(
     let overview = overview(app, machine)?;
     let accepted = overview.proposals.iter().filter(|proposal| choose(proposal) == Some(Choice::Accept));
     let costs: Vec<AgentCost> = overview.costs(accepted);
-    let mut json = if app.output.is_json() { listing::to_json(&overview, &costs) } else { Value::Null };
+    let listed = app.output.is_json().then(|| listing::to_json(&overview, &costs));
     let proposals = overview.proposals;
     let chosen: Vec<_> =
         proposals.iter().filter_map(|proposal| Some((proposal, choose(proposal)?))).collect();
@@ -116,11 +127,9 @@ fn apply(
     };
     left_alone.iter().for_each(|warning| app.output.warn(warning));
     applied.failures().for_each(|failure| app.output.fail(failure));
-    if let Value::Object(changes) = changes::to_json(&libraries, &applied, &app.context.operation, dry_run) {
-        changes.into_iter().for_each(|(field, value)| json[field] = value);
-    }
+    let changes = changes::to_json(&libraries, &applied, &app.context.operation, dry_run);
     app.output.emit(
-        || json,
+        || as_json(Answer { overview: listed, changes }),
         |text| {
             text.keep_narrow();
             if applied.has_changes() && applied.failures().next().is_none() {

@@ -1,8 +1,9 @@
 //! The overview as text and as JSON.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::answers::as_json;
 use crate::cli::app::App;
 use crate::cli::output::Text;
 use crate::cost::{AgentCost, TOKENIZER};
@@ -14,6 +15,14 @@ use crate::words::{count, some_of};
 
 /// Of each kind, unless all are asked for.
 const MOST_SHOWN: usize = 3;
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    agents: &'a [AgentCost],
+    suggestions: Vec<Item<'a>>,
+    proposals: Vec<Item<'a>>,
+    tokenizer: &'a str,
+}
 
 #[derive(Serialize)]
 struct Item<'a> {
@@ -64,7 +73,7 @@ impl<'a> Item<'a> {
 pub fn to_json(overview: &Overview, costs: &[AgentCost]) -> Value {
     let items = overview.proposals.iter().map(|proposal| Item::of(overview.machine, proposal));
     let (proposals, suggestions): (Vec<_>, Vec<_>) = items.partition(|item| item.kind == Group::Proposal);
-    json!({"agents": costs, "suggestions": suggestions, "proposals": proposals, "tokenizer": TOKENIZER})
+    as_json(Answer { agents: costs, suggestions, proposals, tokenizer: TOKENIZER })
 }
 
 pub fn describe_agents(text: &mut Text, costs: &[AgentCost]) {
