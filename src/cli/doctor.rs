@@ -280,7 +280,7 @@ fn archive(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
     let archived = snapshot.skills.iter().filter(|skill| skill.is_archived() && skill.record.link.is_none());
     let loaded: Vec<_> = archived.map(Skill::name).filter(|name| !hidden.contains(*name)).collect();
     let connect = format!("curator connect {} --write", reader.kind);
-    let is_connected = host.hook_settings().is_some_and(|it| it.installed().is_ok_and(|it| !it.is_empty()));
+    let is_connected = host.hook_settings().is_some_and(|settings| settings.is_installed());
     let still_loads =
         || Error::new(format!("{title} still loads these from .archive/: {}", some_of(&loaded, 5)));
     match (loaded.is_empty(), is_connected) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::App;
 use crate::answers::{self, as_json};
 use crate::config::Improve;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::improve::{self, Job, Model};
 use crate::observe::{Machine, Prefer, Snapshot};
 use crate::ops;
@@ -88,8 +88,7 @@ impl Args {
         let model = self.model.model(app);
         let skill = snapshot.resolve(&self.name, Prefer::Live)?;
         if !skill.is_live() {
-            let error = Error::new(format!("{} is {}", skill.name(), skill.state()));
-            return Err(error.with_hint(format!("run `{}` first", snapshot.restore_command(skill))));
+            return Err(ops::not_live(snapshot, skill));
         }
         skill.require_editable(true)?;
         if app.previews(|| format!("train {}, and propose the result if it scores higher", skill.name())) {

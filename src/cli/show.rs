@@ -58,7 +58,7 @@ struct Idle<'s> {
 
 impl<'s> Idle<'s> {
     fn of(skill: &'s Skill, app: &App) -> Self {
-        let since = lifecycle::clock(skill, skill.record.since, &app.context.policy.lifecycle).time;
+        let since = lifecycle::idle_since(skill, &app.context.policy.lifecycle);
         Self {
             since,
             days: (app.context.now - since).num_days().max(0),

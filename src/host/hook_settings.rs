@@ -95,6 +95,11 @@ impl HookSettings {
         Ok(leaves(&hooks).iter().filter_map(|it| self.program(it)).collect())
     }
 
+    /// False too if the file cannot be read.
+    pub fn is_installed(&self) -> bool {
+        self.installed().is_ok_and(|programs| !programs.is_empty())
+    }
+
     pub(super) fn has_prompt_hook(&self) -> Result<bool> {
         let (hooks, event) =
             (settings::read_by_extension(&self.file)?, self.prompt_event.unwrap_or_default());

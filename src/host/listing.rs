@@ -69,7 +69,7 @@ pub enum Flaw {
 /// How a skill is made to load only on demand.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switch {
-    /// In the host's settings, as part of each `HostUpdate`. The name stays listed.
+    /// In the host's settings, by its `tier_edit`. The name stays listed.
     Settings,
     Frontmatter,
     /// In a YAML file inside the skill, where `key` of `table` is set to false.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::kind::HostKind;
 use crate::model::Kind;
-use crate::time::Time;
+use crate::time::{self, Time};
 
 const LONGEST_SESSION: usize = 200;
 
@@ -65,7 +65,7 @@ impl Load {
     }
 
     pub fn day(&self) -> i64 {
-        self.time.timestamp() / 86_400
+        time::day_number(self.time)
     }
 
     /// Whether the journal would keep only one of the two.

@@ -11,7 +11,7 @@ use crate::files;
 use crate::model::FileEdit;
 use crate::skill::{FILE_NAME, leaves};
 
-pub(super) const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 /// The files and folders in which hosts look for what else a plugin brings.
 const OTHER_PARTS: [&str; 12] = [
     "commands",

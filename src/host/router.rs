@@ -49,7 +49,7 @@ impl Router {
 
     /// Whether the curator's other hooks are installed.
     pub fn has_hooks(&self) -> bool {
-        matches!(self, Self::PromptHook(settings) if settings.installed().is_ok_and(|it| !it.is_empty()))
+        matches!(self, Self::PromptHook(settings) if settings.is_installed())
     }
 
     /// What the owner still has to do before the agent calls it.

@@ -10,7 +10,7 @@ use crate::duplicate;
 use crate::error::{Error, Result};
 use crate::model::{Proposal, Proposed};
 use crate::observe::{self, Skill, Snapshot};
-use crate::ops::{self, Target, Text};
+use crate::ops::{self, Target, Text, parsed};
 use crate::skill::{Document, FILE_NAME, markdown};
 
 /// Nothing scores the result, so it is only ever a proposal.
@@ -83,8 +83,4 @@ fn fence_lines(text: &str) -> usize {
         .map(str::trim_start)
         .filter(|line| line.starts_with("```") || line.starts_with("~~~"))
         .count()
-}
-
-fn parsed(text: String) -> Result<Document> {
-    Document::parse(text, FILE_NAME.as_ref())
 }

@@ -11,11 +11,9 @@ use crate::duplicate::is_topical;
 use crate::error::{Error, Result};
 use crate::route::{Case, Options, Router};
 use crate::search::{Query, Shape, is_cjk, terms};
-use crate::skill::{Document, FILE_NAME, ParsedDescription};
+use crate::skill::{Document, FILE_NAME, LONGEST_DESCRIPTION, ParsedDescription};
 use crate::words::shorten;
 
-/// The specification's limit.
-const LONGEST: usize = 1024;
 /// The descriptions of this many look-alikes stand in for tasks that are theirs.
 const RIVALS: usize = 30;
 
@@ -133,11 +131,12 @@ impl TrainingTarget for Routing<'_> {
         let disqualified =
             stolen.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
         let is_too_long = !self.is_whole
-            && text.chars().count() > LONGEST.max(self.skill.indexed.description.chars().count());
+            && text.chars().count() > LONGEST_DESCRIPTION.max(self.skill.indexed.description.chars().count());
         Ok(HeldOutScore {
             passed,
             of: self.held_out.len(),
-            disqualified: disqualified.or(is_too_long.then(|| format!("it is over {LONGEST} characters"))),
+            disqualified: disqualified
+                .or(is_too_long.then(|| format!("it is over {LONGEST_DESCRIPTION} characters"))),
         })
     }
 

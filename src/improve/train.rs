@@ -36,7 +36,7 @@ pub struct Attempt {
     pub passed: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct HeldOutScore {
     pub passed: usize,
     pub of: usize,

@@ -57,6 +57,11 @@ pub fn clock(skill: &Skill, since: Time, policy: &Lifecycle) -> Clock {
     resets.fold(start, |latest, reset| if reset.time >= latest.time { reset } else { latest })
 }
 
+/// Its last sign of life, as a run counts it.
+pub fn idle_since(skill: &Skill, policy: &Lifecycle) -> Time {
+    clock(skill, skill.record.since, policy).time
+}
+
 /// The rule for a skill, and the moment from which it may be archived.
 pub fn deadline(skill: &Skill, clock: Clock, policy: &Lifecycle) -> (Rule, Time) {
     let never_wanted =

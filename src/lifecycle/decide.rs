@@ -113,11 +113,12 @@ pub fn no_use_seen(skills: &[Skill], policy: &Lifecycle, now: Time) -> Option<Ho
     (is_plain_folder && is_judged && !use_seen).then_some(Hold::NoUseSeen { within })
 }
 
-pub(super) fn most_at_once(skills: &[Skill]) -> usize {
-    FEW.max(own_live(skills) / 4)
+/// How many skills may leave a library of this size at once.
+pub fn most_at_once(live: usize) -> usize {
+    FEW.max(live / 4)
 }
 
-fn own_live(skills: &[Skill]) -> usize {
+pub(super) fn own_live(skills: &[Skill]) -> usize {
     skills.iter().filter(|skill| skill.is_live() && !skill.is_external()).count()
 }
 
@@ -137,13 +138,12 @@ fn follow_bundles(verdicts: &mut [Verdict], skills: &[Skill]) {
 }
 
 fn apply_safety_limits(verdicts: &mut [Verdict], skills: &[Skill], policy: &Lifecycle, now: Time) {
-    let limit = most_at_once(skills);
+    let limit = most_at_once(own_live(skills));
     let (allowed, hold) =
         no_use_seen(skills, policy, now).map_or((limit, Hold::TooManyAtOnce { limit }), |hold| (0, hold));
     let due = verdicts.iter_mut().zip(skills).filter(|(verdict, _)| verdict.change == Some(Change::Archive));
-    let mut due: Vec<_> = due
-        .map(|(verdict, skill)| (clock::clock(skill, skill.record.since, policy).time, skill, verdict))
-        .collect();
+    let mut due: Vec<_> =
+        due.map(|(verdict, skill)| (clock::idle_since(skill, policy), skill, verdict)).collect();
     due.sort_by_key(|(idle_since, ..)| *idle_since);
     for (idle_since, skill, verdict) in due.into_iter().skip(allowed) {
         verdict.hold = Some(hold);

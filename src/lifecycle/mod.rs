@@ -8,8 +8,8 @@ mod replay;
 mod verdict;
 mod wanted;
 
-pub use clock::clock;
-pub use decide::{no_use_seen, overdue};
+pub use clock::{clock, idle_since};
+pub use decide::{most_at_once, no_use_seen, overdue};
 pub use notice::{NextRun, Upcoming, announce, require_notices, standing, upcoming};
 pub use pass::{outcomes, plan, verdicts};
 pub use replay::Past;

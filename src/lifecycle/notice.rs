@@ -2,8 +2,8 @@
 
 use chrono::TimeDelta;
 
-use super::clock::clock;
-use super::decide::{decide, most_at_once, no_use_seen};
+use super::clock::idle_since;
+use super::decide::{decide, most_at_once, no_use_seen, own_live};
 use super::verdict::{Change, Hold, Reason, Verdict};
 use crate::config::Lifecycle;
 use crate::model::{Key, State};
@@ -64,7 +64,7 @@ pub fn announce(
     if !force {
         let is_held = no_use_seen(skills, policy, snapshot.now).is_some();
         notices.sort_by_key(|(_, notice)| notice.idle_since);
-        notices.truncate(if is_held { 0 } else { most_at_once(skills) });
+        notices.truncate(if is_held { 0 } else { most_at_once(own_live(skills)) });
     }
     Notices { skills: notices.into_iter().collect() }
 }
@@ -115,10 +115,6 @@ pub fn standing<'n>(skill: &Skill, policy: &Lifecycle, notices: &'n Notices) -> 
     let is_untouched = skill.content == notice.content && idle_since(skill, policy) <= notice.idle_since;
     let is_kept = !skill.protections.is_empty() || skill.is_kept_by_owner();
     if is_untouched && skill.is_live() && !is_kept { Some(notice) } else { None }
-}
-
-fn idle_since(skill: &Skill, policy: &Lifecycle) -> Time {
-    clock(skill, skill.record.since, policy).time
 }
 
 /// From when a run would archive it, if it stays idle.

@@ -26,7 +26,7 @@ pub fn plan(snapshot: &Snapshot, policy: &Lifecycle, verdicts: &[Verdict]) -> Pl
                 (Action::Reactivate, Record { state: State::Active, ..skill.record.clone() })
             }
             Change::Archive => {
-                let idle_since = Some(clock::clock(skill, skill.record.since, policy).time);
+                let idle_since = Some(clock::idle_since(skill, policy));
                 (Action::Archive, Record { idle_since, ..places.archived(skill, &reason) })
             }
         };

@@ -8,7 +8,7 @@ use super::decide::decide;
 use super::verdict::Change;
 use crate::config::{Cadence, Lifecycle};
 use crate::error::Result;
-use crate::model::{Action, Event, Key, Kind, Origin, Record, State, Tallies};
+use crate::model::{Action, Event, Key, Kind, Origin, Record, Tallies};
 use crate::observe::{self, Skill, Snapshot};
 use crate::time::Time;
 
@@ -107,12 +107,7 @@ impl Past {
                 .for_each(|skill| skill.activity = tallies.activity(&Vec::from_iter(&skill.pool)));
             let Some(next) = next_run(policy, now, self.end) else { break };
             for (verdict, skill) in decide(&skills, policy, now, false).iter().zip(&mut skills) {
-                skill.record.state = match verdict.change {
-                    Some(Change::Archive) => State::Archived,
-                    Some(Change::MarkStale) => State::Stale,
-                    Some(Change::Reactivate) => State::Active,
-                    None => skill.state(),
-                };
+                skill.record.state = verdict.change.map_or(skill.state(), Change::new_state);
             }
             now = next;
         }

@@ -96,6 +96,16 @@ pub enum Hold {
     Failed,
 }
 
+impl Change {
+    pub(crate) fn new_state(self) -> State {
+        match self {
+            Self::MarkStale => State::Stale,
+            Self::Archive => State::Archived,
+            Self::Reactivate => State::Active,
+        }
+    }
+}
+
 impl Hold {
     pub fn is_safety_limit(self) -> bool {
         matches!(self, Self::TooManyAtOnce { .. } | Self::NoUseSeen { .. })

@@ -78,6 +78,11 @@ impl Plan {
         }
     }
 
+    /// Whether the owner passed `--force`.
+    pub fn is_forced(&self) -> bool {
+        self.authority == Authority::Owner { force: true }
+    }
+
     pub fn settings_of(&mut self, library: usize) -> &mut Settings {
         self.settings.entry(library).or_default()
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::lifecycle::{Change, Upcoming};
-use crate::model::{Key, Proposal, State};
+use crate::model::{Key, Proposal};
 use crate::observe::{Library, Snapshot};
 use crate::time::Time;
 use crate::words::one_line;
@@ -129,12 +129,7 @@ impl Item {
 
     /// Whether it tells of a change to a skill that has changed state again.
     pub fn is_overtaken(&self, snapshot: &Snapshot) -> bool {
-        let state = match self.kind.change() {
-            Some(Change::Archive) => State::Archived,
-            Some(Change::MarkStale) => State::Stale,
-            Some(Change::Reactivate) => State::Active,
-            None => return false,
-        };
+        let Some(state) = self.kind.change().map(Change::new_state) else { return false };
         self.skill.as_ref().and_then(|key| snapshot.skill(key)).is_some_and(|skill| skill.state() != state)
     }
 }

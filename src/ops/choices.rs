@@ -9,9 +9,7 @@ use super::merge::Target;
 use super::share::replace_with_link;
 use super::tier::set_tiers;
 use crate::error::{Error, Result};
-use crate::model::{
-    Action, Authority, Decision, Key, Move, Plan, Proposal, Proposed, Record, SkillId, State, Step,
-};
+use crate::model::{Action, Decision, Key, Move, Plan, Proposal, Proposed, Record, SkillId, State, Step};
 use crate::observe::{Machine, Skill};
 use crate::skill::{Document, FILE_NAME};
 
@@ -218,7 +216,7 @@ impl<'m> Choices<'m> {
                 }
                 None => {
                     let library = proposal.library;
-                    let force = self.plan.authority == Authority::Owner { force: true };
+                    let force = self.plan.is_forced();
                     let part =
                         accept_one(&machine.snapshots[library], proposal, &mut self.places[library], force)?;
                     check(&part).map(|()| part)?

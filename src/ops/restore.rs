@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::model::{Action, Plan, Record};
-use crate::observe::{self, Prefer, Snapshot};
+use crate::observe::{self, Prefer, Skill, Snapshot};
 use crate::time;
 
 pub fn restore(snapshot: &Snapshot, name: &str) -> Result<Plan> {
@@ -29,4 +29,10 @@ pub fn restore_version(snapshot: &Snapshot, name: &str, id: &str) -> Result<Plan
     let record = Record { name: old.record.name, permissions, ..skill.record.restored(snapshot.now) };
     let step = skill.step(Action::Restore, reason, record).with_content(old.content);
     Ok(Plan { is_foreign: entry.note.machine.is_some(), ..Plan::requested(vec![step], false) })
+}
+
+/// The refusal of an operation that needs a live skill.
+pub fn not_live(snapshot: &Snapshot, skill: &Skill) -> Error {
+    Error::new(format!("{} is {}", skill.name(), skill.state()))
+        .with_hint(format!("run `{}` first", snapshot.restore_command(skill)))
 }

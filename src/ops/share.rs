@@ -1,6 +1,7 @@
 //! Making a skill available in another library on this machine, as a link to its folder.
 
 use super::archive::ArchivePlaces;
+use super::restore::not_live;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::files::real;
@@ -10,10 +11,10 @@ use crate::observe::{self, Library, Machine, Skill, Snapshot};
 
 pub fn share(context: &Context, source: &Snapshot, skill: &Skill, target: &Snapshot) -> Result<Plan> {
     let (name, library) = (skill.name(), &target.library);
-    let dir = skill.dir.as_deref().filter(|_| skill.is_live()).map(real).ok_or_else(|| {
-        Error::new(format!("{name} is {}", skill.state()))
-            .with_hint(format!("run `{}` first", source.restore_command(skill)))
-    })?;
+    let dir = match &skill.dir {
+        Some(dir) if skill.is_live() => real(dir),
+        _ => return Err(not_live(source, skill)),
+    };
     let leads_there = |other: &&Skill| other.dir.as_deref().map(real).as_ref() == Some(&dir);
     for companion in library.with_companions(context) {
         if let Some(other) = Snapshot::read_without_logs(context, &companion)?.live().find(leads_there) {

@@ -11,14 +11,12 @@ use super::secrets;
 use super::totals::Exchange;
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::lifecycle::most_at_once;
 use crate::model::{Action, Actor, Entry, Id, Key, Note, State, Version};
 use crate::observe::{Skill, Snapshot};
 use crate::store::{Batch, History, Link, SyncState};
 use crate::txn;
 use crate::words::count;
-
-/// As with a run, this many skills may always go at once.
-const FEW: usize = 10;
 
 pub struct SyncPlan {
     /// The shared branch once this is pushed.
@@ -269,7 +267,7 @@ impl Planner<'_> {
         };
         let gone: Vec<_> = skills.iter().filter(was_there).filter(has_vanished).map(|it| &it.key).collect();
         let live = skills.iter().filter(was_there).filter(|skill| skill.is_live()).count();
-        let is_mass = live == 0 || gone.len() > FEW.max((live + gone.len()) / 4);
+        let is_mass = live == 0 || gone.len() > most_at_once(live + gone.len());
         // Once held they stay held, however many skills arrive afterwards.
         gone.into_iter().filter(|key| !self.force && (is_mass || held.contains(*key))).cloned().collect()
     }

@@ -80,10 +80,6 @@ impl<'r> Review<'r> {
             .collect()
     }
 
-    pub fn best_costs(&self) -> Vec<AgentCost> {
-        self.overview.best_costs()
-    }
-
     pub fn press(&mut self, key: KeyEvent) -> Option<End> {
         self.notice = None;
         if key.modifiers.contains(KeyModifiers::CONTROL) {

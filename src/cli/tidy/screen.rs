@@ -48,7 +48,12 @@ pub struct Screen {
 impl Screen {
     pub fn new(review: &Review) -> Self {
         let has_colour = std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-        Self { has_colour, list: ListState::default(), best: review.best_costs(), details: HashMap::new() }
+        Self {
+            has_colour,
+            list: ListState::default(),
+            best: review.overview.best_costs(),
+            details: HashMap::new(),
+        }
     }
 
     pub fn draw(&mut self, frame: &mut Frame, review: &mut Review) {

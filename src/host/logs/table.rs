@@ -27,7 +27,7 @@ pub struct Table {
     /// The columns that may hold the JSON, as text or compressed with zstd.
     pub content: &'static [&'static str],
     /// A query for each session and its working folder.
-    pub folders: Option<&'static str>,
+    pub folders: &'static str,
     /// Whether a file without this table is in a format that we do not know.
     pub is_required: bool,
     pub rows: &'static Rows,
@@ -98,7 +98,7 @@ impl Table {
         let Self { name, time, .. } = self;
         // Older releases of a host do not store the folder.
         let folders: HashMap<_, _> =
-            self.folders.and_then(|query| select(connection, query).ok()).into_iter().flatten().collect();
+            select(connection, self.folders).unwrap_or_default().into_iter().collect();
         let mut query = connection.prepare(&format!(
             "SELECT rowid, session_id, {time}, * FROM {name} WHERE rowid > ?1 OR {time} >= ?2"
         ))?;

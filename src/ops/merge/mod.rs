@@ -11,6 +11,7 @@ mod taken;
 mod target;
 
 pub use combine::{Text, merge, merge_with};
+pub use frontmatter::parsed;
 pub use known::additions;
 pub use rename::rename;
 pub use retire::deprecate;

@@ -8,13 +8,13 @@ use crate::error::{Error, Result};
 use crate::model::{Action, Plan, Record, Relocation};
 use crate::observe::{self, Prefer, Snapshot};
 use crate::ops::edit::edit_file;
+use crate::ops::restore::not_live;
 use crate::skill::FILE_NAME;
 
 pub fn rename(snapshot: &Snapshot, old: &str, new: &str, force: bool) -> Result<Plan> {
     let skill = snapshot.resolve(old, Prefer::Live)?;
     if !skill.is_live() {
-        return Err(Error::new(format!("{} is {}", skill.name(), skill.state()))
-            .with_hint(format!("run `{}` first", snapshot.restore_command(skill))));
+        return Err(not_live(snapshot, skill));
     }
     if skill.name() == new && skill.folder_name() == new {
         return Err(Error::new(format!("{new} has that name already")).with_hint("choose another"));

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::model::{Action, Files, Key, Plan, Record, Relocation, Step};
 use crate::observe::{self, Prefer, Skill, Snapshot};
 use crate::ops::archive::ArchivePlaces;
+use crate::ops::restore::not_live;
 use crate::skill::FILE_NAME;
 
 /// Archives skills as replaced by another, which gains nothing.
@@ -86,8 +87,7 @@ pub fn require_nothing_needed_stays(source: &Skill, files: &Files, relocation: &
 
 pub fn require_apart(snapshot: &Snapshot, keeper: &Skill, sources: &[&Skill]) -> Result<()> {
     if !keeper.is_live() {
-        return Err(Error::new(format!("{} is {}", keeper.name(), keeper.state()))
-            .with_hint(format!("run `{}` first", snapshot.restore_command(keeper))));
+        return Err(not_live(snapshot, keeper));
     }
     let real = |skill: &Skill| skill.dir.as_ref()?.canonicalize().ok();
     let overlaps = |source: &&&Skill| {

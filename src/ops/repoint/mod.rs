@@ -9,7 +9,7 @@ mod text;
 use std::collections::HashSet;
 
 use crate::error::Result;
-use crate::model::{Authority, Plan, Protection};
+use crate::model::{Plan, Protection};
 use crate::observe::{Machine, Skill};
 
 /// Adds the changes to other skills, and with `in_jobs` those to the agents' jobs and settings. It takes the
@@ -41,7 +41,7 @@ fn repoint_where(
         faults.extend(jobs::repoint(&paths, &mut plan)?);
     }
     if let Some(fault) = faults.first()
-        && plan.authority != (Authority::Owner { force: true })
+        && !plan.is_forced()
     {
         return Err(fault.clone().with_hint("change that first, or pass `--force` to leave it as it is"));
     }

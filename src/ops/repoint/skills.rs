@@ -11,7 +11,7 @@ use super::paths::{Base, Moved, Paths, Site};
 use super::text::{fault, repointed};
 use crate::error::{Error, Result};
 use crate::host;
-use crate::model::{Action, Authority, Files, Mode, Plan, Protection, Step};
+use crate::model::{Action, Files, Mode, Plan, Protection, Step};
 use crate::observe::{self, Machine, Skill};
 
 /// What hosts let a skill write for its own folder. In a part, that is the folder of the skill that holds it.
@@ -69,7 +69,7 @@ pub fn repoint(
     };
     let outcomes: Vec<Outcome> = holders.par_iter().map(outcome).collect::<Result<_>>()?;
 
-    let force = plan.authority == Authority::Owner { force: true };
+    let force = plan.is_forced();
     let mut faults = Vec::new();
     for (holder, outcome) in holders.iter().zip(outcomes) {
         faults.extend(outcome.faults);

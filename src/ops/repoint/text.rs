@@ -65,7 +65,7 @@ pub fn fault(file: &Path, line: usize, why: &str) -> Error {
 }
 
 impl Moved<'_> {
-    pub fn changes_folder(&self) -> bool {
+    fn changes_folder(&self) -> bool {
         self.skill.is_live() && self.skill.home != self.new_home
     }
 

@@ -67,7 +67,7 @@ const MESSAGES: [Table; 1] = [Table {
     name: "messages",
     time: "timestamp",
     content: &["tool_calls"],
-    folders: Some("SELECT id, cwd FROM sessions"),
+    folders: "SELECT id, cwd FROM sessions",
     is_required: false,
     rows: &Rows { needle: "arguments", ..Rows::PLAIN },
 }];

@@ -24,9 +24,7 @@ const TABLES: [Table; 1] = [Table {
     name: "transcript_events",
     time: "created_at",
     content: &["event_json", "event_zstd"],
-    folders: Some(
-        "SELECT session_id, event_json ->> 'cwd' FROM transcript_events WHERE seq < 2 AND event_json ->> 'type' = 'session'",
-    ),
+    folders: "SELECT session_id, event_json ->> 'cwd' FROM transcript_events WHERE seq < 2 AND event_json ->> 'type' = 'session'",
     is_required: false,
     rows: &TRANSCRIPT,
 }];
