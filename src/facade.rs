@@ -152,8 +152,8 @@ impl Curator {
         let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
         let route = Router::new(&catalog, route::Options::default()).route(task)?;
         let all = |candidates: &[route::Candidate]| candidates.iter().map(|it| skill_ref(it.skill)).collect();
-        let (primary, uncertain) =
-            (route.primary.as_ref().map(|it| skill_ref(it.skill)), route.is_uncertain());
+        let primary = route.primary.as_ref().map(|it| skill_ref(it.skill));
+        let uncertain = route.is_uncertain();
         Ok(Routing { primary, support: all(&route.support), uncertain, archived: all(&route.archived) })
     }
 

@@ -32,7 +32,8 @@ impl Args {
             return Ok(());
         }
         let attached = txn::attach(&app.context, &library, self.old_root.as_deref())?;
-        let (old, new) = (attached.old_root.to_string_lossy(), library.root.to_string_lossy());
+        let old = attached.old_root.to_string_lossy();
+        let new = library.root.to_string_lossy();
         let set_aside = attached.set_aside.as_ref().map(|dir| dir.to_string_lossy());
         app.output.emit(
             || {

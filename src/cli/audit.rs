@@ -213,7 +213,8 @@ impl Audited<'_> {
     }
 
     fn describe_size(&self, text: &mut Text, most: usize) {
-        let (listed, tokens) = (count(self.audit.listed, "skill"), self.audit.listed_tokens);
+        let listed = count(self.audit.listed, "skill");
+        let tokens = self.audit.listed_tokens;
         section(text, "SIZE");
         text.line(format!(
             "{listed} listed; this library adds {tokens} tokens to every prompt ({TOKENIZER})"
@@ -234,7 +235,8 @@ impl Audited<'_> {
         let twice: Vec<_> = twice.map(|it| vec![it.message.clone()]).collect();
         section(text, format!("INSTALLED TWICE: {}", twice.len()));
         text.first_rows(&[], twice, most, REST);
-        let (conflicts, caveat) = (&self.audit.conflicts, "an approximation of what a model would confuse");
+        let conflicts = &self.audit.conflicts;
+        let caveat = "an approximation of what a model would confuse";
         section(text, format!("CONFLICTING PAIRS: {} ({caveat})", conflicts.len()));
         let row = |it: &audit::Conflict| {
             let level = if it.strong { "strong" } else { "look" };

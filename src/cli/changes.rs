@@ -60,7 +60,8 @@ pub fn describe(text: &mut Text, libraries: &[Library], applied: &Applied, dry_r
 }
 
 fn outcome(step: &Step) -> &'static str {
-    let (before, after) = (&step.before().record, &step.after().record);
+    let before = &step.before().record;
+    let after = &step.after().record;
     match after.location() {
         None => "kept in history only",
         Some(_) if step.retires() => "archived",
@@ -84,7 +85,8 @@ fn outcome(step: &Step) -> &'static str {
 }
 
 fn describe_step(library: &Library, step: &Step) -> String {
-    let (before, after) = (&step.before().record, &step.after().record);
+    let before = &step.before().record;
+    let after = &step.after().record;
     let place = match after.location() {
         _ if step.note().action == Action::Share => format!("{} now has a link to it", library.name),
         None if after.link.is_some() && before.state.is_live() => {

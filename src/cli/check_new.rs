@@ -31,7 +31,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let (draft, libraries) = (self.draft()?, app.selection.loaded_libraries(&app.context)?);
+        let draft = self.draft()?;
+        let libraries = app.selection.loaded_libraries(&app.context)?;
         let mut allowed = Vec::new();
         if let Some(reason) = &self.allow {
             let catalog = app.catalog(&libraries, Freshness::Check)?;
@@ -104,7 +105,9 @@ pub fn describe(text: &mut Text, draft: &Draft, check: &Check) {
         if !found.adds.is_empty() {
             text.line(format!("  The draft would add {}", found.adds.join(", ")));
         }
-        found.advice().into_iter().for_each(|advice| text.line(format!("  {advice}")));
+        if let Some(advice) = found.advice() {
+            text.line(format!("  {advice}"));
+        }
     }
     text.gap();
     let is_untold = |near: &&Nearest| major.iter().all(|found| found.holder().doc != near.skill.doc);

@@ -93,7 +93,8 @@ fn changed_at(file: &Path) -> Option<Time> {
 
 impl Args {
     pub fn run(self, app: &App) -> Result<()> {
-        let (libraries, timer) = (app.libraries()?, timer::installed(&app.context));
+        let libraries = app.libraries()?;
+        let timer = timer::installed(&app.context);
         let is_repairing = self.repair && !app.context.is_dry_run;
         let repairs = if is_repairing { repair::everywhere(app)? } else { Vec::new() };
         let examined: Vec<_> =
@@ -178,7 +179,8 @@ fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     };
     findings.extend(of_nightly_calls(app, library));
     let check = |(check, finding): (Topic, Result<Finding>)| {
-        let (ok, waiting) = (finding.is_ok(), matches!(finding, Ok(Finding::NotYet(_))));
+        let ok = finding.is_ok();
+        let waiting = matches!(finding, Ok(Finding::NotYet(_)));
         let (message, hint) = match finding {
             Ok(Finding::Works(message)) => (message, None),
             Ok(Finding::NotYet(what)) | Err(what) => (what.to_string(), what.hint().map(Into::into)),
@@ -248,7 +250,9 @@ fn of_readers(context: &Context, snapshot: &Snapshot) -> Vec<(Topic, Result<Find
 }
 
 fn coverage(context: &Context, snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
-    let (coverage, title, host) = (&reader.coverage, reader.title(), reader.kind);
+    let coverage = &reader.coverage;
+    let title = reader.title();
+    let host = reader.kind;
     match &coverage.problem {
         Some(problem) if coverage.is_waived => {
             return works(format!("{title}: not seen, which the policy allows ({problem})"));
@@ -297,7 +301,8 @@ fn archive(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
 
 fn schedule(app: &App, snapshot: &Snapshot, timer: Option<&str>) -> Result<Finding> {
     let context = &app.context;
-    let (library, state) = (&snapshot.library, &snapshot.state);
+    let library = &snapshot.library;
+    let state = &snapshot.state;
     let fix =
         |what: String, command| Err(Error::new(what).with_hint(format!("run `{}`", app.command(command))));
     match (timer, state.last_scheduled) {
@@ -330,7 +335,8 @@ fn hooks(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
         return works("this host has none; `curator mcp` serves it");
     };
     settings.require_enabled()?;
-    let (programs, connect) = (settings.installed()?, format!("run `curator connect {host} --write`"));
+    let programs = settings.installed()?;
+    let connect = format!("run `curator connect {host} --write`");
     if let Some(gone) = programs.iter().find(|program| program.is_absolute() && !program.exists()) {
         return Err(Error::new(format!("they call {}, which is gone", gone.display())).with_hint(connect));
     }

@@ -112,7 +112,8 @@ fn name_of(example: &str) -> &str {
 
 /// The whole command line. Building its help takes a moment, so it is only for when help is wanted.
 pub fn with_examples(mut command: clap::Command) -> Command {
-    let (bold, mut listing) = (*command.get_styles().get_header(), String::new());
+    let bold = *command.get_styles().get_header();
+    let mut listing = String::new();
     for (number, (job, examples)) in JOBS.iter().enumerate() {
         _ = writeln!(listing, "{bold}{job}:{bold:#}");
         for example in *examples {
@@ -128,7 +129,8 @@ pub fn with_examples(mut command: clap::Command) -> Command {
         }
         listing.push('\n');
     }
-    let (opening, options) = ("{about}\n\n{usage-heading} {usage}\n\n", "{options}{after-help}");
+    let opening = "{about}\n\n{usage-heading} {usage}\n\n";
+    let options = "{options}{after-help}";
     command.help_template(format!("{opening}{listing}{bold}Options:{bold:#}\n{options}"))
 }
 
@@ -140,7 +142,8 @@ pub fn completions(mut command: clap::Command, shell: Shell, output: &Output) {
 
 /// One page, with a part for each command.
 pub fn man(plain: clap::Command, output: &Output) {
-    let (command, mut page) = (with_examples(plain).disable_help_subcommand(true), Vec::new());
+    let command = with_examples(plain).disable_help_subcommand(true);
+    let mut page = Vec::new();
     let whole = clap_mangen::Man::new(command.clone());
     let head = [
         clap_mangen::Man::render_title,
@@ -152,7 +155,8 @@ pub fn man(plain: clap::Command, output: &Output) {
     for (job, examples) in JOBS {
         page.extend(format!(".SH \"{}\"\n", job.to_uppercase()).bytes());
         for subcommand in examples.iter().filter_map(|example| command.find_subcommand(name_of(example))) {
-            let (name, mut part) = (subcommand.get_name(), Vec::new());
+            let name = subcommand.get_name();
+            let mut part = Vec::new();
             let man = clap_mangen::Man::new(
                 subcommand.clone().disable_help_flag(true).bin_name(format!("curator {name}")),
             );

@@ -105,8 +105,8 @@ impl Args {
         if let Some(failure) = &improved.failure {
             app.output.fail(failure);
         }
-        let (training, (calls, tokens)) =
-            (&improved.training, model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get())));
+        let training = &improved.training;
+        let (calls, tokens) = model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get()));
         let diff =
             improved.proposal.as_ref().map(|proposal| ops::proposal_diff(&machine, proposal)).transpose()?;
         let json = || {
@@ -133,7 +133,8 @@ impl Args {
             text.gap();
             text.block(diff.as_deref().unwrap_or_default());
             text.gap();
-            let (before, after) = (&training.before, &training.after);
+            let before = &training.before;
+            let after = &training.after;
             if before.of > 0 {
                 text.line(format!(
                     "Held-out cases passed: {} of {} before, {} after.",

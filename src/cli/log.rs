@@ -67,7 +67,8 @@ impl Args {
                     let library =
                         if libraries.len() > 1 { format!("{}: ", library.name) } else { String::new() };
                     let place = if note.machine.is_some() { "on another machine: " } else { "" };
-                    let (name, why) = (format!("{library}{}", note.name), format!("{place}{}", note.reason));
+                    let name = format!("{library}{}", note.name);
+                    let why = format!("{place}{}", note.reason);
                     vec![id.short(), time.format("%F %R").to_string(), note.action.to_string(), name, why]
                 };
                 text.table(&["ID", "TIME (UTC)", "ACTION", "SKILL", "WHY"], entries.iter().map(row));

@@ -244,7 +244,8 @@ fn dispatch(command: Option<Command>, globals: &Globals, output: &Output) -> Res
             Ok(())
         }
         Command::Mcp => {
-            let (policy_file, selection) = (app::policy_file(globals), app()?.selection);
+            let policy_file = app::policy_file(globals);
+            let selection = app()?.selection;
             crate::mcp::Server { policy_file, now: globals.now, selection }.run()
         }
         Command::Pause => pause::run(&app()?, true),

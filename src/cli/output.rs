@@ -144,7 +144,9 @@ impl Output {
     }
 
     pub fn progress(&self) -> Progress {
-        let (bar, started, watched) = (self.bar.clone(), Instant::now(), io::stderr().is_terminal());
+        let bar = self.bar.clone();
+        let started = Instant::now();
+        let watched = io::stderr().is_terminal();
         Box::new(move |what, done, total| {
             if !watched || started.elapsed() < PROGRESS_DELAY {
                 return;
@@ -284,11 +286,15 @@ fn column_widths(header: &[&str], rows: &[Vec<String>], width: usize) -> Vec<usi
         unwrapped.push(longest_cell);
     }
     while widths.iter().sum::<usize>() > width {
-        widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
+        if let Some(widest) = widths.iter_mut().max() {
+            *widest -= 1;
+        }
     }
     for _ in widths.iter().sum::<usize>()..width {
         let wrapping = widths.iter_mut().zip(&unwrapped).filter(|(width, unwrapped)| **width < **unwrapped);
-        wrapping.min().into_iter().for_each(|(narrowest, _)| *narrowest += 1);
+        if let Some((narrowest, _)) = wrapping.min() {
+            *narrowest += 1;
+        }
     }
     widths
 }

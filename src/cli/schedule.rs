@@ -59,7 +59,8 @@ impl Args {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        let (context, libraries) = (&app.context, app.libraries()?);
+        let context = &app.context;
+        let libraries = app.libraries()?;
         // The timer curates what the policy names, so a library that was asked for has to be in it.
         let needs_init =
             context.policy.libraries.is_empty() || libraries.iter().any(|it| it.named && !it.configured);
@@ -90,7 +91,8 @@ impl Args {
         }
         call.warnings(context).iter().for_each(|warning| app.output.warn(warning));
 
-        let (units, crontab) = (call.units(), call.crontab_line());
+        let units = call.units();
+        let crontab = call.crontab_line();
         let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         let json = || {
             let [(_, service), (_, timer)] = &units;

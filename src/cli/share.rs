@@ -30,7 +30,8 @@ pub struct Unshare {
 
 impl Share {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, target) = (app.library_of(std::slice::from_ref(&self.name))?, library(app, &self.to)?);
+        let home = app.library_of(std::slice::from_ref(&self.name))?;
+        let target = library(app, &self.to)?;
         let source = Snapshot::read_without_logs(&app.context, &home)?;
         let skill = source.resolve(&self.name, Prefer::Live)?;
         app.change_all(&[target], |machine| ops::share(&app.context, &source, skill, &machine.snapshots[0]))

@@ -102,7 +102,8 @@ impl Args {
             .iter()
             .find(|verdict| verdict.key == skill.key)
             .ok_or_else(|| snapshot.unknown(&self.name))?;
-        let (activity, last_error) = (&skill.activity, observe::last_error(&snapshot, skill)?);
+        let activity = &skill.activity;
+        let last_error = observe::last_error(&snapshot, skill)?;
         let description = observe::document(&snapshot, skill)
             .map_err(|error| app.output.warn(&error))
             .unwrap_or_default()

@@ -168,7 +168,9 @@ impl<'a> Status<'a> {
             STATES.iter().map(|state| (self.in_state(*state), state)).filter(|(number, _)| *number > 0);
         let mut skills: Vec<_> = states.map(|(number, state)| format!("{number} {state}")).collect();
         let protected = self.snapshot.live().filter(|skill| !skill.protections.is_empty()).count();
-        skills.extend((protected > 0).then(|| format!("{protected} of them protected")));
+        if protected > 0 {
+            skills.push(format!("{protected} of them protected"));
+        }
         let cadence = self.context.policy.lifecycle.cadence();
         let schedule = match self.next_run {
             _ if state.paused => format!("paused; `{}` goes on", library.command(&["resume"])),
@@ -237,7 +239,9 @@ fn sync_in_words(standing: &SyncStatus) -> String {
     for (how, names) in
         [("ahead", &standing.ahead), ("behind", &standing.behind), ("in conflict", &standing.conflicts)]
     {
-        parts.extend((!names.is_empty()).then(|| format!("{how}: {}", some_of(names, 5))));
+        if !names.is_empty() {
+            parts.push(format!("{how}: {}", some_of(names, 5)));
+        }
     }
     parts.join("; ")
 }

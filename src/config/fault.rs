@@ -19,7 +19,8 @@ impl Fault {
     pub fn located(self, file: &Path, text: &str) -> Error {
         let span = self.span.clone().unwrap_or_default();
         let before = &text[..text.floor_char_boundary(span.start)];
-        let (number, start) = (before.matches('\n').count() + 1, before.rfind('\n').map_or(0, |at| at + 1));
+        let number = before.matches('\n').count() + 1;
+        let start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let (column, message, hint) = from_pasting(line, span.end.saturating_sub(start)).unwrap_or((
             before.len() - start,

@@ -105,7 +105,7 @@ impl Lifecycle {
         let unplaced = |period: Option<Period>| period.map(|period| Spanned::new(0..0, period));
         Self {
             interval: periods.interval.or(self.interval),
-            schedule: self.schedule.clone().filter(|_| periods.interval.is_none()),
+            schedule: if periods.interval.is_some() { None } else { self.schedule.clone() },
             stale_after: unplaced(periods.stale_after).or(self.stale_after.clone()),
             archive_after: unplaced(periods.archive_after).or(self.archive_after.clone()),
             new_skill_idle: periods.new_skill_idle.unwrap_or(self.new_skill_idle),
@@ -114,7 +114,8 @@ impl Lifecycle {
     }
 
     pub(super) fn check(&self) -> Result<(), Fault> {
-        let (stale, archive) = (Period(self.stale_after()), Period(self.archive_after()));
+        let stale = Period(self.stale_after());
+        let archive = Period(self.archive_after());
         if archive < stale {
             return Err(Fault {
                 span: self.archive_after.as_ref().or(self.stale_after.as_ref()).map(Spanned::span),

@@ -117,8 +117,10 @@ pub fn share<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
 }
 
 fn within<E: Error>(number: f32, most: f32) -> Result<f32, E> {
-    let refusal = || E::custom(format!("{number} is out of range; choose a number from 0 to {most}"));
-    (0.0..=most).contains(&number).then_some(number).ok_or_else(refusal)
+    if !(0.0..=most).contains(&number) {
+        return Err(E::custom(format!("{number} is out of range; choose a number from 0 to {most}")));
+    }
+    Ok(number)
 }
 
 /// A list of strings, or one by itself.

@@ -32,7 +32,8 @@ pub fn answer(
 }
 
 fn reply_to(call: &Call, event: HookEvent) -> Result<Option<Value>> {
-    let (protocol, dirs) = (&call.host.agent().protocol, &call.context.dirs);
+    let protocol = &call.host.agent().protocol;
+    let dirs = &call.context.dirs;
     // A fault in the policy is news too. All else waits until it is fixed.
     if let Some(fault) = &call.context.policy_fault
         && !matches!(event, HookEvent::SessionStarted { .. })

@@ -38,7 +38,9 @@ impl Call<'_> {
 
     /// The real root of the caller's library, if its host keeps one for each profile.
     pub fn profile(&self) -> Option<PathBuf> {
-        let root = host::usual_root(self.host, &self.context.dirs).filter(|_| self.host.agent().has_profiles);
-        root.as_deref().map(files::real)
+        if !self.host.agent().has_profiles {
+            return None;
+        }
+        host::usual_root(self.host, &self.context.dirs).as_deref().map(files::real)
     }
 }

@@ -7,7 +7,8 @@ use crate::observe::Library;
 use crate::store::Journal;
 
 pub fn record(call: &Call, note: impl FnOnce(&mut Recorder)) -> Result<()> {
-    let (context, dirs) = (call.context, &call.context.dirs);
+    let context = call.context;
+    let dirs = &call.context.dirs;
     let root = host::usual_root(call.host, dirs).unwrap_or_default();
     let mut recorder = InstalledAgent::at(call.host, &root, dirs).recorder(&call.session, context.now, dirs);
     recorder.folder.clone_from(&dirs.current);

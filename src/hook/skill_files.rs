@@ -31,7 +31,7 @@ pub fn of_script(script: &str, folder: Option<&str>, dirs: &Dirs) -> Vec<SkillFi
     let moved = effects
         .moved
         .iter()
-        .filter_map(|it| Some(SkillFile { moved_from: Some(it.0.clone()), ..copied(it)? }));
+        .filter_map(|paths @ (from, _)| Some(SkillFile { moved_from: Some(from.clone()), ..copied(paths)? }));
     written(effects.written).chain(effects.copied.iter().filter_map(copied)).chain(moved).collect()
 }
 

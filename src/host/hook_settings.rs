@@ -101,8 +101,8 @@ impl HookSettings {
     }
 
     pub(super) fn has_prompt_hook(&self) -> Result<bool> {
-        let (hooks, event) =
-            (settings::read_by_extension(&self.file)?, self.prompt_event.unwrap_or_default());
+        let hooks = settings::read_by_extension(&self.file)?;
+        let event = self.prompt_event.unwrap_or_default();
         Ok(leaves(&hooks["hooks"][event]).iter().any(|it| self.program(it).is_some()))
     }
 
@@ -128,7 +128,7 @@ impl HookSettings {
             fields.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
             (event, entry)
         };
-        let prompt = self.prompt_event.filter(|_| routes).map(|event| (event, ""));
+        let prompt = if routes { self.prompt_event.map(|event| (event, "")) } else { None };
         self.events.iter().copied().chain(prompt).map(entry).collect()
     }
 
@@ -148,7 +148,9 @@ impl HookSettings {
             for (event, entry) in wanted {
                 let entries = hooks.entry(event).or_insert(Value::Null);
                 let mut listed = if entries.is_null() { Vec::new() } else { entries.as_array()?.clone() };
-                listed.extend((!listed.contains(&entry)).then_some(entry));
+                if !listed.contains(&entry) {
+                    listed.push(entry);
+                }
                 *entries = listed.into();
             }
             match hooks {
@@ -174,7 +176,8 @@ impl HookSettings {
 
     /// The program of a command, if that command is a hook of ours.
     fn program(&self, command: &str) -> Option<PathBuf> {
-        let (words, host) = (shlex::split(command)?, self.host.to_string());
+        let words = shlex::split(command)?;
+        let host = self.host.to_string();
         let program = PathBuf::from(words.first()?);
         let is_curator = program.file_name()?.to_string_lossy().contains("curator")
             || std::env::current_exe().is_ok_and(|own| own == program);

@@ -101,9 +101,13 @@ impl InstalledAgent {
 
     /// What its own files name, and its files in these projects.
     pub fn references(&self, projects: &[PathBuf], dirs: &Dirs) -> References {
-        let (agent, home, mut collector) = (self.kind.agent(), self.host.home(), Collector::new(dirs));
+        let agent = self.kind.agent();
+        let home = self.host.home();
+        let mut collector = Collector::new(dirs);
         collector.bases.push(home.to_owned());
-        agent.home_variable.into_iter().for_each(|name| collector.set(name, home));
+        if let Some(name) = agent.home_variable {
+            collector.set(name, home);
+        }
         self.host.references(&mut collector);
         agent.user_files.iter().for_each(|file| collector.path(&home.join(file)));
         self.host.plugins().iter().flat_map(Plugin::other_parts).for_each(|part| collector.path(&part));
@@ -114,8 +118,11 @@ impl InstalledAgent {
             existing(projects.iter().cloned().chain(above.chain([&*dirs.home]).map(Path::to_owned)))
         {
             let project = &project;
-            (collector.bases, collector.project) = (vec![project.clone()], Some(project.clone()));
-            agent.project_variable.into_iter().for_each(|name| collector.set(name, project));
+            collector.bases = vec![project.clone()];
+            collector.project = Some(project.clone());
+            if let Some(name) = agent.project_variable {
+                collector.set(name, project);
+            }
             agent.project_files.iter().for_each(|file| collector.path(&project.join(file)));
             if projects.contains(project) {
                 nested_instructions(project, agent.project_files)
@@ -137,7 +144,7 @@ impl InstalledAgent {
 
     pub fn recorder<'a>(&self, session: &str, time: Time, dirs: &'a Dirs) -> Recorder<'a> {
         let agent = self.kind.agent();
-        let profile = self.roots.first().filter(|_| agent.has_profiles).map(|root| real(root));
+        let profile = if agent.has_profiles { self.roots.first().map(|root| real(root)) } else { None };
         let next = Load { path: profile.unwrap_or_default(), ..Load::blank(self.kind, session, time) };
         Recorder::new(next, agent.skill_tool, &dirs.home)
     }

@@ -24,7 +24,8 @@ pub fn installs_in(root: &Path, is_users: bool, dirs: &Dirs) -> Result<HashMap<S
     let mut installs = HashMap::new();
     for (lock, project) in global.map(|lock| (lock, None)).chain(projects) {
         for name in read_json(&lock)?["skills"].as_object().into_iter().flat_map(|skills| skills.keys()) {
-            let (folder, word) = (folder_for(name), shell_word(name));
+            let folder = folder_for(name);
+            let word = shell_word(name);
             let is_linked = || real(&root.join(&folder)) == real(&dirs.home.join(SHARED).join(&folder));
             let command = match project.map(PathBuf::from) {
                 Some(project) => {

@@ -105,7 +105,8 @@ impl<'a> Recorder<'a> {
     pub fn call(&mut self, tool: &str, input: &Value) {
         let parsed =
             input.as_str().filter(|it| it.starts_with('{')).and_then(|it| serde_json::from_str(it).ok());
-        let (input, lowered) = (parsed.as_ref().unwrap_or(input), tool.to_lowercase());
+        let input = parsed.as_ref().unwrap_or(input);
+        let lowered = tool.to_lowercase();
         if Some(tool) == self.skill_tool
             && let Some(name) = ["skill", "name", "command"].iter().find_map(|key| input[key].as_str())
         {

@@ -108,7 +108,9 @@ fn call(program: &[String], arguments: &[&str]) -> Vec<String> {
 /// Takes out a value, and the tables that this leaves empty.
 fn remove(settings: &mut Value, keys: &[&str]) {
     let (Some(table), [key, rest @ ..]) = (settings.as_object_mut(), keys) else { return };
-    table.get_mut(*key).into_iter().for_each(|inner| remove(inner, rest));
+    if let Some(inner) = table.get_mut(*key) {
+        remove(inner, rest);
+    }
     if rest.is_empty() || table.get(*key) == Some(&json!({})) {
         table.shift_remove(*key);
     }

@@ -27,7 +27,10 @@ pub struct View {
 impl View {
     /// With the records in this file, if it exists.
     pub(super) fn with_counter(file: PathBuf, read: Result<HashMap<String, HostRecord>>) -> Self {
-        let (records, blind_spots) = read.map_or_else(|it| (HashMap::new(), vec![it]), |it| (it, Vec::new()));
+        let (records, blind_spots) = match read {
+            Ok(records) => (records, Vec::new()),
+            Err(error) => (HashMap::new(), vec![error]),
+        };
         Self { records, blind_spots, counter: file.exists().then_some(file), ..Self::default() }
     }
 

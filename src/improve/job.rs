@@ -62,7 +62,9 @@ pub fn improve(
     let document = observe::document(snapshot, skill)?;
     require_no_secret(context, skill, document.text())?;
     let candidate = job.candidate.map(|file| read_candidate(file, &document, job)).transpose()?;
-    candidate.iter().try_for_each(|it| require_no_secret(context, skill, it.text()))?;
+    if let Some(candidate) = &candidate {
+        require_no_secret(context, skill, candidate.text())?;
+    }
     // Judging a candidate by its routing asks no model.
     let model = if job.candidate.is_some() && job.tasks.is_none() { None } else { model };
     let private_files = if model.is_some() { private_files(snapshot, skill)? } else { Vec::new() };
@@ -122,7 +124,9 @@ pub fn improve(
     if stop.is_ok() {
         *rejected = training.rejected[training.rejected.len().saturating_sub(MOST_REMEMBERED)..].to_vec();
         memory.remember(snapshot, skill)?;
-        session.into_iter().for_each(Session::finish);
+        if let Some(session) = session {
+            session.finish();
+        }
     }
     let (is_out_of_budget, failure) = match stop {
         Err(Stop::Broken(error) | Stop::Unanswered(error)) => (false, Some(error)),
@@ -167,7 +171,8 @@ fn has_other_frontmatter(candidate: &Document, original: &Document) -> bool {
 }
 
 fn proposal(skill: &Skill, change: Proposed, training: &Training) -> Proposal {
-    let (before, after) = (&training.before, &training.after);
+    let before = &training.before;
+    let after = &training.after;
     let scores =
         format!("held-out cases passed: {} of {} before, {} after", before.passed, before.of, after.passed);
     let evidence = [scores].into_iter().chain(training.kept.iter().map(Edit::in_words)).collect();

@@ -157,7 +157,8 @@ impl Model {
     }
 
     fn run(&self, keys: &Keys, system: &str, prompt: &str) -> Result<Reply, Failure> {
-        let (words, input) = (&self.settings.command, format!("{system}\n\n{prompt}\n"));
+        let words = &self.settings.command;
+        let input = format!("{system}\n\n{prompt}\n");
         match crate::process::run(
             Command::new(&words[0]).args(&words[1..]).envs(keys),
             input.as_bytes(),

@@ -43,14 +43,23 @@ pub fn train(
     }
     failing.sort_by_key(|(_, failures_seen)| Reverse(*failures_seen));
 
-    let (mut proposals, mut failures) = (Vec::new(), Vec::new());
-    'night: for (skill, failures_seen) in
-        failing.into_iter().take(policy.overnight).take_while(|_| Instant::now() < deadline)
-    {
-        let (file, failed_before) = (tasks(skill), failures.len());
-        let (description, body) = ((misroutes(skill) > 0).then_some(None), file.as_deref().map(Some));
-        for tasks in description.into_iter().chain(body) {
-            let job = Job { tasks, epochs: policy.epochs.into(), ..Job::default() };
+    let mut proposals = Vec::new();
+    let mut failures = Vec::new();
+    'night: for (skill, failures_seen) in failing.into_iter().take(policy.overnight) {
+        if Instant::now() >= deadline {
+            break;
+        }
+        let file = tasks(skill);
+        let failed_before = failures.len();
+        let epochs = policy.epochs.into();
+        let mut jobs = Vec::new();
+        if misroutes(skill) > 0 {
+            jobs.push(Job { epochs, ..Job::default() });
+        }
+        if let Some(file) = &file {
+            jobs.push(Job { tasks: Some(file), epochs, ..Job::default() });
+        }
+        for job in jobs {
             let Ok(improved) =
                 improve(context, snapshot, skill, &job, model).map_err(|error| failures.push(error))
             else {

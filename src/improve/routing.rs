@@ -88,7 +88,8 @@ impl<'a> Routing<'a> {
 
     /// The words of missed tasks that the description lacks: first those that recur, or that the body has.
     fn missed_words(&self, text: &str, attempts: &[Attempt]) -> Vec<String> {
-        let (known, body) = (terms(text), terms(self.document.body()));
+        let known = terms(text);
+        let body = terms(self.document.body());
         let missed =
             attempts.iter().zip(&self.practice).filter(|(it, case)| !it.passed && case.ruled_out.is_none());
         let mut votes: HashMap<String, (usize, String)> = HashMap::new();
@@ -125,11 +126,11 @@ impl TrainingTarget for Routing<'_> {
     fn score_held_out(&self, text: &str) -> Result<HeldOutScore, Stop> {
         let catalog = self.with_document(text)?;
         let passed = attempts(&catalog, &self.held_out)?.iter().filter(|attempt| attempt.passed).count();
-        let stolen = attempts(&catalog, &self.foreign)?
+        let taken = attempts(&catalog, &self.foreign)?
             .into_iter()
             .find(|it| !it.passed && it.answer == self.skill.name());
         let disqualified =
-            stolen.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
+            taken.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
         let is_too_long = !self.is_whole
             && text.chars().count() > LONGEST_DESCRIPTION.max(self.skill.indexed.description.chars().count());
         Ok(HeldOutScore {
@@ -149,7 +150,7 @@ impl TrainingTarget for Routing<'_> {
             } else {
                 format!("Triggers: {}.", words.join(", "))
             };
-            Vec::from_iter((!words.is_empty()).then_some(Edit::Add { text, after: None }))
+            if words.is_empty() { Vec::new() } else { vec![Edit::Add { text, after: None }] }
         };
         let shortest = self.catalog.context.policy.audit.shortest_description;
         let draft = crate::audit::prescribe(
@@ -160,11 +161,14 @@ impl TrainingTarget for Routing<'_> {
         )
         .description;
         let prescribed = draft.map(|draft| {
-            match draft.strip_prefix(&self.skill.indexed.description).filter(|_| !text.is_empty()) {
+            if text.is_empty() {
+                return Edit::Add { text: draft, after: None };
+            }
+            match draft.strip_prefix(&self.skill.indexed.description) {
                 Some(added) => {
                     Edit::Add { text: added.trim_start_matches(['.', '。', ' ']).to_owned(), after: None }
                 }
-                None if text.is_empty() => Edit::Add { text: draft, after: None },
+
                 None => Edit::Replace { old: self.skill.indexed.description.clone(), text: draft },
             }
         });

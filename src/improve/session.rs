@@ -38,7 +38,8 @@ impl<'m> Session<'m> {
         if let Some(reply) = self.replies.borrow().get(&hash) {
             return Ok(reply.clone());
         }
-        let (calls, most) = (self.model.calls.get(), self.model.most_calls());
+        let calls = self.model.calls.get();
+        let most = self.model.most_calls();
         (self.context.progress)("Calls to the model", calls as usize, most as usize);
         let reply = self.model.ask(system, prompt).map_err(|stop| self.count_failure(stop))?;
         self.unanswered.set(0);

@@ -88,8 +88,9 @@ impl Task {
             .map(|kind| ((*kind).to_owned(), &holder[kind]))
             .chain(named)
             .filter(|(_, value)| is_given(value));
-        let (kind, value) =
-            given.next().filter(|_| given.next().is_none()).ok_or("it needs exactly one check")?;
+        let (Some((kind, value)), None) = (given.next(), given.next()) else {
+            return Err("it needs exactly one check".to_owned());
+        };
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let check = match kind.as_str() {
             "exact" => Check::Exact(text),

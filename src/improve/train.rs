@@ -76,7 +76,7 @@ impl Trainer<'_> {
             let [first, last] = MOST_EDITS;
             let most = first - (first - last) * epoch / (self.epochs - 1).max(1);
             let text = training.best.clone().unwrap_or_else(|| original.to_owned());
-            survive(self.epoch(&text, most, training), training)?;
+            log_if_unanswered(self.epoch(&text, most, training), training)?;
         }
         Ok(())
     }
@@ -87,15 +87,18 @@ impl Trainer<'_> {
         Ok(())
     }
 
-    /// The gate. Says whether the candidate is the new best.
+    /// Says whether the candidate is the new best.
     pub fn judge(&self, candidate: String, label: &str, training: &mut Training) -> Result<bool, Stop> {
-        let exam = self.target.score_held_out(&candidate)?;
-        let is_better = exam.disqualified.is_none() && exam.passed > training.after.passed;
-        let score = format!("{} of {} against {}", exam.passed, exam.of, training.after.passed);
+        let score = self.target.score_held_out(&candidate)?;
+        let is_better = score.disqualified.is_none() && score.passed > training.after.passed;
+        let comparison = format!("{} of {} against {}", score.passed, score.of, training.after.passed);
         let verdict = if is_better { "accepted" } else { "rejected" };
-        training.log.push(format!("{verdict} ({}): {label}", exam.disqualified.clone().unwrap_or(score)));
+        training
+            .log
+            .push(format!("{verdict} ({}): {label}", score.disqualified.clone().unwrap_or(comparison)));
         if is_better {
-            (training.best, training.after) = (Some(candidate), exam);
+            training.best = Some(candidate);
+            training.after = score;
         }
         Ok(is_better)
     }
@@ -107,7 +110,8 @@ impl Trainer<'_> {
             None => self.target.edits_without_model(text, &attempts),
         };
         for edits in ideas {
-            let (mut candidate, mut applied) = (text.to_owned(), Vec::new());
+            let mut candidate = text.to_owned();
+            let mut applied = Vec::new();
             let rejected: HashSet<_> = training.rejected.iter().map(Edit::gist).collect();
             for edit in edits.into_iter().filter(|edit| !rejected.contains(&edit.gist())) {
                 if applied.len() == most {
@@ -152,7 +156,9 @@ impl Trainer<'_> {
                  <rejected>\n{rejected}</rejected>"
             );
             let edits = Edit::all_in(&session.ask(REFLECTION, &prompt)?);
-            training.log.extend(edits.is_empty().then(|| "a reply had no usable edit".to_owned()));
+            if edits.is_empty() {
+                training.log.push("a reply had no usable edit".to_owned());
+            }
             suggested.extend(edits);
         }
         Ok(Edit::ranked(suggested))
@@ -160,7 +166,7 @@ impl Trainer<'_> {
 }
 
 /// A call that gets no answer costs one candidate.
-fn survive(result: Result<(), Stop>, training: &mut Training) -> Result<(), Stop> {
+fn log_if_unanswered(result: Result<(), Stop>, training: &mut Training) -> Result<(), Stop> {
     let Err(Stop::Unanswered(error)) = result else { return result };
     training.log.push(format!("a candidate was lost: {error}"));
     Ok(())

@@ -39,7 +39,8 @@ pub enum Rule {
 
 /// `since` is from when a use of it would be known.
 pub fn clock(skill: &Skill, since: Time, policy: &Lifecycle) -> Clock {
-    let (record, activity) = (&skill.record, &skill.activity);
+    let record = &skill.record;
+    let activity = &skill.activity;
     let start = match (record.origin, policy.age_unrecorded_by) {
         (Origin::Found, AgeBy::FirstRun) => Clock { time: since, event: Reset::FirstSeen },
         (Origin::Found, AgeBy::Modification) => Clock { time: record.modified_at, event: Reset::Modified },
@@ -82,6 +83,7 @@ pub fn deadline(skill: &Skill, clock: Clock, policy: &Lifecycle) -> (Rule, Time)
 fn usual_pause(uses: &[Time], shortest_pause: TimeDelta) -> Option<TimeDelta> {
     let mut pauses =
         uses.windows(2).rev().map(|pair| pair[1] - pair[0]).filter(|pause| *pause >= shortest_pause);
-    let (last, before) = (pauses.next()?, pauses.next()?);
+    let last = pauses.next()?;
+    let before = pauses.next()?;
     (last.max(before) <= last.min(before) * 2).then(|| last.max(before))
 }

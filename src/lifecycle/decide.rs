@@ -25,6 +25,7 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
     let clock = clock::clock(skill, skill.record.since, policy);
     let (rule, archive_at) = clock::deadline(skill, clock, policy);
     let stale_at = skill.gaps.after(clock.time, policy.stale_after());
+    let is_fresh = now < stale_at.min(archive_at);
     let mut verdict = Verdict {
         key: skill.key.clone(),
         name: skill.name().to_owned(),
@@ -36,7 +37,7 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
             idle: now - clock.time,
             counted: skill.gaps.counted(clock.time, now),
             rule,
-            cut_by: skill.cut_by.filter(|_| now >= stale_at.min(archive_at)),
+            cut_by: if is_fresh { None } else { skill.cut_by },
         },
         hold: None,
         advice: None,
@@ -44,7 +45,7 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
         deadlines: (skill.is_live() && skill.protections.is_empty())
             .then_some([stale_at.min(archive_at), archive_at]),
     };
-    let is_fresh = now < stale_at.min(archive_at);
+
     // An undo is no use, but a run must not do again what the owner has just taken back.
     let undone_at = skill.record.undone_at.filter(|undone| *undone >= clock.time);
     let waits_until = |due: Time, period| undone_at.map_or(due, |undone| due.max(undone + period));
@@ -58,12 +59,11 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
         verdict.next = skill.protections.is_empty().then(|| first_due(stale_at, archive_at));
     } else if !skill.protections.is_empty() {
         verdict.reason = Reason::Protected(skill.protections.clone());
-        verdict.hold = (now >= archive_at).then_some(Hold::Exempt);
-        verdict.advice = skill
-            .uninstall
-            .as_ref()
-            .filter(|_| now >= archive_at)
-            .map(|it| format!("it is idle; to remove it: {it}"));
+        if now >= archive_at {
+            verdict.hold = Some(Hold::Exempt);
+            verdict.advice =
+                skill.uninstall.as_ref().map(|command| format!("it is idle; to remove it: {command}"));
+        }
     } else if now >= archive_at && skill.is_kept_by_owner() {
         verdict.hold = Some(Hold::Exempt);
         verdict.advice = Some("you rejected archiving it, so it stays until it is edited".to_owned());
@@ -75,12 +75,16 @@ fn judge(skill: &Skill, policy: &Lifecycle, now: Time) -> Verdict {
     } else if now < stale_at && skill.state() == State::Active {
         verdict.next = Some(first_due(stale_at, archive_at));
     } else {
-        verdict.change = (skill.state() == State::Active).then_some(Change::MarkStale);
+        if skill.state() == State::Active {
+            verdict.change = Some(Change::MarkStale);
+        }
         verdict.next = Some((Change::Archive, archive_at));
         verdict.advice =
             undone_at.map(|undone| format!("it stays for now, after an undo on {}", time::day(undone)));
         let past_ordinary_limit = now >= skill.gaps.after(clock.time, policy.archive_after());
-        verdict.hold = (matches!(rule, Rule::Recurring(_)) && past_ordinary_limit).then_some(Hold::Exempt);
+        if matches!(rule, Rule::Recurring(_)) && past_ordinary_limit {
+            verdict.hold = Some(Hold::Exempt);
+        }
     }
     verdict
 }
@@ -132,7 +136,9 @@ fn follow_bundles(verdicts: &mut [Verdict], skills: &[Skill]) {
         {
             let reason = Reason::InBundle(bundle.clone(), verdicts[outer].reason.clone().into());
             let next = verdicts[outer].next.filter(|(change, _)| *change == Change::Archive);
-            (verdicts[at].reason, verdicts[at].next, verdicts[at].hold) = (reason, next, None);
+            verdicts[at].reason = reason;
+            verdicts[at].next = next;
+            verdicts[at].hold = None;
         }
     }
 }
@@ -188,7 +194,8 @@ mod tests {
         ];
         for row @ (origin, state, uses, today, expected) in table {
             let mut skill = Skill::default();
-            (skill.record.origin, skill.record.state) = (origin, state);
+            skill.record.origin = origin;
+            skill.record.state = state;
             skill.activity.use_times = uses.iter().copied().map(day).collect();
             skill.activity.last_used = skill.activity.use_times.last().copied();
             assert_eq!(

@@ -18,8 +18,9 @@ pub fn verdicts(snapshot: &Snapshot, policy: &Lifecycle, force: bool) -> Vec<Ver
 pub fn plan(snapshot: &Snapshot, policy: &Lifecycle, verdicts: &[Verdict]) -> Plan {
     let mut places = ArchivePlaces::new(snapshot);
     let step = |verdict: &Verdict| {
-        let (change, skill, reason) =
-            (verdict.change?, snapshot.skill(&verdict.key)?, verdict.reason.to_string());
+        let change = verdict.change?;
+        let skill = snapshot.skill(&verdict.key)?;
+        let reason = verdict.reason.to_string();
         let (action, record) = match change {
             Change::MarkStale => (Action::MarkStale, Record { state: State::Stale, ..skill.record.clone() }),
             Change::Reactivate => {

@@ -32,17 +32,17 @@ pub struct Outcome<'p> {
 
 impl Past {
     pub fn of(snapshot: &Snapshot) -> Result<Self> {
-        let (mut events, end) = (observe::events(snapshot)?, snapshot.now);
+        let mut events = observe::events(snapshot)?;
+        let end = snapshot.now;
         // A host's counter knows only the last use, which says nothing of the time before it.
         let is_logged = |event: &&Event| event.source != snapshot.library.host.to_string();
         let mut start = events.iter().find(is_logged).map_or(end, |event| event.time);
         for entry in observe::history(snapshot)?.iter().flat_map(|history| history.entries()) {
             let entry = entry?;
             start = start.min(entry.time);
-            events.extend(
-                (entry.note.action == Action::Edit)
-                    .then(|| Event::once(&entry.note.key, "", Kind::Patch, entry.time)),
-            );
+            if entry.note.action == Action::Edit {
+                events.push(Event::once(&entry.note.key, "", Kind::Patch, entry.time));
+            }
         }
         events.sort_by_key(|event| event.time);
         let was_live = |skill: &&Skill| {
@@ -55,7 +55,8 @@ impl Past {
         let first_events: HashMap<_, _> = events.iter().rev().map(|it| (&it.key, it.time)).collect();
         let at_first = |skill: &Skill| {
             // One that was found is older than its record, but only as much as something shows.
-            let (record, used) = (&skill.record, first_events.get(&skill.key).copied().unwrap_or(end));
+            let record = &skill.record;
+            let used = first_events.get(&skill.key).copied().unwrap_or(end);
             let since = match record.origin {
                 Origin::Found => record.since.min(record.modified_at).min(used).max(start),
                 _ => record.since,
@@ -83,10 +84,13 @@ impl Past {
     /// A skill that is wanted while archived is restored at once, as its owner would do.
     pub fn replay(&self, policy: &Lifecycle) -> Outcome<'_> {
         let mut unborn: Vec<usize> = (0..self.skills.len()).collect();
-        let (mut origins, mut skills, mut positions) =
-            (Vec::new(), Vec::<Skill>::new(), HashMap::<&Key, usize>::new());
-        let (mut events, mut tallies) = (self.events.iter().peekable(), Tallies::default());
-        let (mut wanted, mut now) = (BTreeSet::new(), self.start);
+        let mut origins = Vec::new();
+        let mut skills = Vec::<Skill>::new();
+        let mut positions = HashMap::<&Key, usize>::new();
+        let mut events = self.events.iter().peekable();
+        let mut tallies = Tallies::default();
+        let mut wanted = BTreeSet::new();
+        let mut now = self.start;
         loop {
             for at in unborn.extract_if(.., |at| self.skills[*at].record.since <= now) {
                 positions.insert(&self.skills[at].key, skills.len());

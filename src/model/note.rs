@@ -95,7 +95,8 @@ impl Note {
     /// Users' text is kept to one line, so that it cannot add a trailer.
     pub fn message(&self) -> String {
         let Self { action, key, actor, operation, .. } = self;
-        let (name, reason) = (one_line(&self.name), one_line(&self.reason));
+        let name = one_line(&self.name);
+        let reason = one_line(&self.reason);
         let undoes = self.undoes.map(|commit| format!("Undoes: {commit}\n")).unwrap_or_default();
         let machine =
             self.machine.as_ref().map(|machine| format!("Machine: {machine}\n")).unwrap_or_default();

@@ -106,24 +106,23 @@ pub enum Authority {
 
 impl Protection {
     pub fn stops(&self, authority: Authority) -> bool {
-        let (stops_owner, stops_force, stops_remote) = match self {
-            Self::Holds(_, inner) => return inner.stops(authority),
-            Self::Pinned(Pin::Host | Pin::Pattern(_)) => (true, true, true),
+        let is_remote = authority == Authority::Remote;
+        let is_unforced_owner = authority == Authority::Owner { force: false };
+        match self {
+            _ if authority == Authority::Run => true,
+            Self::Holds(_, inner) => inner.stops(authority),
+            Self::Pinned(Pin::Host | Pin::Pattern(_)) => true,
             Self::Unreadable
             | Self::Pinned(_)
             | Self::Owned(Owner::External)
             | Self::InPlugin(_)
-            | Self::BehindLink(_) => (true, true, false),
+            | Self::BehindLink(_) => !is_remote,
             // The other machine could not have known of these.
-            Self::Referenced(_) | Self::MaybeReferenced(_) | Self::LinkedFrom(_) => (true, false, true),
-            Self::Owned(_) | Self::DependencyOf(_) | Self::PartOf(_) => (true, false, false),
-            Self::MentionedBy(_) | Self::NotAgentCreated => (false, false, false),
-        };
-        match authority {
-            Authority::Run => true,
-            Authority::Owner { force: false } => stops_owner,
-            Authority::Owner { force: true } => stops_force,
-            Authority::Remote => stops_remote,
+            Self::Referenced(_) | Self::MaybeReferenced(_) | Self::LinkedFrom(_) => {
+                is_unforced_owner || is_remote
+            }
+            Self::Owned(_) | Self::DependencyOf(_) | Self::PartOf(_) => is_unforced_owner,
+            Self::MentionedBy(_) | Self::NotAgentCreated => false,
         }
     }
 

@@ -159,8 +159,8 @@ impl Record {
     pub fn removed(&self, now: Time, reason: &str) -> Self {
         let mut record = Self { state: State::Removed, ..self.clone() };
         if self.state.is_live() {
-            (record.retired_at, record.retired_because) =
-                (Some(now), Some(secret::hide(reason).into_owned()));
+            record.retired_at = Some(now);
+            record.retired_because = Some(secret::hide(reason).into_owned());
         }
         record
     }

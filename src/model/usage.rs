@@ -112,7 +112,7 @@ impl Tallies {
         let tally = self.entry(&event.key, &event.source, event.kind);
         tally.count = tally.count.saturating_add(event.count);
         tally.reading = event.reading;
-        tally.add_times((event.count > 0).then_some(event.time));
+        tally.add_times(if event.count > 0 { Some(event.time) } else { None });
         tally
     }
 
@@ -144,15 +144,14 @@ impl Tallies {
 
     /// One skill's tally of each kind, over the sources that are `wanted`.
     pub fn totals(&self, key: &Key, wanted: impl Fn(&str) -> bool) -> BTreeMap<Kind, Tally> {
-        let (mut totals, mut counted) = (BTreeMap::<Kind, Tally>::new(), HashMap::new());
+        let mut totals = BTreeMap::<Kind, Tally>::new();
+        let mut counted = HashMap::new();
         for (kind, source, tally) in
             self.of(key).filter(|(_, source, tally)| tally.count > 0 && wanted(source))
         {
             // `claude` and `claude/sessions` saw the same uses, so only the larger count stands.
-            let (so_far, total) = (
-                counted.entry((kind, source.split('/').next())).or_insert(0),
-                totals.entry(kind).or_default(),
-            );
+            let so_far = counted.entry((kind, source.split('/').next())).or_insert(0);
+            let total = totals.entry(kind).or_default();
             total.count = total.count.saturating_add(tally.count.saturating_sub(*so_far));
             total.add_times(tally.times.iter().copied());
             *so_far = tally.count.max(*so_far);
@@ -180,8 +179,11 @@ impl Activity {
             Kind::Success => (&mut self.successes, &mut None),
             Kind::Failure => (&mut self.failures, &mut None),
         };
-        (*count, *last) = (count.saturating_add(more), times.last().copied().max(*last));
-        self.use_times.extend(times.iter().filter(|_| kind == Kind::Use));
+        *count = count.saturating_add(more);
+        *last = times.last().copied().max(*last);
+        if kind == Kind::Use {
+            self.use_times.extend(times);
+        }
     }
 
     /// The last use or view.

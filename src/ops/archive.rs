@@ -8,7 +8,8 @@ use crate::model::{Action, Plan, Record};
 use crate::observe::{Prefer, Skill, Snapshot};
 
 pub fn archive(snapshot: &Snapshot, names: &[String], reason: &str, force: bool) -> Result<Plan> {
-    let (mut places, mut steps) = (ArchivePlaces::new(snapshot), Vec::new());
+    let mut places = ArchivePlaces::new(snapshot);
+    let mut steps = Vec::new();
     for skill in snapshot.resolve_all(names, Prefer::Live)? {
         if !skill.is_live() {
             let error = Error::new(format!("{} is already {}", skill.name(), skill.state()));

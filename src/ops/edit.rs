@@ -21,7 +21,9 @@ pub fn edit_file(
         return Err(refusal("is a link, and is never written through", "replace it with a copy"));
     }
     let text = edit(String::from_utf8(bytes).map_err(|_| refusal("not UTF-8 text", "save it as UTF-8"))?)?;
-    files.extend((!text.is_empty()).then(|| (path.to_owned(), (mode, text.into_bytes()))));
+    if !text.is_empty() {
+        files.insert(path.to_owned(), (mode, text.into_bytes()));
+    }
     Ok(())
 }
 

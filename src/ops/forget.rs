@@ -49,15 +49,18 @@ pub fn forget(
     let mut namesakes = snapshot.named(name);
     namesakes.retain(|it| it.key == target.key || it.state() == State::Removed);
 
-    let (mut forgetting, mut past) =
-        (Forgetting { name: target.name().into(), ..Default::default() }, Past::default());
+    let mut forgetting = Forgetting { name: target.name().into(), ..Default::default() };
+    let mut past = Past::default();
     let mut files = BTreeMap::new();
     for skill in &namesakes {
         files.extend(
-            stored.files(skill)?.into_keys().filter(|it| is_meant(&it.0)).map(|(path, id)| (id, path)),
+            stored.files(skill)?.into_keys().filter(|(path, _)| is_meant(path)).map(|(path, id)| (id, path)),
         );
     }
-    if let Some(file) = file.filter(|_| files.is_empty() && !today.keys().any(|path| is_meant(path))) {
+    if let Some(file) = file
+        && files.is_empty()
+        && !today.keys().any(|path| is_meant(path))
+    {
         return Err(Error::new(format!("no version of {} has {}", target.name(), file.display()))
             .with_hint("give the path inside the skill, as in `--file scripts/deploy.sh`"));
     }
@@ -92,7 +95,9 @@ pub fn forget(
             erasure.dropped.insert(skill.key.clone());
             forgetting.dropped.push(skill.path().to_owned());
         }
-        erasure.names.extend(is_named.then(|| skill.name().to_owned()));
+        if is_named {
+            erasure.names.insert(skill.name().to_owned());
+        }
         let remote_keys = BTreeSet::from([stored.remote_key(skill).clone()]);
         erasure.skills.insert(skill.key.clone(), Past { remote_keys, ..past.clone() });
     }
@@ -143,9 +148,13 @@ fn remains(
     erasure: &PendingErasure,
     past: &Past,
 ) -> Result<Vec<String>> {
-    let (secrets, mut seen) = (Past { secrets: past.secrets.clone(), ..Past::default() }, HashSet::new());
+    if past.secrets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let secrets = Past { secrets: past.secrets.clone(), ..Past::default() };
+    let mut seen = HashSet::new();
     let mut others = BTreeSet::new();
-    for entry in history.entries().take_while(|_| !past.secrets.is_empty()) {
+    for entry in history.entries() {
         let entry = entry?;
         let skill = snapshot.skill(&entry.note.key).filter(|it| !erasure.skills.contains_key(&it.key));
         let Some((skill, version)) = skill.zip(history.version(entry.id, &entry.note.key)?) else { continue };

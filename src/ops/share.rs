@@ -10,7 +10,8 @@ use crate::model::{Action, Key, Origin, Plan, Record, State, Step, Version};
 use crate::observe::{self, Library, Machine, Skill, Snapshot};
 
 pub fn share(context: &Context, source: &Snapshot, skill: &Skill, target: &Snapshot) -> Result<Plan> {
-    let (name, library) = (skill.name(), &target.library);
+    let name = skill.name();
+    let library = &target.library;
     let dir = match &skill.dir {
         Some(dir) if skill.is_live() => real(dir),
         _ => return Err(not_live(source, skill)),
@@ -48,7 +49,8 @@ pub fn replace_with_link(
 }
 
 fn link_step(target: &Snapshot, path: &str, (source, skill): (&Snapshot, &Skill)) -> Result<Step> {
-    let (dir, now) = (real(&source.library.root.join(skill.path())), target.now);
+    let dir = real(&source.library.root.join(skill.path()));
+    let now = target.now;
     let link = dir
         .to_str()
         .ok_or_else(|| Error::in_file(&dir, "the path is not UTF-8").with_hint("rename the folder"))?;
@@ -62,8 +64,8 @@ fn link_step(target: &Snapshot, path: &str, (source, skill): (&Snapshot, &Skill)
         ..Record::default()
     };
     let key = Key::mint(path, |key| target.skill(key).is_some());
-    let (after, reason) =
-        (Version { record, content: skill.content }, format!("shared from {}", source.library.name));
+    let after = Version { record, content: skill.content };
+    let reason = format!("shared from {}", source.library.name);
     Step::adding(key, after, Action::Share, reason)
         .in_library(target.number)
         .with_files(observe::files(source, skill)?)
@@ -77,7 +79,8 @@ pub fn unshare(target: &Snapshot, name: &str, force: bool) -> Result<Plan> {
     })?;
     // A link whose target is gone is on record as removed, though it is still there.
     let record = if skill.state() == State::Removed { skill.record.revived() } else { skill.record.clone() };
-    let (before, reason) = (Version { record, content: skill.content }, "no longer shared");
+    let before = Version { record, content: skill.content };
+    let reason = "no longer shared";
     let step = Step::new(
         skill.key.clone(),
         before,

@@ -24,8 +24,8 @@ pub fn set_tiers<'s>(snapshot: &Snapshot, wanted: impl Iterator<Item = (&'s Skil
         match (originals.get(&skill.key), switch.file()) {
             (Some(original), _) => Ok(step.with_content(*original)),
             (None, Some(file)) => {
-                let (mut files, path) =
-                    (observe::files(snapshot, skill)?, snapshot.library.root.join(skill.path()).join(file));
+                let mut files = observe::files(snapshot, skill)?;
+                let path = snapshot.library.root.join(skill.path()).join(file);
                 let refusal =
                     || Error::in_file(&path, "cannot be edited safely").with_hint("fix it, or pin the skill");
                 edit_file(&mut files, skill.path(), file, |text| {
@@ -43,8 +43,13 @@ pub fn set_tiers<'s>(snapshot: &Snapshot, wanted: impl Iterator<Item = (&'s Skil
 
 /// A skill's content without the setting that put it on demand.
 pub fn content_before_tier(snapshot: &Snapshot, skill: &Skill) -> Id {
-    let original = skill.record.on_demand.then(|| originals(snapshot).ok()?.remove(&skill.key));
-    original.flatten().unwrap_or(skill.content)
+    if skill.record.on_demand
+        && let Ok(originals) = originals(snapshot)
+        && let Some(original) = originals.get(&skill.key)
+    {
+        return *original;
+    }
+    skill.content
 }
 
 pub fn files_before_tier(snapshot: &Snapshot, skill: &Skill) -> Result<Files> {

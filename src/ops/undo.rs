@@ -19,7 +19,8 @@ pub fn undo(snapshot: &Snapshot, id: Option<&str>, force: bool) -> Result<Plan> 
         (None, Some(id)) => return Err(Error::new(format!("no change has the id `{id}`")).with_hint(log)),
         (None, None) => return Err(Error::new("there is nothing to undo").with_hint(log)),
     };
-    let (mut places, mut steps) = (ArchivePlaces::new(snapshot), Vec::new());
+    let mut places = ArchivePlaces::new(snapshot);
+    let mut steps = Vec::new();
     let history = observe::history(snapshot)?;
     for entry in &entries {
         if let Some((skill, history)) = snapshot.skill(&entry.note.key).zip(history.as_ref()) {
@@ -65,7 +66,7 @@ fn reversal(
         |commit: Option<Id>| commit.map_or(Ok(None), |commit| history.version(commit, &skill.key));
     let after = version_at(Some(entry.id))?;
     // A skill that the curator brought here was, before that, as good as removed.
-    let absent = after.clone().filter(|_| entry.note.actor == Actor::Curator);
+    let absent = if entry.note.actor == Actor::Curator { after.clone() } else { None };
     let absent = absent.map(|it| Version { record: Record { state: State::Removed, ..it.record }, ..it });
     let (Some(before), Some(after)) = (version_at(entry.parent)?.or(absent), after) else {
         return Err(Error::new(format!(
@@ -96,7 +97,8 @@ fn reversal(
     if record.copy_active_at == after.record.copy_active_at {
         record.copy_active_at = before.record.copy_active_at;
     }
-    let (had, got) = (&before.record.decisions, &after.record.decisions);
+    let had = &before.record.decisions;
+    let got = &after.record.decisions;
     record.decisions = &(&record.decisions - &(got - had)) | &(had - got);
     if !record.state.is_live() && record.absorbed_into == after.record.absorbed_into {
         record.absorbed_into.clone_from(&before.record.absorbed_into);
@@ -113,7 +115,10 @@ fn reversal(
         record.permissions = before.record.permissions.into_iter().chain(record.permissions).collect();
     }
     let step = skill.step(Action::Undo, reason, record).undoing(Some(entry.id)).with_content(content);
-    merged.into_iter().try_fold(step, Step::with_files)
+    match merged {
+        Some(files) => step.with_files(files),
+        None => Ok(step),
+    }
 }
 
 fn placed_as_before(
@@ -124,12 +129,14 @@ fn placed_as_before(
     reason: &str,
     places: &mut ArchivePlaces,
 ) -> Record {
-    let (current, now) = (&skill.record, snapshot.now);
+    let current = &skill.record;
+    let now = snapshot.now;
     let mut archived = || {
         let mut record = places.archived(skill, reason);
         record.restored_at = before.restored_at;
         if before.state == State::Archived {
-            (record.retired_at, record.retired_because) = (before.retired_at, before.retired_because.clone());
+            record.retired_at = before.retired_at;
+            record.retired_because = before.retired_because.clone();
             let old_place = before.location().filter(|place| !snapshot.is_taken(place));
             record.archive_path = old_place.map(str::to_owned).or(record.archive_path);
         }

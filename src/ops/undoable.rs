@@ -24,7 +24,9 @@ pub fn undoable(snapshot: &Snapshot, id: Option<&str>) -> Result<Option<Vec<Entr
         }
         if let Some(entry) = entry {
             let stands = !undone.contains(&entry.id);
-            undone.extend(entry.note.undoes.filter(|_| stands));
+            if stands {
+                undone.extend(entry.note.undoes);
+            }
             group.push((entry, stands));
         }
     }

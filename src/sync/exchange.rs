@@ -43,8 +43,10 @@ pub fn sync(context: &Context, library: &Library, options: &Options) -> Result<S
     let synced = sync_in(context, transaction, options);
     let is_on_remote = Transaction::begin(context, library)?.history().remote_has_forgotten()?;
     let mut synced = synced?;
-    let how = secrets::how_to_clean(&synced.remote);
-    synced.notes.extend(is_on_remote.then(|| format!("the remote still has what was forgotten here; {how}")));
+    if is_on_remote {
+        let how = secrets::how_to_clean(&synced.remote);
+        synced.notes.push(format!("the remote still has what was forgotten here; {how}"));
+    }
     Ok(synced)
 }
 
@@ -129,7 +131,7 @@ fn remembered(context: &Context, snapshot: &Snapshot, options: &Options) -> Resu
         let used = snapshot.store.load::<PendingPushes>()?.map(|pending| pending.machine);
         sync_state.machine = used.unwrap_or_else(|| format!("{:016x}", fastrand::u64(..)));
     }
-    let timeout = context.policy.sync.timeout.0.to_std().ok().filter(|_| !options.attended);
+    let timeout = if options.attended { None } else { context.policy.sync.timeout.0.to_std().ok() };
     let remote = Remote { url: sync_state.remote, timeout };
     sync_state.remote = remote.without_password();
     Ok((sync_state, remote))
@@ -143,7 +145,8 @@ fn exchange(
     mut sync_state: SyncState,
     options: &Options,
 ) -> Result<Result<Exchanged, Failure>> {
-    let (snapshot, history) = (transaction.snapshot(), transaction.history());
+    let snapshot = transaction.snapshot();
+    let history = transaction.history();
     let fetched = match remote.fetch(history) {
         Ok(fetched) => fetched,
         Err(failure) => return Ok(Err(failure)),
@@ -182,15 +185,20 @@ fn plan(
 ) -> Result<SyncPlan> {
     history.require_shared_format(fetched)?;
     let pushes = pushes(&snapshot.store, sync_state)?.into_iter();
-    sync_state.links.extend(pushes.filter(|(tip, _)| history.leads_to(*tip, fetched)).flat_map(|it| it.1));
+    sync_state
+        .links
+        .extend(pushes.filter(|(tip, _)| history.leads_to(*tip, fetched)).flat_map(|(_, links)| links));
     let has_lost_history = sync_state.tip.is_some_and(|tip| !history.leads_to(tip, fetched));
     if has_lost_history {
         sync_state.links.clear();
     }
     pairing::relink_replacements(snapshot, &mut sync_state.links);
     let mut plan = Planner { context, snapshot, history, sync_state, fetched, force }.plan()?;
-    let note = "the remote lacks what was last synced, so this machine resynced and sent its skills again";
-    plan.synced.notes.extend(has_lost_history.then(|| note.to_owned()));
+    if has_lost_history {
+        let note =
+            "the remote lacks what was last synced, so this machine resynced and sent its skills again";
+        plan.synced.notes.push(note.to_owned());
+    }
     Ok(plan)
 }
 
@@ -210,11 +218,14 @@ fn take_arrivals(
     plan: SyncPlan,
 ) -> Result<Synced> {
     let SyncPlan { tip, links, mut settled, held, ignored, arrivals, totals, mut synced } = plan;
-    tip.map_or(Ok(()), |tip| transaction.history().keep_shared(tip))?;
+    if let Some(tip) = tip {
+        transaction.history().keep_shared(tip)?;
+    }
     sync_state.links.extend(links);
     sync_state.ignored = ignored;
 
-    let (mut taken, mut waiting) = (HashMap::new(), Vec::from_iter(&arrivals));
+    let mut taken = HashMap::new();
+    let mut waiting = Vec::from_iter(&arrivals);
     loop {
         let batch;
         (batch, waiting) = incoming::first_and_later(transaction.snapshot(), waiting);
@@ -239,9 +250,11 @@ fn take_arrivals(
         settled.extend(taken.into_keys());
     }
     let head = transaction.history().head()?;
-    settled
-        .iter()
-        .for_each(|key| sync_state.links.get_mut(key).into_iter().for_each(|link| link.sent = head));
+    for key in &settled {
+        if let Some(link) = sync_state.links.get_mut(key) {
+            link.sent = head;
+        }
+    }
 
     if !totals.incoming.is_empty() {
         transaction.replace_totals(&totals.incoming)?;
@@ -284,10 +297,8 @@ fn link_taken<'a>(
     );
     for key in arrivals.map(|arrival| &arrival.key) {
         let local = pairing.export(&taken[key]);
-        sync_state
-            .links
-            .get_mut(key)
-            .into_iter()
-            .for_each(|link| link.local = Some(local.clone()).filter(|it| *it != link.base));
+        if let Some(link) = sync_state.links.get_mut(key) {
+            link.local = if local == link.base { None } else { Some(local) };
+        }
     }
 }

@@ -51,7 +51,8 @@ impl<'a> IncomingPlanner<'a> {
     }
 
     pub fn plan<'r>(mut self, arrivals: impl Iterator<Item = &'r Arrival>) -> (Plan, IncomingReport) {
-        let (mut steps, mut report) = (Vec::new(), IncomingReport::default());
+        let mut steps = Vec::new();
+        let mut report = IncomingReport::default();
         for arrival in arrivals {
             let Arrival { key, record, .. } = arrival;
             if record.state == State::Removed && self.snapshot.skill(key).is_none() {
@@ -132,7 +133,8 @@ impl<'a> IncomingPlanner<'a> {
     }
 
     fn place(&mut self, skill: &Skill, record: &mut Record) {
-        let (library, own) = (&self.snapshot.library, skill.record.location());
+        let library = &self.snapshot.library;
+        let own = skill.record.location();
         let will_hold = |path: &str| {
             let path = folded(path);
             self.taken.contains(&path)

@@ -83,22 +83,36 @@ impl Movement {
             record: Record { path: new.path.clone(), ..Record::default() },
             content: after.content,
         };
-        let (old, became) = (&before.unwrap_or(&blank).record, |state| {
-            new.state == state && before.is_none_or(|it| it.record.state != state)
-        });
-        let changes = [
-            (before.is_none() && new.state != State::Removed, "created"),
-            (before.is_some_and(|it| it.content != after.content), "edited"),
-            (old.path != new.path, "moved"),
-            (new.state.is_live() && !old.state.is_live(), "restored"),
-            (became(State::Archived), "archived"),
-            (became(State::Removed), "deleted"),
-            (new.pinned != old.pinned, if new.pinned { "pinned" } else { "unpinned" }),
-            (new.on_demand != old.on_demand, "given another tier"),
-            (new.decisions != old.decisions, "ruled on"),
-        ];
-        let changes: Vec<_> =
-            changes.into_iter().filter_map(|(holds, change)| holds.then_some(change)).collect();
+        let old = &before.unwrap_or(&blank).record;
+        let became = |state| new.state == state && before.is_none_or(|before| before.record.state != state);
+        let mut changes = Vec::new();
+        if before.is_none() && new.state != State::Removed {
+            changes.push("created");
+        }
+        if before.is_some_and(|before| before.content != after.content) {
+            changes.push("edited");
+        }
+        if old.path != new.path {
+            changes.push("moved");
+        }
+        if new.state.is_live() && !old.state.is_live() {
+            changes.push("restored");
+        }
+        if became(State::Archived) {
+            changes.push("archived");
+        }
+        if became(State::Removed) {
+            changes.push("deleted");
+        }
+        if new.pinned != old.pinned {
+            changes.push(if new.pinned { "pinned" } else { "unpinned" });
+        }
+        if new.on_demand != old.on_demand {
+            changes.push("given another tier");
+        }
+        if new.decisions != old.decisions {
+            changes.push("ruled on");
+        }
         (!changes.is_empty()).then(|| Self {
             name: new.name.clone(),
             path: new.path.clone(),

@@ -75,22 +75,27 @@ impl Planner<'_> {
         let mut unsent = self.unsent(&skills)?;
         privacy.add_past(snapshot, history, &unsent)?;
         let held = self.mass_deletion(&skills, &unsent);
-        synced.failures.extend((!held.is_empty()).then(|| self.not_sent(&held, &unsent)));
+        if !held.is_empty() {
+            synced.failures.push(self.not_sent(&held, &unsent));
+        }
         skills.retain(|skill| !held.contains(&skill.key));
 
         let merger = SkillMerger { snapshot, history, pairing: &pairing, totals: &totals, tip: fetched };
-        let (mut links, mut settled, mut arrivals, head) =
-            (BTreeMap::new(), Vec::new(), Vec::new(), history.head()?);
+        let mut links = BTreeMap::new();
+        let mut settled = Vec::new();
+        let mut arrivals = Vec::new();
+        let head = history.head()?;
         let ((), tip) = history.build_on(fetched, |batch| {
             history.begin_shared(batch, fetched, snapshot.now)?;
             for skill in skills {
-                let (remote_key, unsent) =
-                    (&pairing.outward[&skill.key], unsent.remove(&skill.key).unwrap_or_default());
-                let (theirs, local) = (remote.get(remote_key), pairing.exported(skill));
+                let remote_key = &pairing.outward[&skill.key];
+                let unsent = unsent.remove(&skill.key).unwrap_or_default();
+                let theirs = remote.get(remote_key);
+                let local = pairing.exported(skill);
                 let sides = Sides {
                     skill,
                     remote_key,
-                    link: sync_state.links.get(&skill.key).filter(|_| theirs.is_some()),
+                    link: if theirs.is_some() { sync_state.links.get(&skill.key) } else { None },
                     theirs,
                     unsent,
                     privacy: &privacy.of_skill[&skill.key],
@@ -113,9 +118,14 @@ impl Planner<'_> {
                     theirs.content != skill.content
                         && sides.link.is_none_or(|it| it.base.content != theirs.content)
                 };
-                if let Some(Err(why)) = theirs.filter(is_changed).map(|it| {
-                    txn::require_safe_content(&snapshot.library, history, it.content, &skill.record.path)
-                }) {
+                if let Some(theirs) = theirs.filter(is_changed)
+                    && let Err(why) = txn::require_safe_content(
+                        &snapshot.library,
+                        history,
+                        theirs.content,
+                        &skill.record.path,
+                    )
+                {
                     synced.refuse(skill.name(), &why);
                     continue;
                 }
@@ -154,13 +164,14 @@ impl Planner<'_> {
                 );
                 settled.push(skill.key.clone());
             }
-            let totals = totals.outgoing.iter();
-            totals.into_iter().try_for_each(|(path, text)| {
-                batch.commit_file(path, text, "Update the totals of use", snapshot.now)
-            })
+            if let Some((path, text)) = &totals.outgoing {
+                batch.commit_file(path, text, "Update the totals of use", snapshot.now)?;
+            }
+            Ok(())
         })?;
         for (remote_key, key) in pairing.inward.iter().filter(|(_, key)| snapshot.skill(key).is_none()) {
-            let (shared, record) = (remote[remote_key].clone(), pairing.import(&remote[remote_key].record));
+            let shared = remote[remote_key].clone();
+            let record = pairing.import(&remote[remote_key].record);
             arrivals.push(Arrival {
                 key: key.clone(),
                 remote_key: remote_key.clone(),
@@ -205,7 +216,8 @@ impl Planner<'_> {
 
     /// Those that can be read, and the keys of those that cannot.
     fn remote_skills(&self, synced: &mut Synced) -> Result<(BTreeMap<Key, Version>, HashSet<Key>)> {
-        let (mut remote, mut damaged) = (BTreeMap::new(), HashSet::new());
+        let mut remote = BTreeMap::new();
+        let mut damaged = HashSet::new();
         for (key, version) in self.history.versions_at(self.fetched)? {
             let is_plausible = |Version { record, .. }: &Version| {
                 let times = [
@@ -218,9 +230,10 @@ impl Planner<'_> {
                 key.is_well_formed()
                     && times.into_iter().flatten().all(|time| crate::time::plausible(time).is_some())
             };
-            match version.and_then(|it| {
-                Some(it).filter(is_plausible).ok_or_else(|| Error::new("its record is damaged"))
-            }) {
+            let version = version.and_then(|version| {
+                if is_plausible(&version) { Ok(version) } else { Err(Error::new("its record is damaged")) }
+            });
+            match version {
                 Ok(version) => drop(remote.insert(key, version)),
                 Err(why) => {
                     synced.refuse(key.as_str(), &why);
@@ -236,8 +249,8 @@ impl Planner<'_> {
         let sent = |skill: &Skill| self.sync_state.links.get(&skill.key).and_then(|link| link.sent);
         let mut waiting: HashMap<&Key, Option<Id>> =
             skills.iter().map(|skill| (&skill.key, sent(skill))).collect();
-        let (marks, mut unsent): (HashSet<_>, HashMap<_, Vec<_>>) =
-            (waiting.values().copied().collect(), HashMap::new());
+        let marks: HashSet<_> = waiting.values().copied().collect();
+        let mut unsent: HashMap<_, Vec<_>> = HashMap::new();
         for entry in self.history.entries() {
             let entry = entry?;
             if marks.contains(&Some(entry.id)) {
@@ -284,8 +297,10 @@ impl Planner<'_> {
 
     /// Replays the skill's own commits, so that its versions travel, and ends on the merged one.
     fn send(&self, batch: &mut Batch, pairing: &Pairing, sides: &Sides, merged: &Version) -> Result<()> {
-        let (context, machine) = (self.context, Some(self.sync_state.machine.clone()));
-        let (mut last, mut on_remote) = (sides.link.map(|link| link.base.clone()), sides.theirs.cloned());
+        let context = self.context;
+        let machine = Some(self.sync_state.machine.clone());
+        let mut last = sides.link.map(|link| link.base.clone());
+        let mut on_remote = sides.theirs.cloned();
         let their_files = sides.their_files(self.history)?;
         for entry in &sides.unsent {
             let Some(local) = self.history.version(entry.id, &entry.note.key)? else { continue };
@@ -296,23 +311,23 @@ impl Planner<'_> {
             let files = self.history.manifest(local.content)?;
             let Some(content) = kept.join(batch, self.history, &files, &their_files)? else { continue };
             let local = Version { content, ..local };
-            let version = Some(sides.as_shared(pairing.export(&local)));
+            let version = sides.as_shared(pairing.export(&local));
             // What a sync brought is on the remote already, unless this machine is resyncing.
             let is_known = match sides.link {
                 Some(_) => entry.note.action == Action::Sync,
                 None => on_remote.as_ref().is_some_and(|it| it.content == local.content),
             };
-            if let Some(version) = version.as_ref().filter(|_| version != last && !is_known) {
-                let (key, reason) =
-                    (sides.remote_key.clone(), pairing.scope.without_private_names(&entry.note.reason));
+            if last.as_ref() != Some(&version) && !is_known {
+                let key = sides.remote_key.clone();
+                let reason = pairing.scope.without_private_names(&entry.note.reason);
                 batch.commit(
                     &Note { key, reason, undoes: None, machine: machine.clone(), ..entry.note.clone() },
-                    version,
+                    &version,
                     entry.time,
                 )?;
                 on_remote = Some(version.clone());
             }
-            last = version;
+            last = Some(version);
         }
         if on_remote.as_ref() == Some(merged) {
             return Ok(());

@@ -71,7 +71,8 @@ impl Sides<'_> {
 impl SkillMerger<'_> {
     pub fn agree(&self, batch: &mut Batch, sides: &Sides) -> Result<Agreement> {
         let Sides { skill, link, privacy, .. } = *sides;
-        let (history, kept) = (self.history, &privacy.today);
+        let history = self.history;
+        let kept = &privacy.today;
         let local = sides.as_shared(self.pairing.exported(skill));
         let our_files = history.manifest(local.content)?;
         let their_files = sides.their_files(history)?;
@@ -80,7 +81,8 @@ impl SkillMerger<'_> {
         };
         let ours = Version { content, ..local };
         let Some(theirs) = sides.theirs else {
-            let (content_here, diverged) = (skill.content, BTreeSet::new());
+            let content_here = skill.content;
+            let diverged = BTreeSet::new();
             return Ok(Agreement::Reached(
                 Agreed { merged: ours.clone(), ours, content_here, diverged }.into(),
             ));
@@ -177,7 +179,9 @@ impl SkillMerger<'_> {
         // A sync that was killed may have written its changes, but not its links.
         // Without a link that arrival may be years old, and more than the remote still has.
         let arrived = sides.unsent.iter().rfind(|entry| entry.note.action == Action::Sync);
-        if let Some(arrived) = arrived.filter(|_| sides.link.is_some()) {
+        if let Some(arrived) = arrived
+            && sides.link.is_some()
+        {
             return Ok(self.history.version(arrived.id, &sides.skill.key)?.map(|version| version.content));
         }
         if sides.link.is_some() || sides.skill.content == theirs.content {

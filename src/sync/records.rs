@@ -35,7 +35,8 @@ pub fn merged(base: &Version, ours: &Version, theirs: &Version, last_wanted: Opt
     record.edited_at = record.edited_at.max(ours.record.edited_at.min(theirs.record.edited_at));
     let is_edited = |side: &Version| side.content != base.content;
     let is_wanted = |side: &&Version| {
-        let (own, old) = (&side.record, &base.record);
+        let own = &side.record;
+        let old = &base.record;
         let is_brought_back = own.restored_at != old.restored_at || own.undone_at != old.undone_at;
         own.state.is_live() && (is_edited(side) || own.pinned && !old.pinned || is_brought_back)
     };

@@ -29,7 +29,8 @@ impl<'w> Scope<'w> {
         links: &BTreeMap<Key, Link>,
         ignored: &BTreeSet<Key>,
     ) -> Self {
-        let own = policy.libraries.get(&snapshot.library.name).filter(|_| snapshot.library.configured);
+        let own =
+            if snapshot.library.configured { policy.libraries.get(&snapshot.library.name) } else { None };
         let mut scope = Self {
             include: policy.sync.include.iter().chain(own.iter().flat_map(|it| &it.include)).collect(),
             exclude: policy.sync.exclude.iter().chain(own.iter().flat_map(|it| &it.exclude)).collect(),

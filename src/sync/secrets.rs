@@ -15,7 +15,8 @@ use crate::words::shell_word;
 
 /// Why a skill may not be sent, if a version that the remote lacks has a secret.
 pub fn hold(policy: &Policy, snapshot: &Snapshot, history: &History, sides: &Sides) -> Result<Option<Error>> {
-    let (skill, allowed) = (sides.skill, &policy.secrets.allow);
+    let skill = sides.skill;
+    let allowed = &policy.secrets.allow;
     let today = &sides.privacy.today;
     let mut contents = vec![(skill.content, today)];
     for entry in &sides.unsent {
@@ -80,9 +81,14 @@ pub fn refuse_forgotten(
 ) -> Result<()> {
     let Some(forgotten) = snapshot.store.load::<Forgotten>()? else { return Ok(()) };
     let brings_back = |key: &Key, remote_key: &Key, content: Id| {
-        let pasts =
-            forgotten.skills.iter().filter(|(it, past)| *it == key || past.remote_keys.contains(remote_key));
-        for (_, past) in pasts.filter(|_| snapshot.skill(key).is_none_or(|it| it.content != content)) {
+        if snapshot.skill(key).is_some_and(|skill| skill.content == content) {
+            return Ok(false);
+        }
+        let pasts = forgotten
+            .skills
+            .iter()
+            .filter(|(own, past)| *own == key || past.remote_keys.contains(remote_key));
+        for (_, past) in pasts {
             for blob in history.manifest(content)?.0.into_values() {
                 if history.is_part_of(past, blob.id)? {
                     return Ok(true);
@@ -91,11 +97,14 @@ pub fn refuse_forgotten(
         }
         Ok::<_, Error>(false)
     };
-    let (mut refused, why) = (BTreeSet::new(), Error::new("it holds what was forgotten here"));
+    let mut refused = BTreeSet::new();
+    let why = Error::new("it holds what was forgotten here");
     for Arrival { key, remote_key, content, record, .. } in &*arrivals {
         if brings_back(key, remote_key, *content)? {
             refused.insert(key.clone());
-            snapshot.skill(key).into_iter().for_each(|_| synced.refuse(&record.name, &why));
+            if snapshot.skill(key).is_some() {
+                synced.refuse(&record.name, &why);
+            }
         }
     }
     arrivals.retain(|arrival| !refused.contains(&arrival.key));

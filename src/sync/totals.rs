@@ -43,7 +43,8 @@ impl Exchange {
             .map(|(local, remote)| (remote.clone(), of_skill(local).collect()))
             .collect();
         own.retain(|_, totals| !totals.is_empty());
-        let (name, mut sent) = (format!("{machine}.json"), Totals::new());
+        let name = format!("{machine}.json");
+        let mut sent = Totals::new();
         let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
         for (file, blob) in history.folder(tip, FOLDER)? {
             // A file that cannot be read costs only its own counts.
@@ -83,7 +84,10 @@ impl Exchange {
     }
 
     fn note(&mut self, key: &Key, kind: Kind, tally: &Tally) {
-        let last = tally.times.last().copied().filter(|_| matches!(kind, Kind::Use | Kind::View));
-        self.last_wanted.extend(last.max(self.last_wanted(key)).map(|last| (key.clone(), last)));
+        if matches!(kind, Kind::Use | Kind::View)
+            && let Some(last) = tally.times.last().copied().max(self.last_wanted(key))
+        {
+            self.last_wanted.insert(key.clone(), last);
+        }
     }
 }

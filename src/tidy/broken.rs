@@ -28,11 +28,10 @@ fn flaw(snapshot: &Snapshot, skill: &Skill) -> Option<String> {
     if let Some(why) = listing.refusal(&skill.summary, skill.place.link.is_some()) {
         return Some(format!("{} does not load it: {why}", listing.title));
     }
-    skill
-        .summary
-        .description
-        .is_empty()
-        .then(|| "it has no description, so no agent knows when to use it".into())
+    if skill.summary.description.is_empty() {
+        return Some("it has no description, so no agent knows when to use it".into());
+    }
+    None
 }
 
 /// The message of such an error begins with a path in the library.

@@ -79,8 +79,12 @@ fn take(
     for shift in ops::shifts(machine, proposal) {
         if !shift.kept.is_some_and(|kept| prompts.is_removed(kept)) {
             shift.removed.into_iter().for_each(|skill| prompts.remove(skill));
-            relistings.get(&proposal.id).into_iter().for_each(|relisting| prompts.relist(relisting));
-            shift.on_demand.into_iter().for_each(|skill| prompts.set_tier(skill, true));
+            if let Some(relisting) = relistings.get(&proposal.id) {
+                prompts.relist(relisting);
+            }
+            if let Some(skill) = shift.on_demand {
+                prompts.set_tier(skill, true);
+            }
         }
     }
 }

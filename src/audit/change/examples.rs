@@ -67,7 +67,8 @@ fn cases<'s>(sides: &'s Sides, rewritten: &[CatalogHit<'s>]) -> Result<Vec<(Cata
 }
 
 fn finding(query: &str, should_win: bool, winner: Option<CatalogHit>) -> Finding {
-    let (shown, taker) = (shorten(query, 120), winner.filter(|_| should_win).map(|it| it.path()));
+    let shown = shorten(query, 120);
+    let taker = if should_win { winner.map(|skill| skill.path()) } else { None };
     let message = match should_win {
         true => format!("its example query \"{shown}\" now goes to {}", taker.unwrap_or("no skill")),
         false => format!("it now gets \"{shown}\", which its examples rule out"),

@@ -15,7 +15,8 @@ use crate::{files, secret};
 
 /// A `.env` file counts here, since git does not ignore it.
 pub fn new_secrets<'s>(sides: &'s Sides, revisions: &Revisions) -> Result<Found<'s>> {
-    let (checkout, allowed) = (revisions.checkout, &sides.after.context.policy.secrets.allow);
+    let checkout = revisions.checkout;
+    let allowed = &sides.after.context.policy.secrets.allow;
     let mut found = Vec::new();
     for (path, Revision { folder, files, origin }) in &revisions.changed {
         let mut now = Vec::new();
@@ -25,7 +26,10 @@ pub fn new_secrets<'s>(sides: &'s Sides, revisions: &Revisions) -> Result<Found<
                 now.extend(secret::in_file(inside, &crate::files::read_unnoticed(&whole).at(&whole)?));
             }
         }
-        let Some(skill) = sides.skill(path).filter(|_| !now.is_empty()) else { continue };
+        if now.is_empty() {
+            continue;
+        }
+        let Some(skill) = sides.skill(path) else { continue };
         let in_origin = |file: &&Path| origin.as_ref().is_some_and(|it| file.starts_with(&it.folder));
         let left = checkout.changes.iter().filter_map(|it| it.old.as_deref()).filter(in_origin);
         let mut known = HashSet::new();

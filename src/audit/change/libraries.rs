@@ -21,7 +21,7 @@ pub struct ChangedLibrary<'c> {
 
 /// `dir` is a library, and so is each folder in it that its scan would not treat as one.
 pub fn changed_below<'c>(checkout: &'c Checkout, dir: &Path) -> Result<Vec<ChangedLibrary<'c>>> {
-    let outermost = dir.parent().filter(|_| dir.join(FILE_NAME).exists()).unwrap_or(dir);
+    let outermost = if dir.join(FILE_NAME).exists() { dir.parent().unwrap_or(dir) } else { dir };
     let mut libraries = BTreeMap::from([(outermost.to_owned(), Vec::new())]);
     for file in checkout.files()?.iter().filter(|file| file.ends_with(FILE_NAME)) {
         let inside = checkout.top.join(file);
@@ -59,7 +59,8 @@ fn inner_root(skill_file: &Path) -> Option<PathBuf> {
 impl ChangedLibrary<'_> {
     /// The library, and an empty one in `scratch` for the old text of its changed skills.
     pub fn open(&self, context: &Context, host: Option<HostKind>, scratch: &Path) -> Result<[Library; 2]> {
-        let (top, old_root) = (&self.checkout.top, scratch.join("base"));
+        let top = &self.checkout.top;
+        let old_root = scratch.join("base");
         let mut root = self.root.clone();
         files::create_private_dir(&old_root)?;
         if !root.starts_with(top) {

@@ -17,7 +17,7 @@ use crate::skill::FILE_NAME;
 pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
     let of_skill = |skill: CatalogHit<'s>| {
         let now = pairs(sides, &sides.after, skill)?;
-        let old = sides.old_version(skill.path()).filter(|_| !now.is_empty());
+        let old = if now.is_empty() { None } else { sides.old_version(skill.path()) };
         Ok((skill, now, old.map(|old| pairs(sides, &sides.before, old)).transpose()?))
     };
     let mut all = sides.rewritten().into_par_iter().map(of_skill).collect::<Result<Vec<_>>>()?;
@@ -82,7 +82,8 @@ fn is_knowingly_alike(sides: &Sides, skill: CatalogHit, other: &Match) -> bool {
 }
 
 fn copy(found: &Match) -> Option<Finding> {
-    let (other, reasons) = (found.skill.path(), found.judgement.reasons.join("; "));
+    let other = found.skill.path();
+    let reasons = found.judgement.reasons.join("; ");
     let (rule, message) = match (found.judgement.level == Level::Duplicate, found.skill.is_live()) {
         (true, true) => (Rule::Duplicate, format!("it duplicates {other}, so extend that one: {reasons}")),
         (true, false) => {

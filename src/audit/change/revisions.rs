@@ -50,9 +50,12 @@ impl<'c> Revisions<'c> {
                 revisions.changed.entry(path).or_insert_with(blank).files.push(change);
             }
             let folder_of = |file: Option<&'c Path>| file.filter(|it| it.ends_with(FILE_NAME))?.parent();
-            let Some(old_folder) = folder_of(old).filter(|_| old != new) else { continue };
-            let (old_path, new_path) =
-                (library.path_of(old_folder), folder_of(new).and_then(|it| library.path_of(it)));
+            if old == new {
+                continue;
+            }
+            let Some(old_folder) = folder_of(old) else { continue };
+            let old_path = library.path_of(old_folder);
+            let new_path = folder_of(new).and_then(|it| library.path_of(it));
             let origin =
                 old_path.or(new_path.clone()).map(|path| Origin { folder: old_folder.to_owned(), path });
             match new_path.and_then(|path| revisions.changed.get_mut(&path)) {

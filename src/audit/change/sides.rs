@@ -33,7 +33,9 @@ impl<'a> Sides<'a> {
         revisions: &Revisions,
         collections: HashMap<String, String>,
     ) -> Self {
-        let (mut rewritten, mut old_versions, mut replaced) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut rewritten = Vec::new();
+        let mut old_versions = HashMap::new();
+        let mut replaced = Vec::new();
         for (path, revision) in &revisions.changed {
             replaced.extend(find(&both, 0, path).map(|it| it.doc));
             let old = revision.origin.as_ref().and_then(|origin| find(&both, 1, &origin.path));

@@ -47,7 +47,8 @@ struct Answer<'a> {
 impl Args {
     pub fn run(self, globals: &Globals, output: &Output) -> Result<()> {
         let home = Home::create(self.fresh_dir()?, globals.now.unwrap_or_else(time::now))?;
-        let (context, library) = (home.context(0)?, home.curated_library()?);
+        let context = home.context(0)?;
+        let library = home.curated_library()?;
         let (runs, _) = job::run(&context, std::slice::from_ref(&library), job::Options::default())?;
         let draft = Draft::read(&home.dir.join("draft"))?;
         let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;

@@ -50,7 +50,8 @@ struct Counted {
 
 impl Home {
     pub fn create(dir: PathBuf, now: Time) -> Result<Self> {
-        let (home, file) = (Self { dir, now }, Path::new("past.toml"));
+        let home = Self { dir, now };
+        let file = Path::new("past.toml");
         let past = SAMPLE.get_file(file).and_then(|it| it.contents_utf8()).unwrap_or_default();
         let past: Past = toml::from_str(past).at(file)?;
         SAMPLE.dirs().try_for_each(|folder| home.extract(folder, &past))?;
@@ -88,8 +89,8 @@ impl Home {
             let moved =
                 |(from, to): &(&str, &str)| Some(Path::new(to).join(sample.path().strip_prefix(from).ok()?));
             let path = PLACES.iter().find_map(moved).unwrap_or_else(|| sample.path().to_owned());
-            let (age, file) =
-                (*past.edited.get(&*path.to_string_lossy()).unwrap_or(&past.first_run), self.dir.join(path));
+            let age = *past.edited.get(&*path.to_string_lossy()).unwrap_or(&past.first_run);
+            let file = self.dir.join(path);
             files::replace(&file, sample.contents())?;
             File::open(&file).and_then(|it| it.set_modified(self.days_ago(age).into())).at(&file)?;
         }
@@ -97,7 +98,8 @@ impl Home {
     }
 
     fn write_launcher(&self) -> Result<()> {
-        let (file, program) = (self.launcher(), std::env::current_exe().at(Path::new("curator"))?);
+        let file = self.launcher();
+        let program = std::env::current_exe().at(Path::new("curator"))?;
         let [own, program] = [&file, &program].map(|it| shell_word(&it.to_string_lossy()));
         let script = format!(
             "#!/bin/sh\n# Runs the curator with this folder as its home.\nunset CURATOR_CONFIG\n\
@@ -137,7 +139,8 @@ impl Home {
 
     /// Does on earlier dates what a timer and an agent would have done.
     fn replay(&self, past: &Past) -> Result<()> {
-        let (library, later) = (self.curated_library()?, self.dir.join("later"));
+        let library = self.curated_library()?;
+        let later = self.dir.join("later");
         let observe = |days: i64| Transaction::begin(&self.context(days)?, &library).map(drop);
         for path in past.created.keys() {
             move_folder(&library.root.join(path), &later.join(path))?;

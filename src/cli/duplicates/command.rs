@@ -96,7 +96,8 @@ impl Args {
 }
 
 fn compare(app: &App, catalog: &Catalog, [a, b]: [&str; 2]) -> Result<()> {
-    let (a, b) = (catalog.resolve(a)?, catalog.resolve(b)?);
+    let a = catalog.resolve(a)?;
+    let b = catalog.resolve(b)?;
     let profile = |skill: CatalogHit| skill.document().map(|document| Profile::of(catalog, skill, &document));
     let pair = Pair { a, b, judgement: duplicate::judge(&profile(a)?, &profile(b)?) };
     let json = || {

@@ -133,6 +133,8 @@ impl<'c> Findings<'c> {
             };
             family.members.iter().all(is_duplicate)
         };
+        let related_rows =
+            if all { pairs(Level::Related).map(|pair| self.row(pair)).collect() } else { Vec::new() };
         let sections: [(_, Vec<Row>); 4] = [
             (["DUPLICATES", "WHY"], pairs(Level::Duplicate).map(|pair| self.row(pair)).collect()),
             (["INSTALLED TWICE", "WHICH IS NEWER"], self.copies.iter().map(copy).collect()),
@@ -140,7 +142,7 @@ impl<'c> Findings<'c> {
                 ["FAMILY", "MEMBERS"],
                 self.families.iter().filter(|family| !are_duplicates(family)).map(family).collect(),
             ),
-            (["RELATED", "WHY"], pairs(Level::Related).filter(|_| all).map(|it| self.row(it)).collect()),
+            (["RELATED", "WHY"], related_rows),
         ];
         let mut is_partial = !all && related > 0;
         for (header, rows) in sections {

@@ -144,7 +144,8 @@ impl<'r> Review<'r> {
     }
 
     fn select(&mut self, row: usize) {
-        (self.cursor, self.scrolled) = (row.min(self.rows.len().saturating_sub(1)), 0);
+        self.cursor = row.min(self.rows.len().saturating_sub(1));
+        self.scrolled = 0;
     }
 
     fn mark(&mut self, mark: Option<Choice>) {
@@ -171,7 +172,9 @@ impl<'r> Review<'r> {
                 }
                 _ => None,
             };
-            self.marks[at] = if refusal.is_some() { self.marks[at] } else { mark };
+            if refusal.is_none() {
+                self.marks[at] = mark;
+            }
             self.notice = self.notice.or(refusal);
         }
         self.count();
@@ -186,7 +189,8 @@ impl<'r> Review<'r> {
     }
 
     fn filter(&mut self) {
-        let (all, search) = (&self.overview.proposals, self.search.to_lowercase());
+        let all = &self.overview.proposals;
+        let search = self.search.to_lowercase();
         let fits = |at: &usize| {
             let proposal = &all[*at];
             let mut text = format!("{}\n{}", proposal.title(), proposal.summary);

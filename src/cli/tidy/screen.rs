@@ -130,7 +130,8 @@ impl Screen {
             None => vec![Line::from("Nothing fits this search.")],
             Some(Row::Group(positions)) => {
                 let group: Vec<_> = positions.iter().map(|at| review.suggestion(*at).0).collect();
-                let (kind, keys) = (group[0].group(), "Here a, s, p and r act on the whole group.");
+                let kind = group[0].group();
+                let keys = "Here a, s, p and r act on the whole group.";
                 vec![
                     wording::heading(group).bold().into(),
                     "".into(),

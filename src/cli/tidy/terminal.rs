@@ -39,7 +39,8 @@ fn interact(review: &mut Review, is_over: &Arc<AtomicBool>) -> io::Result<End> {
         signal_hook::flag::register_conditional_default(signal, is_over.clone())?;
         signal_hook::flag::register(signal, is_over.clone())?;
     }
-    let (mut terminal, mut screen) = (ratatui::try_init()?, Screen::new(review));
+    let mut terminal = ratatui::try_init()?;
+    let mut screen = Screen::new(review);
     loop {
         terminal.draw(|frame| screen.draw(frame, review))?;
         while !event::poll(TICK)? {

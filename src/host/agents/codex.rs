@@ -119,7 +119,10 @@ impl Host for Codex {
             return Vec::new();
         }
         let plugin = |(id, settings): (&String, &Value)| {
-            let (name, market) = id.split_once('@').filter(|_| settings["enabled"] != false)?;
+            if settings["enabled"] == false {
+                return None;
+            }
+            let (name, market) = id.split_once('@')?;
             let versions = entries(&self.home.join("plugins/cache").join(market).join(name)).ok()?;
             let folder = versions.into_iter().filter(|it| it.is_dir()).max_by_key(|it| version_order(it))?;
             let switch = (self.home.join(CONFIG), ["plugins", id, "enabled"].map(str::to_owned).into());
@@ -170,7 +173,10 @@ fn version_order(folder: &Path) -> (bool, Vec<u64>) {
 /// Every rollout also holds the list of skills with their paths, which is no use.
 fn other_loads(row: &Value, recorder: &mut Recorder) {
     let payload = &row["payload"];
-    for text in texts(payload).filter(|_| payload["role"] == "user") {
+    if payload["role"] != "user" {
+        return;
+    }
+    for text in texts(payload) {
         match text.strip_prefix("<skill>").and_then(|it| it.split_once("<path>")?.1.split_once("</path>")) {
             Some((path, _)) => recorder.by_path(path, "$ mention"),
             None if !text.starts_with(['<', '#']) => recorder.prompt(text),

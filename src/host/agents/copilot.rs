@@ -191,7 +191,8 @@ fn parse_hook(input: &str) -> serde_json::Result<HookCall> {
     if payload["hook_event_name"].is_string() {
         return (protocol::COMMON.parse)(input);
     }
-    let (text, written) = (|key: &str| payload[key].as_str().map(str::to_owned), &payload["toolArgs"]);
+    let text = |key: &str| payload[key].as_str().map(str::to_owned);
+    let written = &payload["toolArgs"];
     let input =
         written.as_str().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_else(|| written.clone());
     let event = match text("toolName") {

@@ -141,7 +141,10 @@ fn folder_named(parent: &Path, rest: &str) -> Option<PathBuf> {
 }
 
 fn other_loads(row: &Value, recorder: &mut Recorder) {
-    for text in texts(&row["message"]).filter(|_| row["role"] == "user") {
+    if row["role"] != "user" {
+        return;
+    }
+    for text in texts(&row["message"]) {
         recorder.prompt(text);
         let attached = text.split_once("<manually_attached_skills>").map_or("", |(_, rest)| rest);
         let lines = attached.lines().take_while(|line| !line.contains("</manually_attached_skills>"));

@@ -63,7 +63,11 @@ const CHAT: Rows = Rows {
     has_json_files: true,
     // The later parts of a prompt are the attached files themselves.
     other_loads: |row, recorder| {
-        texts(row).take(1).filter(|_| row["type"] == "user").for_each(|it| recorder.prompt(it))
+        if row["type"] == "user"
+            && let Some(text) = texts(row).next()
+        {
+            recorder.prompt(text);
+        }
     },
     ..Rows::PLAIN
 };

@@ -30,15 +30,18 @@ pub fn read(
     recorder: &Recorder,
     progress: &Progress,
 ) -> Result<LogDelta> {
-    let (patterns, files) = (LazyLock::new(|| rows.patterns()), files_in(folder, rows, 0).at(folder)?);
+    let patterns = LazyLock::new(|| rows.patterns());
+    let files = files_in(folder, rows, 0).at(folder)?;
     let begun = AtomicUsize::new(0);
     let read = |own: &mut Recorder, (file, metadata): &(PathBuf, Metadata)| {
         progress("Reading transcripts", begun.fetch_add(1, Ordering::Relaxed) + 1, files.len());
-        let (stamp, bookmark) = (library::stamp(metadata), known.get(file).copied().unwrap_or_default());
+        let stamp = library::stamp(metadata);
+        let bookmark = known.get(file).copied().unwrap_or_default();
         if stamp == bookmark.stamp {
             return Ok((Vec::new(), BTreeSet::new(), bookmark));
         }
-        (own.folder, own.entered) = (recorder.folder.clone(), None);
+        own.folder = recorder.folder.clone();
+        own.entered = None;
         own.next.source = file.clone();
         own.set_time(changed(metadata));
         let next = Transcript { file, rows, patterns: &*patterns, recorder: own }.read_from(bookmark);
@@ -76,7 +79,8 @@ fn changed(metadata: &Metadata) -> Time {
 
 fn files_in(folder: &Path, rows: &Rows, depth: usize) -> io::Result<Vec<(PathBuf, Metadata)>> {
     let of_entry = |entry: fs::DirEntry| {
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let path = entry.path();
         let is_other = |ending: &&str| name.ends_with(ending) && !(rows.has_json_files && *ending == ".json");
         if name.starts_with('.')
             || rows.skips.iter().any(|it| name.ends_with(it) || name.contains(&format!("{it}.")))

@@ -49,7 +49,8 @@ impl Transcript<'_, '_> {
             let mut first = Vec::new();
             BufReader::new((&file).take(CHUNK)).read_until(b'\n', &mut first)?;
             // It says where the session works, and its loads were taken last time.
-            let (time, loads) = (self.recorder.next.time, self.recorder.loads.len());
+            let time = self.recorder.next.time;
+            let loads = self.recorder.loads.len();
             self.read_row(&first);
             self.recorder.next.time = time;
             self.recorder.loads.truncate(loads);
@@ -63,18 +64,19 @@ impl Transcript<'_, '_> {
         let text = files::read_text(self.file, files::MAX_SETTINGS_BYTES).map_err(|_| self.unknown())?;
         let document: Value = serde_json::from_str(&text).map_err(|_| self.unknown())?;
         let rows = document["messages"].as_array().ok_or_else(|| self.unknown())?;
-        document["sessionId"]
-            .as_str()
-            .into_iter()
-            .for_each(|it| it.clone_into(&mut self.recorder.next.session));
+        if let Some(session) = document["sessionId"].as_str() {
+            session.clone_into(&mut self.recorder.next.session);
+        }
         rows.iter().for_each(|row| self.rows.read(row, self.recorder));
         Ok(())
     }
 
     /// Returns how many bytes of whole lines it read.
     fn read_lines(&mut self, source: impl Read, is_whole_file: bool) -> io::Result<u64> {
-        let (mut reader, mut chunk) = (BufReader::new(source), Vec::with_capacity(2 * CHUNK as usize));
-        let (mut length, mut probe) = (0, Probe::default());
+        let mut reader = BufReader::new(source);
+        let mut chunk = Vec::with_capacity(2 * CHUNK as usize);
+        let mut length = 0;
+        let mut probe = Probe::default();
         while reader.by_ref().take(CHUNK).read_to_end(&mut chunk)? > 0 {
             reader.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut chunk)?;
             let whole = memchr::memrchr(b'\n', &chunk).map_or(0, |end| end + 1);
@@ -129,7 +131,9 @@ impl Transcript<'_, '_> {
     }
 
     fn read_row(&mut self, line: &[u8]) {
-        parse(line).iter().for_each(|row| self.rows.read(row, self.recorder));
+        if let Some(row) = parse(line) {
+            self.rows.read(&row, self.recorder);
+        }
     }
 
     fn unknown(&self) -> io::Error {

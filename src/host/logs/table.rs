@@ -80,7 +80,7 @@ pub fn read_transcripts(
             bookmarks.extend(next.map(|next| (key, Bookmark { stamp, ..next })));
         }
     }
-    let span = changed.filter(|_| !bookmarks.is_empty()).map(|time| (time, time));
+    let span = if bookmarks.is_empty() { None } else { changed.map(|time| (time, time)) };
     Ok(LogDelta { loads: recorder.loads, days: recorder.days, bookmarks, span, ..LogDelta::default() })
 }
 
@@ -106,7 +106,9 @@ impl Table {
         if columns.is_empty() {
             return Err(rusqlite::Error::InvalidColumnName(self.content.join(" or ")));
         }
-        let (patterns, start, mut next) = (self.rows.patterns(), recorder.folder.clone(), from);
+        let patterns = self.rows.patterns();
+        let start = recorder.folder.clone();
+        let mut next = from;
         let mut rows = query.query([from.offset.cast_signed(), from.tail.cast_signed()])?;
         while let Some(row) = rows.next()? {
             let number = row.get::<_, f64>(2).ok();
@@ -124,9 +126,12 @@ impl Table {
             let session = row.get::<_, String>(1).unwrap_or_default();
             if session != recorder.next.session {
                 recorder.folder = folders.get(&session).map_or_else(|| start.clone(), Into::into);
-                (recorder.next.session, recorder.entered) = (session, None);
+                recorder.next.session = session;
+                recorder.entered = None;
             }
-            serde_json::from_slice(&content).iter().for_each(|row| self.rows.read(row, recorder));
+            if let Ok(row) = serde_json::from_slice(&content) {
+                self.rows.read(&row, recorder);
+            }
         }
         Ok(Some(next))
     }

@@ -46,7 +46,8 @@ pub fn scan_code(scanner: &mut Scanner, code: &str) {
     }
     let start = scanner.folder.clone();
     let mut calls: Vec<Vec<(bool, String)>> = vec![Vec::new()];
-    let (mut end, mut is_folder) = (0, false);
+    let mut end = 0;
+    let mut is_folder = false;
     for quoted in quoted_parts(code) {
         let before = &code[end..quoted.start];
         end = quoted.end;
@@ -59,7 +60,9 @@ pub fn scan_code(scanner: &mut Scanner, code: &str) {
         let assigned = before.trim_end().strip_suffix('=').and_then(|it| it.split_whitespace().last());
         scanner.variables.extend(assigned.map(|name| (name.to_owned(), vec![text.clone()])));
         let names_folder = FOLDER_KEYS.contains(&inside);
-        calls.last_mut().into_iter().for_each(|call| call.push((is_folder, text.clone())));
+        if let Some(call) = calls.last_mut() {
+            call.push((is_folder, text));
+        }
         is_folder = names_folder;
     }
     for mut call in calls {

@@ -104,9 +104,9 @@ impl<'a> Scanner<'a> {
         }
         self.depth += 1;
         for line in script.lines().filter(|line| line.starts_with("*** ")) {
-            line.split_once(" File: ")
-                .into_iter()
-                .for_each(|(_, file)| self.path(file.trim(), Access::Write));
+            if let Some((_, file)) = line.split_once(" File: ") {
+                self.path(file.trim(), Access::Write);
+            }
         }
         joined_paths(script).for_each(|path| self.path(&path, Access::Read));
         let uses_listing =
@@ -157,7 +157,9 @@ impl<'a> Scanner<'a> {
 
     /// `uses_listing` says that another command may be given the files that this one lists.
     fn command(&mut self, Simple { words, output, input }: Simple, uses_listing: bool) {
-        output.iter().for_each(|file| self.path(file, Access::Write));
+        if let Some(file) = &output {
+            self.path(file, Access::Write);
+        }
         let mut words = &words[..];
         while let Some((first, rest)) = words.split_first() {
             match first.split_once('=').filter(|(name, _)| is_variable_name(name)) {
@@ -187,7 +189,9 @@ impl<'a> Scanner<'a> {
             }
             _ => words.iter().for_each(|word| self.word(word, Access::Read)),
         }
-        input.iter().for_each(|text| self.nested(text));
+        if let Some(text) = &input {
+            self.nested(text);
+        }
     }
 
     fn word(&mut self, word: &str, access: Access) {

@@ -14,15 +14,20 @@ pub fn matches_of(path: &Path) -> Vec<PathBuf> {
     let is_pattern = |part: &std::ffi::OsStr| part.to_string_lossy().contains(['*', '?', '[', '{']);
     let folder: PathBuf = path.iter().take_while(|part| !is_pattern(part)).collect();
     let mut rest = path.iter().skip(folder.iter().count());
-    let (pattern, rest) = (rest.next().unwrap_or_default().to_string_lossy(), rest.collect::<PathBuf>());
+    let pattern = rest.next().unwrap_or_default().to_string_lossy();
+    let rest = rest.collect::<PathBuf>();
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let mut paths = Vec::new();
     if pattern.trim_matches(['*', '?']).is_empty() {
         // A bare `*` chooses nothing, unless only one folder has the file that follows it.
-        let names_file = rest.extension().is_some() && !rest.ends_with(FILE_NAME);
-        let files = entries.take_while(|_| names_file).map(|entry| entry.path().join(&rest));
-        paths.extend(files.filter(|file| file.is_file()).take(2));
-        paths.truncate(usize::from(paths.len() == 1));
+        if rest.extension().is_some() && !rest.ends_with(FILE_NAME) {
+            let mut files = entries.map(|entry| entry.path().join(&rest)).filter(|file| file.is_file());
+            if let Some(only) = files.next()
+                && files.next().is_none()
+            {
+                paths.push(only);
+            }
+        }
     } else if let Ok(matcher) = globset::Glob::new(&pattern).map(|glob| glob.compile_matcher()) {
         let matching = entries.filter(|entry| matcher.is_match(entry.file_name()));
         paths.extend(matching.take(MOST_EXPANSIONS).map(|entry| entry.path().join(&rest)));

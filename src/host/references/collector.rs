@@ -175,7 +175,8 @@ impl<'a> Collector<'a> {
     /// `keys` leads from the top of the file to `value`.
     fn setting(&mut self, value: &Value, keys: &str, source: &Source) {
         let mut last_keys = keys.rsplit('.');
-        let (key, outer) = (last_keys.next().unwrap_or_default(), last_keys.next().unwrap_or_default());
+        let key = last_keys.next().unwrap_or_default();
+        let outer = last_keys.next().unwrap_or_default();
         match value {
             // One skill's own entry, which turns it off.
             Value::Object(_) if names::is_skill_key(outer) && value["enabled"] == false => {}
@@ -244,10 +245,12 @@ impl<'a> Collector<'a> {
             scanner.prose(&text);
         }
         let mentions = scanner.finish(None);
-        // A folder that a script names may be the one that it works in.
-        let named = mentions.iter().map(|it| &it.path).filter(|it| it.is_absolute() && it.is_dir());
-        let named = named.filter(|_| style == Style::Script).take(DEEPEST);
-        let bases: Vec<_> = [&own_folder].into_iter().chain(&self.bases).chain(named).cloned().collect();
+        let mut bases: Vec<_> = [&own_folder].into_iter().chain(&self.bases).cloned().collect();
+        if style == Style::Script {
+            // A folder that a script names may be the one that it works in.
+            let named = mentions.iter().map(|mention| &mention.path);
+            bases.extend(named.filter(|path| path.is_absolute() && path.is_dir()).take(DEEPEST).cloned());
+        }
         let imports = imports_in(&text);
         for Mention { path: written, access } in mentions {
             let paths = bases.iter().take(if written.is_absolute() { 1 } else { usize::MAX });

@@ -40,7 +40,8 @@ impl File<'_> {
             _ if old == new => return Some(self.text[node.start()..node.end()].to_owned()),
             (ast::Value::Object(node), Value::Object(old), Value::Object(new)) => {
                 for field in &node.properties {
-                    let (name, key) = (field.name.as_str(), &self.text[field.start()..field.value.start()]);
+                    let name = field.name.as_str();
+                    let key = &self.text[field.start()..field.value.start()];
                     let value = new.get(name).and_then(|it| self.rewritten(&field.value, old.get(name)?, it));
                     entries.push((field.range, value.map(|value| format!("{key}{value}"))));
                 }
@@ -63,8 +64,11 @@ impl File<'_> {
 
     /// Each added value comes with its key, and is laid out like the entry before it.
     fn container(&self, whole: Range, entries: Vec<Entry>, added: Vec<(String, &Value)>) -> String {
-        let (mut result, mut end) = (String::new(), whole.start + 1);
-        let (mut space, mut comments, mut is_first) = (None, String::new(), true);
+        let mut result = String::new();
+        let mut end = whole.start + 1;
+        let mut space = None;
+        let mut comments = String::new();
+        let mut is_first = true;
         for (range, text) in entries {
             let before = &self.text[std::mem::replace(&mut end, range.end)..range.start];
             let before = before.trim_start().strip_prefix(',').unwrap_or(before);

@@ -28,9 +28,11 @@ pub struct Simple {
 
 pub fn split(mut script: &str) -> Split<'_> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKEN).expect("clippy checks the pattern"));
-    let (mut commands, mut current) = (Vec::<Simple>::new(), Simple::default());
+    let mut commands = Vec::<Simple>::new();
+    let mut current = Simple::default();
     // The commands on this line that await a here-document, each with its closing word.
-    let (mut awaiting, mut redirection) = (Vec::<(usize, String)>::new(), "");
+    let mut awaiting = Vec::<(usize, String)>::new();
+    let mut redirection = "";
     for _ in 0..MOST_TOKENS {
         script = script.trim_start_matches([' ', '\t', '\r']);
         let Some(token) = PATTERN.find(script).map(|token| token.as_str()) else { break };

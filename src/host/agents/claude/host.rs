@@ -81,14 +81,14 @@ impl Claude {
 
     /// A project's overrides are the user's own business, not the team's.
     fn overrides_file(&self) -> PathBuf {
-        if self.is_projects() {
+        if self.is_in_project() {
             self.root.with_file_name("settings.local.json")
         } else {
             self.home.join("settings.json")
         }
     }
 
-    fn is_projects(&self) -> bool {
+    fn is_in_project(&self) -> bool {
         self.root.ends_with(".claude/skills") && !self.root.starts_with(&self.home)
     }
 }
@@ -159,7 +159,7 @@ impl Host for Claude {
     }
 
     fn plugins(&self) -> Vec<Plugin> {
-        let project = self.root.ancestors().nth(2).filter(|_| self.is_projects());
+        let project = if self.is_in_project() { self.root.ancestors().nth(2) } else { None };
         let files = match project {
             Some(_) => ["settings.local.json", "settings.json"].map(|it| self.root.with_file_name(it)).into(),
             None => vec![self.home.join("settings.json")],
@@ -171,8 +171,8 @@ impl Host for Claude {
                 settings.iter().find_map(|(file, it)| Some((*file, it["enabledPlugins"][id].as_bool()?)))?;
             let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
             let install = installs.iter().find(|it| it["projectPath"].as_str().map(Path::new) == project)?;
-            let (folder, switch) =
-                (install["installPath"].as_str()?, vec!["enabledPlugins".to_owned(), id.clone()]);
+            let folder = install["installPath"].as_str()?;
+            let switch = vec!["enabledPlugins".to_owned(), id.clone()];
             if !is_on {
                 return None;
             }

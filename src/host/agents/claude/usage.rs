@@ -58,11 +58,11 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
             recorder.by_name(name.trim_end_matches('.'), Kind::Miss, "Skill");
         }
     }
-    texts(&row["message"])
-        .filter(|_| row["type"] == "user")
-        .for_each(|text| in_text(text, row["isMeta"] == true, recorder));
-    let (attachment, text) =
-        (&row["attachment"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    if row["type"] == "user" {
+        texts(&row["message"]).for_each(|text| in_text(text, row["isMeta"] == true, recorder));
+    }
+    let attachment = &row["attachment"];
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     match attachment["type"].as_str() {
         Some("unknown_command_fallback") => {
             recorder.by_name(&text(&attachment["commandName"]), Kind::Miss, "slash command")

@@ -59,8 +59,10 @@ impl Payload {
             }
             ("pre_llm_call", _) => {
                 let prompt = self.extra.as_ref()?.user_message.as_str()?;
-                let names_a_skill = prompt.trim_start().starts_with("[IMPORTANT: The user has invoked");
-                (!names_a_skill).then(|| HookEvent::Prompted(prompt.to_owned()))?
+                if prompt.trim_start().starts_with("[IMPORTANT: The user has invoked") {
+                    return None;
+                }
+                HookEvent::Prompted(prompt.to_owned())
             }
             _ => return None,
         })

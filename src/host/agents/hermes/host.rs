@@ -228,7 +228,7 @@ fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
 
 fn recognises(root: &Path) -> bool {
     let any_in = |dir: &Path, names: &[&str]| names.iter().any(|name| dir.join(name).exists());
-    let home = root.parent().filter(|_| root.ends_with("skills"));
+    let home = if root.ends_with("skills") { root.parent() } else { None };
     any_in(root, &[sidecar::FILE, ownership::MANIFEST, ownership::HUB_LOCK, ".curator_state"])
         || home.is_some_and(|home| {
             home.ends_with(".hermes") || any_in(home, &["cron/jobs.json", "skill-bundles"])

@@ -70,7 +70,7 @@ fn record(entry: &Value) -> Result<HostRecord, String> {
     for (kind, total, last) in COUNTERS {
         let total = skill::leaves(&entry[total]).concat().parse::<f64>().unwrap_or_default() as u32;
         // A count with no time shows that it happened, some time after the record was made.
-        let time = time_in(entry, last)?.or(created_at.filter(|_| total > 0));
+        let time = time_in(entry, last)?.or(if total > 0 { created_at } else { None });
         readings.extend(time.map(|time| Reading { kind, total, time }));
     }
     Ok(HostRecord {
@@ -105,7 +105,8 @@ fn updated(file: &Path, updates: &[HostUpdate]) -> Result<Option<Map<String, Val
     let mut has_changed = fs::read(file).is_ok_and(|bytes| encoding_rs::Encoding::for_bom(&bytes).is_some());
     for entry in entries.values_mut().filter(|entry| entry.is_object()) {
         for (field, time) in misspelt_times(entry) {
-            (entry[field], has_changed) = (time.to_rfc3339().into(), true);
+            entry[field] = time.to_rfc3339().into();
+            has_changed = true;
         }
     }
     for update in updates {
@@ -145,12 +146,17 @@ fn is_naive_iso(text: &str) -> bool {
 
 /// Each with its right value.
 fn outdated_fields(entry: &Value, update: &HostUpdate) -> Vec<(&'static str, Value)> {
-    let (state, mut fields) = (update.state.to_string(), Vec::new());
+    let state = update.state.to_string();
+    let mut fields = Vec::new();
     if entry["state"].as_str().unwrap_or("active") != state {
         fields.push(("state", state.into()));
         fields.push(("archived_at", update.retired_at.map(|time| time.to_rfc3339()).into()));
     }
-    fields.extend(update.pinned.filter(|it| *it != is_pinned(entry)).map(|it| ("pinned", it.into())));
+    if let Some(pinned) = update.pinned
+        && pinned != is_pinned(entry)
+    {
+        fields.push(("pinned", pinned.into()));
+    }
     // Hermes has no field for a restore, and would archive the skill again; a view resets its clock.
     let latest = || COUNTERS.iter().filter_map(|(_, _, last)| time_in(entry, last).ok().flatten()).max();
     let restored = update.restored_at.filter(|restored| Some(*restored) > latest());

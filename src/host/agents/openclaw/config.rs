@@ -19,9 +19,10 @@ pub fn usual_state(dirs: &Dirs) -> PathBuf {
 }
 
 pub fn config_file(state: &Path, dirs: &Dirs) -> PathBuf {
-    dirs.variable("OPENCLAW_CONFIG_PATH")
-        .filter(|_| state == usual_state(dirs))
-        .unwrap_or_else(|| state.join(CONFIG))
+    match dirs.variable("OPENCLAW_CONFIG_PATH") {
+        Some(file) if state == usual_state(dirs) => file,
+        _ => state.join(CONFIG),
+    }
 }
 
 pub fn config(state: &Path, dirs: &Dirs) -> Value {
@@ -31,9 +32,11 @@ pub fn config(state: &Path, dirs: &Dirs) -> Value {
 /// A file with each `$include` replaced by what it names. The object's own keys win.
 fn with_includes(file: &Path, depth: usize) -> Value {
     fn resolve(value: &mut Value, file: &Path, depth: usize) {
-        let included = leaves(&value["$include"]).into_iter().filter(|_| depth < DEEPEST_INCLUDE);
-        let included: Vec<_> =
-            included.map(|it| with_includes(&file.with_file_name("").join(it), depth + 1)).collect();
+        let included = if depth < DEEPEST_INCLUDE { leaves(&value["$include"]) } else { Vec::new() };
+        let included: Vec<_> = included
+            .into_iter()
+            .map(|it| with_includes(&file.with_file_name("").join(it), depth + 1))
+            .collect();
         match value {
             Value::Object(fields) => fields.values_mut().for_each(|it| resolve(it, file, depth)),
             Value::Array(items) => items.iter_mut().for_each(|it| resolve(it, file, depth)),
@@ -72,7 +75,9 @@ pub fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
     let mut states = vec![("openclaw".to_owned(), usual_state(dirs))];
     for entry in fs::read_dir(&dirs.home).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        states.extend(name.starts_with(".openclaw-").then(|| (name[1..].to_owned(), entry.path())));
+        if name.starts_with(".openclaw-") {
+            states.push((name[1..].to_owned(), entry.path()));
+        }
     }
     let mut roots = Vec::new();
     for (name, state) in states {

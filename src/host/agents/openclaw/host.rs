@@ -33,9 +33,9 @@ pub const AGENT: Agent = Agent {
     ..Agent::new(KIND, |root, dirs| Box::new(OpenClaw::new(root, dirs)))
 };
 
-/// Only the managed folder may have links.
-const FLAWS: [Flaw; 4] =
-    [Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)];
+const TOO_LARGE: Flaw = Flaw::LargerThan(256_000);
+const FLAWS_IN_MANAGED_FOLDER: &[Flaw] = &[Flaw::NoDescription, Flaw::LinkedFile, TOO_LARGE];
+const FLAWS_IN_WORKSPACE: &[Flaw] = &[Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, TOO_LARGE];
 
 /// What is in a workspace, and goes into every prompt.
 const INSTRUCTIONS: [&str; 9] = [
@@ -80,11 +80,16 @@ impl Host for OpenClaw {
         let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |it| it as usize);
         let disabled =
             skills["entries"].as_object().into_iter().flatten().filter(|(_, it)| it["enabled"] == false);
-        let (characters, most) = (limit("maxSkillsPromptChars", 18_000), limit("maxSkillsInPrompt", 150));
+        let characters = limit("maxSkillsPromptChars", 18_000);
+        let most = limit("maxSkillsInPrompt", 150);
         Listing {
             title: AGENT.title,
             budget: Some(Budget { characters, skills: most, cuts_least_used: false }),
-            refuses: &FLAWS[usize::from(self.root == self.state.join("skills"))..],
+            refuses: if self.root == self.state.join("skills") {
+                FLAWS_IN_MANAGED_FOLDER
+            } else {
+                FLAWS_IN_WORKSPACE
+            },
             switch: Some(Switch::Frontmatter),
             hidden: disabled.map(|(name, _)| name.clone()).collect(),
             ..Listing::default()

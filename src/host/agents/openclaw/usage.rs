@@ -49,10 +49,13 @@ fn usage_table(connection: &Connection, recorder: &mut Recorder) -> rusqlite::Re
     let mut query = connection.prepare("SELECT skill_file, last_used_at_ms, use_count FROM skill_usage")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let (file, total) = (row.get::<_, String>(0)?, row.get::<_, u32>(2)?);
+        let file = row.get::<_, String>(0)?;
+        let total = row.get::<_, u32>(2)?;
         let Some(time) = time::from_epoch(row.get(1)?) else { continue };
         // The total stands in for a session, so that each rise is news.
-        (recorder.next.session, recorder.next.time, recorder.next.total) = (total.to_string(), time, total);
+        recorder.next.session = total.to_string();
+        recorder.next.time = time;
+        recorder.next.total = total;
         recorder.by_path(&file, "counter");
     }
     Ok(())
