@@ -133,11 +133,11 @@ impl Curator {
         let (context, library) = self.enter()?;
         let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
         let check = duplicate::check(&catalog, &Draft::parse(draft.to_owned(), Path::new("the draft"))?)?;
-        let likeness = |it: duplicate::Match| Likeness {
-            skill: skill_ref(it.skill),
-            level: it.judgement.level,
-            same_name: it.same_name,
-            reasons: it.judgement.reasons,
+        let likeness = |found: duplicate::Match| Likeness {
+            skill: skill_ref(found.skill),
+            level: found.judgement.level,
+            same_name: found.same_name,
+            reasons: found.judgement.reasons,
         };
         Ok(DraftCheck {
             verdict: check.verdict,
@@ -151,8 +151,10 @@ impl Curator {
         let (context, library) = self.enter()?;
         let catalog = Catalog::open(&context, std::slice::from_ref(&library), Freshness::Check)?;
         let route = Router::new(&catalog, route::Options::default()).route(task)?;
-        let all = |candidates: &[route::Candidate]| candidates.iter().map(|it| skill_ref(it.skill)).collect();
-        let primary = route.primary.as_ref().map(|it| skill_ref(it.skill));
+        let all = |candidates: &[route::Candidate]| {
+            candidates.iter().map(|candidate| skill_ref(candidate.skill)).collect()
+        };
+        let primary = route.primary.as_ref().map(|primary| skill_ref(primary.skill));
         let uncertain = route.is_uncertain();
         Ok(Routing { primary, support: all(&route.support), uncertain, archived: all(&route.archived) })
     }

@@ -109,7 +109,7 @@ impl Args {
             let movable = if is_large { tier::movable(snapshot, &context.policy.lifecycle).len() } else { 0 };
             Ok(Audited { library, audit, proposals, movable })
         })?;
-        if self.strict && audits.iter().any(|it| it.audit.is_serious()) {
+        if self.strict && audits.iter().any(|audited| audited.audit.is_serious()) {
             app.output.answer_no();
         }
         let most = if self.all { usize::MAX } else { MOST_SHOWN };
@@ -127,10 +127,11 @@ impl Args {
             || to_json(&audits),
             |text| {
                 if let Some(format) = self.format {
-                    let audits: Vec<_> = audits.iter().map(|it| (it.library, &it.audit)).collect();
+                    let audits: Vec<_> =
+                        audits.iter().map(|audited| (audited.library, &audited.audit)).collect();
                     return text.block(&format.render(&audit_review::of_libraries(app, &audits)));
                 }
-                audits.iter().for_each(|it| it.describe(text, most));
+                audits.iter().for_each(|audited| audited.describe(text, most));
                 if self.propose {
                     audits.iter().for_each(|audited| stored(text, audited));
                 }
@@ -175,7 +176,7 @@ impl Audited<'_> {
         }
         let mut worst: Vec<_> = audit.skills.iter().collect();
         worst.sort_by_key(|skill| skill.score);
-        let average = worst.iter().map(|it| it.score as usize).sum::<usize>() / worst.len().max(1);
+        let average = worst.iter().map(|skill| skill.score as usize).sum::<usize>() / worst.len().max(1);
         let skills = count(worst.len(), "live skill");
         section(text, format!("{}: {skills}, scoring {average} on average", library.name));
         for (number, action) in self.actions().iter().enumerate() {
@@ -187,11 +188,11 @@ impl Audited<'_> {
 
         section(text, "HEALTH");
         let header = ["SKILL", "SCORE", "LISTED", "SHARE", "LOADED", "PER USE", "USE/VIEW/PATCH", "FINDINGS"];
-        text.first_rows(&header, worst.iter().map(|it| health_row(it)).collect(), most, REST);
+        text.first_rows(&header, worst.iter().map(|skill| health_row(skill)).collect(), most, REST);
         text.gap();
         if most > MOST_SHOWN || worst.len() == 1 {
             let rows = worst.iter().flat_map(|skill| {
-                skill.findings.iter().map(|it| [vec![skill.path.clone()], finding_row(it)].concat())
+                skill.findings.iter().map(|finding| [vec![skill.path.clone()], finding_row(finding)].concat())
             });
             text.table(&["SKILL", "SEVERITY", "RULE", "FINDING"], rows);
         } else {
@@ -202,10 +203,14 @@ impl Audited<'_> {
     }
 
     fn describe_secrets(&self, text: &mut Text, most: usize) {
-        let findings =
-            self.audit.skills.iter().flat_map(|skill| skill.findings.iter().map(move |it| (skill, it)));
+        let findings = self
+            .audit
+            .skills
+            .iter()
+            .flat_map(|skill| skill.findings.iter().map(move |finding| (skill, finding)));
         let secrets = findings.filter(|(_, finding)| finding.rule == Rule::Secret);
-        let rows: Vec<_> = secrets.map(|(skill, it)| vec![skill.path.clone(), it.message.clone()]).collect();
+        let rows: Vec<_> =
+            secrets.map(|(skill, finding)| vec![skill.path.clone(), finding.message.clone()]).collect();
         if !rows.is_empty() {
             section(text, format!("SECRETS: {}", rows.len()));
             text.first_rows(&[], rows, most, REST);
@@ -219,11 +224,11 @@ impl Audited<'_> {
         text.line(format!(
             "{listed} listed; this library adds {tokens} tokens to every prompt ({TOKENIZER})"
         ));
-        let general = self.audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice);
-        let row = |it: &Finding| {
-            let mut row = finding_row(it);
-            if most > MOST_SHOWN && it.skills.len() > 1 {
-                row.push(it.skills.join(", "));
+        let general = self.audit.findings.iter().filter(|finding| finding.rule != Rule::InstalledTwice);
+        let row = |finding: &Finding| {
+            let mut row = finding_row(finding);
+            if most > MOST_SHOWN && finding.skills.len() > 1 {
+                row.push(finding.skills.join(", "));
             }
             row
         };
@@ -231,16 +236,16 @@ impl Audited<'_> {
     }
 
     fn describe_pairs(&self, text: &mut Text, most: usize) {
-        let twice = self.audit.findings.iter().filter(|it| it.rule == Rule::InstalledTwice);
-        let twice: Vec<_> = twice.map(|it| vec![it.message.clone()]).collect();
+        let twice = self.audit.findings.iter().filter(|finding| finding.rule == Rule::InstalledTwice);
+        let twice: Vec<_> = twice.map(|finding| vec![finding.message.clone()]).collect();
         section(text, format!("INSTALLED TWICE: {}", twice.len()));
         text.first_rows(&[], twice, most, REST);
         let conflicts = &self.audit.conflicts;
         let caveat = "an approximation of what a model would confuse";
         section(text, format!("CONFLICTING PAIRS: {} ({caveat})", conflicts.len()));
-        let row = |it: &audit::Conflict| {
-            let level = if it.strong { "strong" } else { "look" };
-            vec![level.into(), format!("{} + {}", it.a, it.b), it.reason.clone()]
+        let row = |conflict: &audit::Conflict| {
+            let level = if conflict.strong { "strong" } else { "look" };
+            vec![level.into(), format!("{} + {}", conflict.a, conflict.b), conflict.reason.clone()]
         };
         text.first_rows(&[], conflicts.iter().map(row).collect(), most, REST);
     }
@@ -248,15 +253,20 @@ impl Audited<'_> {
     /// The few things that matter most, secrets and duplicates first.
     fn actions(&self) -> Vec<String> {
         let Self { library, audit, .. } = self;
-        let of_rule = |rule| audit.findings.iter().filter(|it| it.rule == rule).count();
-        let drafts = audit
+        let of_rule = |rule| audit.findings.iter().filter(|finding| finding.rule == rule).count();
+        let drafts = audit.skills.iter().filter(|skill| {
+            skill.prescription.as_ref().is_some_and(|prescription| prescription.description.is_some())
+        });
+        let strong = audit
+            .conflicts
+            .iter()
+            .filter(|conflict| conflict.strong)
+            .flat_map(|conflict| [&conflict.a, &conflict.b]);
+        let strong = std::collections::BTreeSet::from_iter(strong).len();
+        let with_secrets = audit
             .skills
             .iter()
-            .filter(|it| it.prescription.as_ref().is_some_and(|it| it.description.is_some()));
-        let strong = audit.conflicts.iter().filter(|it| it.strong).flat_map(|it| [&it.a, &it.b]);
-        let strong = std::collections::BTreeSet::from_iter(strong).len();
-        let with_secrets =
-            audit.skills.iter().filter(|it| it.findings.iter().any(|it| it.rule == Rule::Secret));
+            .filter(|skill| skill.findings.iter().any(|finding| finding.rule == Rule::Secret));
         let unstored_drafts = if self.proposals.is_empty() { drafts.count() } else { 0 };
         let mut actions = Vec::new();
         let mut add = |verb: &str, number: usize, noun: &str, command: &[&str]| {
@@ -279,8 +289,8 @@ impl Audited<'_> {
             skill
                 .findings
                 .iter()
-                .filter(|it| it.deduction == 0 && it.rule != Rule::Secret)
-                .for_each(|it| by_rule.entry(it.rule).or_default().push((skill, it)));
+                .filter(|finding| finding.deduction == 0 && finding.rule != Rule::Secret)
+                .for_each(|finding| by_rule.entry(finding.rule).or_default().push((skill, finding)));
         }
         let row = |(rule, mut found): (Rule, Vec<(&Health, &Finding)>)| {
             let (skill, example) = *found.iter().min_by_key(|(_, finding)| finding.severity)?;
@@ -325,8 +335,12 @@ fn finding_row(finding: &Finding) -> Vec<String> {
 }
 
 fn health_row(skill: &Health) -> Vec<String> {
-    let mut rules: Vec<_> =
-        skill.findings.iter().filter(|it| it.deduction > 0).map(|it| it.rule.to_string()).collect();
+    let mut rules: Vec<_> = skill
+        .findings
+        .iter()
+        .filter(|finding| finding.deduction > 0)
+        .map(|finding| finding.rule.to_string())
+        .collect();
     rules.dedup();
     let tokens = &skill.tokens;
     vec![
@@ -335,7 +349,7 @@ fn health_row(skill: &Health) -> Vec<String> {
         tokens.listed.to_string(),
         format!("{:.1}%", tokens.share * 100.0),
         tokens.loaded.to_string(),
-        tokens.per_use.map_or("unused".to_owned(), |it| format!("{it:.1}")),
+        tokens.per_use.map_or("unused".to_owned(), |per_use| format!("{per_use:.1}")),
         format!("{}/{}/{}", skill.uses, skill.views, skill.patches),
         rules.join(", "),
     ]

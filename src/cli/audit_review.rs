@@ -73,7 +73,7 @@ pub fn of_libraries<'a>(app: &App, audits: &[(&Library, &'a Audit)]) -> Review<'
     let mut review = Review::new(top.unwrap_or_else(|| app.context.dirs.current.clone()), false, cost);
     for (library, audit) in audits {
         // Each copy has a finding of its own.
-        for finding in audit.findings.iter().filter(|it| it.rule != Rule::InstalledTwice) {
+        for finding in audit.findings.iter().filter(|finding| finding.rule != Rule::InstalledTwice) {
             review.add(finding, None, &library.real_root());
         }
         review.add_skills(&audit.skills);

@@ -38,8 +38,8 @@ impl Args {
             let catalog = app.catalog(&libraries, Freshness::Check)?;
             let mut matches = duplicate::check(&catalog, &draft)?.matches;
             // The decision is about what blocks the draft, or else about what was raised.
-            if matches.iter().any(|it| it.blocks) {
-                matches.retain(|it| it.blocks);
+            if matches.iter().any(|found| found.blocks) {
+                matches.retain(|found| found.blocks);
             }
             let names: Vec<_> = matches.iter().map(|found| found.skill.name()).collect();
             if !names.is_empty()
@@ -48,11 +48,11 @@ impl Args {
                 return Ok(());
             }
             for library in &libraries {
-                let here = matches.iter().filter(|it| it.skill.library.name == library.name);
-                let keys: Vec<_> = here.map(|it| it.skill.indexed.key.clone()).collect();
+                let here = matches.iter().filter(|found| found.skill.library.name == library.name);
+                let keys: Vec<_> = here.map(|found| found.skill.indexed.key.clone()).collect();
                 if !keys.is_empty() {
-                    let applied = txn::transact(&app.context, library, |it| {
-                        duplicate::allow(it, &draft, &keys, reason)
+                    let applied = txn::transact(&app.context, library, |snapshot| {
+                        duplicate::allow(snapshot, &draft, &keys, reason)
                     })?;
                     applied.failures().for_each(|failure| app.output.fail(failure));
                     allowed.extend(applied.done.iter().map(|step| step.note().name.clone()));

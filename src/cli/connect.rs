@@ -117,7 +117,8 @@ impl Args {
     fn hook_settings(&self, app: &App) -> Result<Vec<HookSettings>> {
         let libraries =
             if app.selection.names_one() { app.libraries()? } else { app.libraries().unwrap_or_default() };
-        let own = libraries.into_iter().filter(|it| it.host == self.agent).map(|it| it.root);
+        let own =
+            libraries.into_iter().filter(|library| library.host == self.agent).map(|library| library.root);
         let mut roots: Vec<_> = own.collect();
         if roots.is_empty() {
             roots.extend(host::usual_root(self.agent, &app.context.dirs));

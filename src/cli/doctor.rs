@@ -237,14 +237,16 @@ fn usage(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
 }
 
 fn of_readers(context: &Context, snapshot: &Snapshot) -> Vec<(Topic, Result<Finding>)> {
-    let mut findings: Vec<_> =
-        snapshot.installed_readers().map(|it| (Topic::Reader, coverage(context, snapshot, it))).collect();
+    let mut findings: Vec<_> = snapshot
+        .installed_readers()
+        .map(|reader| (Topic::Reader, coverage(context, snapshot, reader)))
+        .collect();
     findings.extend(snapshot.faults.notices.iter().map(|notice| (Topic::Files, Err(notice.clone()))));
     findings
         .extend(observe::broken_references(snapshot).into_iter().map(|broken| (Topic::Jobs, Err(broken))));
-    let enters_archive = snapshot
-        .installed_readers()
-        .filter(|it| it.open(&context.dirs).host.loads_archive_of(&it.through) && it.reads_all());
+    let enters_archive = snapshot.installed_readers().filter(|reader| {
+        reader.open(&context.dirs).host.loads_archive_of(&reader.through) && reader.reads_all()
+    });
     findings.extend(enters_archive.map(|reader| (Topic::Archive, archive(snapshot, reader))));
     findings
 }

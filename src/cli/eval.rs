@@ -64,7 +64,8 @@ impl Args {
         if let Some(file) = &self.file {
             let cases = Case::read(file)?;
             let names: std::collections::BTreeSet<_> = cases.iter().flat_map(|case| &case.expected).collect();
-            for unknown in names.into_iter().filter(|name| catalog.named(name).is_ok_and(|it| it.is_empty()))
+            for unknown in
+                names.into_iter().filter(|name| catalog.named(name).is_ok_and(|skills| skills.is_empty()))
             {
                 app.output.warn(&catalog.unknown(unknown));
             }

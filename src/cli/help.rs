@@ -122,9 +122,10 @@ pub fn with_examples(mut command: clap::Command) -> Command {
             if number == 0 {
                 _ = writeln!(listing, "  {:12}   $ curator {example}", "");
             }
-            command = command.mut_subcommand(name_of(example), |it| {
-                let notes = it.get_after_help().map(|notes| format!("{notes}\n\n")).unwrap_or_default();
-                it.after_help(format!("{notes}{bold}Example:{bold:#} curator {example}"))
+            command = command.mut_subcommand(name_of(example), |subcommand| {
+                let notes =
+                    subcommand.get_after_help().map(|notes| format!("{notes}\n\n")).unwrap_or_default();
+                subcommand.after_help(format!("{notes}{bold}Example:{bold:#} curator {example}"))
             });
         }
         listing.push('\n');
@@ -204,7 +205,7 @@ mod tests {
         let examples: Vec<_> = JOBS.iter().flat_map(|(_, examples)| *examples).collect();
         for subcommand in Cli::command().get_subcommands() {
             assert_eq!(
-                examples.iter().filter(|it| name_of(it) == subcommand.get_name()).count(),
+                examples.iter().filter(|example| name_of(example) == subcommand.get_name()).count(),
                 1,
                 "{subcommand}"
             );

@@ -106,7 +106,7 @@ impl Args {
             app.output.fail(failure);
         }
         let training = &improved.training;
-        let (calls, tokens) = model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get()));
+        let (calls, tokens) = model.map_or((0, 0), |model| (model.calls.get(), model.tokens.get()));
         let diff =
             improved.proposal.as_ref().map(|proposal| ops::proposal_diff(&machine, proposal)).transpose()?;
         let json = || {

@@ -58,9 +58,14 @@ pub fn name_libraries(app: &App, libraries: &[Library]) -> Result<()> {
 
 pub fn describe(text: &mut Text, app: &App, libraries: &[Library]) {
     text.line(format!("The policy is {}", app.context.policy_file.display()));
-    let row = |it: &Library| {
-        let news = if it.configured { "already named" } else { "added" };
-        vec![it.name.clone(), it.host.to_string(), it.root.display().to_string(), news.to_owned()]
+    let row = |library: &Library| {
+        let news = if library.configured { "already named" } else { "added" };
+        vec![
+            library.name.clone(),
+            library.host.to_string(),
+            library.root.display().to_string(),
+            news.to_owned(),
+        ]
     };
     text.table(&[], libraries.iter().map(row));
 }

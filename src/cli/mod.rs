@@ -177,7 +177,7 @@ pub fn main() -> ExitCode {
     let Cli { command, globals } = match Cli::try_parse() {
         Ok(cli) => cli,
         // To some agents, a hook's status of 2 means "block this call".
-        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "hook") => {
             drop(error.print());
             return ExitCode::FAILURE;
         }

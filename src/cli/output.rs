@@ -74,7 +74,7 @@ impl Output {
 
     /// Whether a person is there to answer.
     pub fn is_interactive(&self) -> bool {
-        let is_dumb = std::env::var_os("TERM").is_some_and(|it| it == "dumb");
+        let is_dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
         !self.json && io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb
     }
 
@@ -166,7 +166,8 @@ impl Output {
     fn print_problem(&self, level: &str, error: &Error) {
         let line = |text: &str| printable(&text.replace('\n', " "));
         let hint = error.hint().map(|hint| format!("  hint: {}\n", line(hint))).unwrap_or_default();
-        let excerpt: String = error.excerpt().iter().map(|it| format!("  | {}\n", line(it))).collect();
+        let excerpt: String =
+            error.excerpt().iter().map(|quoted| format!("  | {}\n", line(quoted))).collect();
         self.bar
             .suspend(|| drop(write!(io::stderr(), "{level}: {}\n{excerpt}{hint}", line(&error.to_string()))));
     }

@@ -36,7 +36,7 @@ impl Args {
                 let remaining = skill
                     .protections
                     .iter()
-                    .filter(|it| matches!(it, Protection::Pinned(pin) if pin.is_written()));
+                    .filter(|protection| matches!(protection, Protection::Pinned(pin) if pin.is_written()));
                 let still = |pin| {
                     Error::new(format!("{} is still {pin}", skill.name())).with_hint("remove the pin there")
                 };

@@ -12,7 +12,8 @@ use crate::words::some_of;
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
     let catalog = app.catalog(&libraries, Freshness::Check)?;
-    let registry = Registry::of(&catalog, &app.each(&libraries, |it| Snapshot::read(&app.context, it))?)?;
+    let registry =
+        Registry::of(&catalog, &app.each(&libraries, |library| Snapshot::read(&app.context, library))?)?;
     app.output.emit(|| as_json(&registry), |text| text.block(&format!("{:#}\n", as_json(&registry))));
     if app.output.is_json() {
         return Ok(());

@@ -62,8 +62,8 @@ impl Args {
         let context = &app.context;
         let libraries = app.libraries()?;
         // The timer curates what the policy names, so a library that was asked for has to be in it.
-        let needs_init =
-            context.policy.libraries.is_empty() || libraries.iter().any(|it| it.named && !it.configured);
+        let needs_init = context.policy.libraries.is_empty()
+            || libraries.iter().any(|library| library.named && !library.configured);
         let call = Call::new(context, self.install || context.policy_file.exists())?;
         let mut files = Vec::new();
         if self.install {

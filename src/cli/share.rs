@@ -59,7 +59,7 @@ impl Unshare {
     fn linking(&self, app: &App) -> Result<Vec<Library>> {
         let mut libraries = app.libraries()?;
         let roots: Vec<_> = libraries.iter().map(Library::real_root).collect();
-        libraries.extend(known(&app.context).into_iter().filter(|it| !roots.contains(&it.real_root())));
+        libraries.extend(known(&app.context).into_iter().filter(|other| !roots.contains(&other.real_root())));
         libraries.retain(|library| {
             let Ok(snapshot) = Snapshot::read_without_logs(&app.context, library) else { return false };
             ops::link_named(&snapshot, &self.name).is_some_and(|link| {

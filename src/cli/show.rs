@@ -143,9 +143,9 @@ impl Args {
         };
         let outcomes = (activity.successes + activity.failures > 0)
             .then(|| format!("{} succeeded, {} failed", activity.successes, activity.failures));
-        let last_use = evidence.as_ref().map(|it| {
-            let by = it.agent.map(|agent| format!(" by {}", agent.agent().title)).unwrap_or_default();
-            format!("{}{by}, through {}", it.time.format("%Y-%m-%d %H:%M UTC"), it.route)
+        let last_use = evidence.as_ref().map(|evidence| {
+            let by = evidence.agent.map(|agent| format!(" by {}", agent.agent().title)).unwrap_or_default();
+            format!("{}{by}, through {}", evidence.time.format("%Y-%m-%d %H:%M UTC"), evidence.route)
         });
         let others: Vec<_> =
             namesakes.iter().map(|other| format!("{} ({})", other.path(), other.state())).collect();
@@ -166,7 +166,7 @@ impl Args {
                 ("Uses", tally(activity.uses, activity.last_used)),
                 ("Views", tally(activity.views, activity.last_viewed)),
                 ("Last use", last_use.unwrap_or_default()),
-                ("Seen in", evidence.as_ref().and_then(|it| it.file.clone()).unwrap_or_default()),
+                ("Seen in", evidence.as_ref().and_then(|evidence| evidence.file.clone()).unwrap_or_default()),
                 ("Outcomes", outcomes.unwrap_or_default()),
                 ("Last error", last_error.clone().unwrap_or_default()),
                 ("Same name", others.join(", ")),

@@ -126,8 +126,11 @@ impl Args {
             }
         };
         let mut seen = std::collections::HashSet::new();
-        let is_new = |it: &Scenario| {
-            seen.insert([&it.runs, &it.stale_after, &it.archive_after, &it.new_skill_idle].map(String::clone))
+        let is_new = |scenario: &Scenario| {
+            seen.insert(
+                [&scenario.runs, &scenario.stale_after, &scenario.archive_after, &scenario.new_skill_idle]
+                    .map(String::clone),
+            )
         };
         self.variants().into_iter().map(scenario).filter(is_new).collect()
     }

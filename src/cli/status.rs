@@ -228,8 +228,9 @@ pub fn read_by(reader: &Reader) -> ReadBy<'_> {
 }
 
 pub fn readers_in_words<'r>(readers: impl Iterator<Item = &'r Reader>) -> String {
-    let in_words =
-        |it: &Reader| if it.reads_all() { it.title() } else { format!("{} (through links)", it.title()) };
+    let in_words = |reader: &Reader| {
+        if reader.reads_all() { reader.title() } else { format!("{} (through links)", reader.title()) }
+    };
     readers.map(in_words).collect::<Vec<_>>().join(", ")
 }
 

@@ -178,7 +178,9 @@ pub fn describe(text: &mut Text, library: &Library, synced: &Synced, dry_run: bo
     text.gap();
     text.line(format!("{} and {remote}: {} in, {} out", library.name, incoming.len(), outgoing.len()));
     for (way, movements) in [("in", incoming), ("out", outgoing)] {
-        let rows = movements.iter().map(|it| vec![way.to_owned(), it.path.clone(), it.changes.join(", ")]);
+        let rows = movements
+            .iter()
+            .map(|movement| vec![way.to_owned(), movement.path.clone(), movement.changes.join(", ")]);
         text.first_rows(&[], rows.collect(), MOST_LISTED, "`--json` lists them");
     }
     for file in incoming.iter().flat_map(|movement| &movement.executables) {

@@ -31,7 +31,7 @@ impl Fault {
         if self.span.is_none() {
             return error;
         }
-        let [shown, lead] = [line, &line[..column.min(line.len())]].map(|it| it.replace('\t', " "));
+        let [shown, lead] = [line, &line[..column.min(line.len())]].map(|text| text.replace('\t', " "));
         let mark = " ".repeat(lead.width().min(LONGEST_LINE));
         error.with_excerpt([shown.chars().take(LONGEST_LINE).collect(), format!("{mark}^")])
     }

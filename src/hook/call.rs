@@ -21,9 +21,9 @@ impl Call<'_> {
         let mut libraries = self.any_libraries()?;
         if !self.selection.names_one() {
             let profile = self.profile();
-            libraries.retain(|it| match &profile {
-                Some(root) => it.host == self.host && it.real_root() == *root,
-                None => it.host == self.host || it.is_loaded_by(self.host, self.context),
+            libraries.retain(|library| match &profile {
+                Some(root) => library.host == self.host && library.real_root() == *root,
+                None => library.host == self.host || library.is_loaded_by(self.host, self.context),
             });
         }
         Ok(libraries)

@@ -31,13 +31,13 @@ pub fn skills_for(call: &Call, prompt: &str) -> Result<Option<String>> {
     route::log(&catalog, &routes, None, route::TaskSource::Conversation)
         .unwrap_or_else(|error: Error| tracing::debug!("{error}"));
     let [route] = &routes;
-    let is_probable = |it: &Candidate| match it.skill.is_live() {
+    let is_probable = |candidate: &Candidate| match candidate.skill.is_live() {
         true => !route.is_unlikely,
-        false => it.probability >= call.context.policy.routing.min_probability,
+        false => candidate.probability >= call.context.policy.routing.min_probability,
     };
     let loads = LazyCell::new(|| loads_so_far(call));
-    let is_loaded = |it: &Candidate| loads.iter().any(|load| is_load_of(load, it.skill));
-    let lines = answers::route_lines_for(route, |it| is_probable(it) && !is_loaded(it));
+    let is_loaded = |candidate: &Candidate| loads.iter().any(|load| is_load_of(load, candidate.skill));
+    let lines = answers::route_lines_for(route, |candidate| is_probable(candidate) && !is_loaded(candidate));
     Ok((!lines.is_empty()).then(|| format!("curator suggests these skills:\n{}", lines.join("\n"))))
 }
 

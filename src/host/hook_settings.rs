@@ -57,12 +57,13 @@ impl HookSettings {
                 .replace("__COMMAND__", &json!(command).to_string());
         }
         let entries = self.entries(command, routes).into_iter();
-        if self.file.extension().is_some_and(|it| it == "yaml") {
-            return entries
-                .fold("hooks:\n".into(), |text, (event, it)| format!("{text}  {event}:\n    - {it}\n"));
+        if self.file.extension().is_some_and(|extension| extension == "yaml") {
+            return entries.fold("hooks:\n".into(), |text, (event, entry)| {
+                format!("{text}  {event}:\n    - {entry}\n")
+            });
         }
         let mut settings = if self.has_version { json!({"version": 1}) } else { json!({}) };
-        settings["hooks"] = entries.map(|(event, it)| (event, json!([it]))).collect();
+        settings["hooks"] = entries.map(|(event, entry)| (event, json!([entry]))).collect();
         format!("{settings:#}\n")
     }
 
@@ -92,7 +93,7 @@ impl HookSettings {
             }
             _ => settings::read_by_extension(&self.file)?["hooks"].clone(),
         };
-        Ok(leaves(&hooks).iter().filter_map(|it| self.program(it)).collect())
+        Ok(leaves(&hooks).iter().filter_map(|command| self.program(command)).collect())
     }
 
     /// False too if the file cannot be read.
@@ -103,7 +104,7 @@ impl HookSettings {
     pub(super) fn has_prompt_hook(&self) -> Result<bool> {
         let hooks = settings::read_by_extension(&self.file)?;
         let event = self.prompt_event.unwrap_or_default();
-        Ok(leaves(&hooks["hooks"][event]).iter().any(|it| self.program(it).is_some()))
+        Ok(leaves(&hooks["hooks"][event]).iter().any(|command| self.program(command).is_some()))
     }
 
     pub fn require_enabled(&self) -> Result<()> {
@@ -141,8 +142,11 @@ impl HookSettings {
             let before = settings.get("hooks").filter(|hooks| !hooks.is_null()).cloned().unwrap_or(json!({}));
             let mut hooks = before.as_object()?.clone();
             hooks.retain(|event, entries| {
-                let Some(entries) = entries.as_array_mut().filter(|it| !it.is_empty()) else { return true };
-                entries.retain_mut(|it| wanted.contains(&(event, it.clone())) || self.has_others(it));
+                let Some(entries) = entries.as_array_mut().filter(|entries| !entries.is_empty()) else {
+                    return true;
+                };
+                entries
+                    .retain_mut(|entry| wanted.contains(&(event, entry.clone())) || self.has_others(entry));
                 !entries.is_empty()
             });
             for (event, entry) in wanted {
@@ -164,7 +168,7 @@ impl HookSettings {
 
     /// Takes our hooks out of an entry, and says whether anything is left of it.
     fn has_others(&self, entry: &mut Value) -> bool {
-        let is_ours = |hook: &Value| leaves(hook).iter().any(|it| self.program(it).is_some());
+        let is_ours = |hook: &Value| leaves(hook).iter().any(|command| self.program(command).is_some());
         match entry.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty()) {
             Some(hooks) => {
                 hooks.retain(|hook| !is_ours(hook));

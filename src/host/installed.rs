@@ -85,9 +85,9 @@ impl InstalledAgent {
 
     /// Those in its own list, and those around the current folder.
     pub fn projects(&self, dirs: &Dirs) -> Vec<PathBuf> {
-        let listed = self
-            .listed_projects
-            .get_or_init(|| existing(self.host.projects().into_iter().filter(|it| it.is_absolute())));
+        let listed = self.listed_projects.get_or_init(|| {
+            existing(self.host.projects().into_iter().filter(|project| project.is_absolute()))
+        });
         let mut seen = HashSet::new();
         let all = listed.iter().chain([&dirs.current]).flat_map(|folder| projects_around(folder, dirs));
         all.filter(|project| seen.insert(project.clone())).collect()
@@ -95,7 +95,7 @@ impl InstalledAgent {
 
     /// All that it loads, anywhere.
     pub fn folders(&self, dirs: &Dirs) -> Vec<PathBuf> {
-        let in_projects = self.projects(dirs).into_iter().flat_map(|it| self.project_folders(&it));
+        let in_projects = self.projects(dirs).into_iter().flat_map(|project| self.project_folders(&project));
         self.user_folders(dirs).into_iter().chain(in_projects).collect()
     }
 
@@ -112,8 +112,10 @@ impl InstalledAgent {
         agent.user_files.iter().for_each(|file| collector.path(&home.join(file)));
         self.host.plugins().iter().flat_map(Plugin::other_parts).for_each(|part| collector.path(&part));
         // Instructions are read from every folder above a project too.
-        let above =
-            projects.iter().flat_map(|it| it.ancestors().skip(1)).filter(|it| it.starts_with(&dirs.home));
+        let above = projects
+            .iter()
+            .flat_map(|project| project.ancestors().skip(1))
+            .filter(|folder| folder.starts_with(&dirs.home));
         for project in
             existing(projects.iter().cloned().chain(above.chain([&*dirs.home]).map(Path::to_owned)))
         {

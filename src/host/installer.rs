@@ -20,7 +20,8 @@ pub const SHARED: &str = ".agents/skills";
 pub fn installs_in(root: &Path, is_users: bool, dirs: &Dirs) -> Result<HashMap<String, String>> {
     let in_state = dirs.variable("XDG_STATE_HOME").map(|state| state.join("skills/.skill-lock.json"));
     let global = [dirs.home.join(".agents/.skill-lock.json")].into_iter().chain(in_state);
-    let projects = root.ancestors().skip(1).take(2).map(|it| (it.join("skills-lock.json"), Some(it)));
+    let projects =
+        root.ancestors().skip(1).take(2).map(|project| (project.join("skills-lock.json"), Some(project)));
     let mut installs = HashMap::new();
     for (lock, project) in global.map(|lock| (lock, None)).chain(projects) {
         for name in read_json(&lock)?["skills"].as_object().into_iter().flat_map(|skills| skills.keys()) {
@@ -73,7 +74,7 @@ pub fn manifests_in(root: &Path) -> Result<Vec<(String, HashSet<String>)>> {
 fn folder_for(name: &str) -> String {
     let name = name.to_lowercase();
     let parts =
-        name.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).filter(|it| !it.is_empty());
+        name.split(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).filter(|part| !part.is_empty());
     let folder: String =
         parts.collect::<Vec<_>>().join("-").trim_matches(['.', '-']).chars().take(255).collect();
     if folder.is_empty() { "unnamed-skill".to_owned() } else { folder }

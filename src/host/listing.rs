@@ -108,7 +108,7 @@ impl Listing {
             None => false,
             Some(Switch::Settings | Switch::Frontmatter) => flagged,
             Some(Switch::File { path, table, key }) => {
-                settings::read_yaml(&dir.join(path)).is_ok_and(|it| it[table][key] == false)
+                settings::read_yaml(&dir.join(path)).is_ok_and(|settings| settings[table][key] == false)
             }
         };
         !is_switched_off && !aliases.iter().any(|alias| self.hidden.contains(*alias))
@@ -146,7 +146,8 @@ impl Switch {
                 document.without_field(UNLISTING_KEY)
             });
         };
-        let old = Some(crate::skill::parse_yaml(text).ok()?).filter(|it| !it.is_null()).unwrap_or(json!({}));
+        let old =
+            Some(crate::skill::parse_yaml(text).ok()?).filter(|old| !old.is_null()).unwrap_or(json!({}));
         let mut new = old.as_object()?.clone();
         let entries = new.entry(table).or_insert(json!({})).as_object_mut()?;
         match on_demand {

@@ -72,7 +72,7 @@ pub fn detect_in(project: &Path) -> Vec<Detected> {
 /// A folder and those above it, up to the top of its repository. The home folder is no project.
 pub fn projects_around(folder: &Path, dirs: &Dirs) -> Vec<PathBuf> {
     let mut projects: Vec<PathBuf> = Vec::new();
-    for project in folder.ancestors().take_while(|it| !dirs.home.starts_with(it)) {
+    for project in folder.ancestors().take_while(|above| !dirs.home.starts_with(above)) {
         projects.push(project.to_owned());
         if project.join(".git").exists() {
             break;

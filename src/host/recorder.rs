@@ -103,8 +103,10 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn call(&mut self, tool: &str, input: &Value) {
-        let parsed =
-            input.as_str().filter(|it| it.starts_with('{')).and_then(|it| serde_json::from_str(it).ok());
+        let parsed = input
+            .as_str()
+            .filter(|text| text.starts_with('{'))
+            .and_then(|json| serde_json::from_str(json).ok());
         let input = parsed.as_ref().unwrap_or(input);
         let lowered = tool.to_lowercase();
         if Some(tool) == self.skill_tool
@@ -124,14 +126,18 @@ impl<'a> Recorder<'a> {
             _ => scan_input(&mut scanner, input, access),
         }
         let entered = Some(scanner.folder.clone()).filter(|folder| *folder != self.folder);
-        let mentions = scanner.finish(self.entered.as_deref().filter(|it| *it != self.folder));
+        let mentions = scanner.finish(self.entered.as_deref().filter(|folder| *folder != self.folder));
         self.entered = entered.or(self.entered.take());
         self.add_mentions(mentions, tool, self.kind_of_reading());
     }
 
     fn calls_below(&mut self, value: &Value, outer_tool: &str) {
         let Some(fields) = value.as_object() else {
-            return value.as_array().into_iter().flatten().for_each(|it| self.calls_below(it, outer_tool));
+            return value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .for_each(|item| self.calls_below(item, outer_tool));
         };
         let tool = NAME_KEYS.iter().find_map(|key| value[key].as_str()).unwrap_or(outer_tool);
         let is_input = |input: &&Value| input.is_object() || input.is_string();
@@ -144,9 +150,10 @@ impl<'a> Recorder<'a> {
                 .call("shell", &folders.chain([(key, command)]).map(|(k, v)| (k, v.clone())).collect());
         }
         if !is_result(tool) && !value["role"].as_str().is_some_and(|role| role == "tool" || is_result(role)) {
-            let inner =
-                fields.iter().filter(|(key, it)| (it.is_object() || it.is_array()) && !is_result(key));
-            inner.for_each(|(_, it)| self.calls_below(it, tool));
+            let inner = fields
+                .iter()
+                .filter(|(key, field)| (field.is_object() || field.is_array()) && !is_result(key));
+            inner.for_each(|(_, field)| self.calls_below(field, tool));
         }
     }
 
@@ -198,5 +205,5 @@ impl<'a> Recorder<'a> {
 }
 
 fn is_result(word: &str) -> bool {
-    ["esult", "utput", "Response", "_response"].iter().any(|it| word.contains(it))
+    ["esult", "utput", "Response", "_response"].iter().any(|ending| word.contains(ending))
 }

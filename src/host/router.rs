@@ -23,7 +23,8 @@ pub enum Router {
 
 impl Router {
     pub fn of(host: &dyn Host) -> Option<Self> {
-        let hook = host.hook_settings().filter(|it| it.prompt_event.is_some()).map(Self::PromptHook);
+        let hook =
+            host.hook_settings().filter(|settings| settings.prompt_event.is_some()).map(Self::PromptHook);
         hook.or_else(|| host.mcp_servers().map(|(file, keys)| Self::McpServer { file, keys }))
     }
 
@@ -100,7 +101,7 @@ fn call(program: &[String], arguments: &[&str]) -> Vec<String> {
     let (path, options) = program.split_at(program.len().min(1));
     path.iter()
         .cloned()
-        .chain(arguments.iter().map(|it| (*it).to_owned()))
+        .chain(arguments.iter().map(|argument| (*argument).to_owned()))
         .chain(options.iter().cloned())
         .collect()
 }

@@ -33,7 +33,7 @@ impl Edit {
             let list = value.get("edits").unwrap_or(&value);
             let items = list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
             Some(items.iter().filter_map(|item| Self::deserialize(item).ok()).collect::<Vec<_>>())
-                .filter(|it| !it.is_empty())
+                .filter(|edits| !edits.is_empty())
         };
         reply.match_indices(['{', '[']).take(50).filter_map(value_at).find_map(edits).unwrap_or_default()
     }
@@ -65,8 +65,10 @@ impl Edit {
             Self::Add { .. } if to.contains(new.trim()) => return None,
             Self::Add { after, .. } => {
                 let line_end = |at: usize| to[at..].find('\n').map(|length| at + length);
-                let anchor =
-                    after.as_deref().filter(|it| !it.is_empty()).and_then(|after| line_end(to.find(after)?));
+                let anchor = after
+                    .as_deref()
+                    .filter(|after| !after.is_empty())
+                    .and_then(|after| line_end(to.find(after)?));
                 let (before, rest) = to.split_at(anchor.unwrap_or(to.trim_end().len()));
                 [before, if before.is_empty() { "" } else { separator }, new.trim(), rest].concat()
             }

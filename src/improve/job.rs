@@ -79,10 +79,10 @@ pub fn improve(
     files::create_private_dir(&snapshot.store.trainings())?;
     let replies = memory_file(snapshot, skill, job.replies());
     let session = model.map(|model| Session::resume(context, model, replies));
-    let text_of = |it: &Document| match (&tasks, &candidate) {
-        (Some(_), _) => it.body().replace("\r\n", "\n"),
-        (None, Some(_)) => it.text().to_owned(),
-        (None, None) => it.description(),
+    let text_of = |document: &Document| match (&tasks, &candidate) {
+        (Some(_), _) => document.body().replace("\r\n", "\n"),
+        (None, Some(_)) => document.text().to_owned(),
+        (None, None) => document.description(),
     };
     let target: Box<dyn TrainingTarget> = match &tasks {
         Some(tasks) => Box::new(Body { tasks, session: session.as_ref().ok_or_else(Model::missing)? }),
@@ -106,7 +106,10 @@ pub fn improve(
         None => trainer.train(&text_of(&document), &mut training),
     };
     drop(target);
-    if candidate.as_ref().is_some_and(|it| tasks.is_some() && has_other_frontmatter(it, &document)) {
+    if candidate
+        .as_ref()
+        .is_some_and(|candidate| tasks.is_some() && has_other_frontmatter(candidate, &document))
+    {
         training.log.push("the candidate's frontmatter is left out, as tasks score only a body".to_owned());
     }
 
@@ -115,8 +118,9 @@ pub fn improve(
         (None, Some(_)) => Proposed::Improve { text: best },
         (None, None) => Proposed::Describe { description: best },
     });
-    let proposal =
-        change.map(|change| proposal(skill, change, &training)).filter(|it| observe::is_open(snapshot, it));
+    let proposal = change
+        .map(|change| proposal(skill, change, &training))
+        .filter(|proposal| observe::is_open(snapshot, proposal));
     if let Some(proposal) = &proposal {
         Transaction::begin(context, &snapshot.library)?.add_proposals(0, vec![proposal.clone()])?;
     }
@@ -149,7 +153,7 @@ pub(super) fn private_files(snapshot: &Snapshot, skill: &Skill) -> Result<Vec<Pa
 /// The text would go to the model, and into a proposal.
 pub(super) fn require_no_secret(context: &Context, skill: &Skill, text: &str) -> Result<()> {
     let found = crate::secret::in_file(FILE_NAME.as_ref(), text.as_bytes());
-    found.iter().find(|it| !it.is_among(&context.policy.secrets.allow)).map_or(Ok(()), |found| {
+    found.iter().find(|secret| !secret.is_among(&context.policy.secrets.allow)).map_or(Ok(()), |found| {
         Err(Error::new(format!("{} was left as it is, as its text has a secret: {found}", skill.name()))
             .with_hint(found.advice()))
     })
@@ -166,7 +170,7 @@ fn read_candidate(file: &Path, original: &Document, job: &Job) -> Result<Documen
 }
 
 fn has_other_frontmatter(candidate: &Document, original: &Document) -> bool {
-    let [new, old] = [candidate, original].map(|it| it.with_body("").replace('\r', ""));
+    let [new, old] = [candidate, original].map(|document| document.with_body("").replace('\r', ""));
     !new.trim().is_empty() && new != old
 }
 

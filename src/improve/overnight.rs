@@ -22,8 +22,9 @@ pub fn train(
     let policy = &context.policy.improve;
     let corrections = route::corrections(context, &snapshot.library)?;
     let misroutes = |skill: &Skill| {
-        let concerns =
-            |it: &&Routed| [&it.chosen, &it.primary].iter().any(|key| key.as_ref() == Some(&skill.key));
+        let concerns = |route: &&Routed| {
+            [&route.chosen, &route.primary].iter().any(|key| key.as_ref() == Some(&skill.key))
+        };
         corrections.iter().filter(|route| route.query.is_some()).filter(concerns).count()
     };
 

@@ -53,9 +53,9 @@ impl<'a> Routing<'a> {
         let mut rivals =
             near.into_iter().take(RIVALS).map(|doc| catalog.get(doc)).collect::<Result<Vec<_>>>()?;
         rivals.retain(|rival| rival.is_live() && !rival.goes_by(skill.name()));
-        let described = |it: &CatalogHit| Case {
-            query: ParsedDescription::of(&it.indexed.description).offer,
-            expected: vec![it.name().into()],
+        let described = |rival: &CatalogHit| Case {
+            query: ParsedDescription::of(&rival.indexed.description).offer,
+            expected: vec![rival.name().into()],
             ruled_out: None,
         };
         foreign.extend(rivals.iter().map(described));
@@ -90,8 +90,10 @@ impl<'a> Routing<'a> {
     fn missed_words(&self, text: &str, attempts: &[Attempt]) -> Vec<String> {
         let known = terms(text);
         let body = terms(self.document.body());
-        let missed =
-            attempts.iter().zip(&self.practice).filter(|(it, case)| !it.passed && case.ruled_out.is_none());
+        let missed = attempts
+            .iter()
+            .zip(&self.practice)
+            .filter(|(attempt, case)| !attempt.passed && case.ruled_out.is_none());
         let mut votes: HashMap<String, (usize, String)> = HashMap::new();
         for term in missed.flat_map(|(attempt, _)| Query::new(&attempt.task).terms) {
             if matches!(term.shape, Shape::Word | Shape::Bigram)
@@ -128,9 +130,9 @@ impl TrainingTarget for Routing<'_> {
         let passed = attempts(&catalog, &self.held_out)?.iter().filter(|attempt| attempt.passed).count();
         let taken = attempts(&catalog, &self.foreign)?
             .into_iter()
-            .find(|it| !it.passed && it.answer == self.skill.name());
-        let disqualified =
-            taken.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
+            .find(|attempt| !attempt.passed && attempt.answer == self.skill.name());
+        let disqualified = taken
+            .map(|attempt| format!("it takes \"{}\" from {}", shorten(&attempt.task, 60), attempt.wanted));
         let is_too_long = !self.is_whole
             && text.chars().count() > LONGEST_DESCRIPTION.max(self.skill.indexed.description.chars().count());
         Ok(HeldOutScore {
@@ -145,7 +147,7 @@ impl TrainingTarget for Routing<'_> {
         let words = self.missed_words(text, attempts);
         let with_words = |most: usize| {
             let words = &words[..most.min(words.len())];
-            let text = if words.iter().all(|it| is_cjk(it)) {
+            let text = if words.iter().all(|word| is_cjk(word)) {
                 format!("触发词：{}。", words.join("、"))
             } else {
                 format!("Triggers: {}.", words.join(", "))

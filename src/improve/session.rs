@@ -50,7 +50,7 @@ impl<'m> Session<'m> {
                 .create(true)
                 .append(true)
                 .open(&self.file)
-                .and_then(|mut it| it.write_all(line.as_bytes())),
+                .and_then(|mut file| file.write_all(line.as_bytes())),
         );
         self.replies.borrow_mut().insert(hash, reply.clone());
         Ok(reply)

@@ -75,7 +75,7 @@ impl Task {
         let prompt = PROMPT_KEYS
             .iter()
             .find_map(|key| row[key].as_str())
-            .filter(|it| !it.trim().is_empty())
+            .filter(|prompt| !prompt.trim().is_empty())
             .ok_or("it has no prompt")?;
         let holder = if row["check"].is_object() { &row["check"] } else { row };
         let named = holder["type"]
@@ -170,7 +170,7 @@ impl TrainingTarget for Body<'_> {
             .map(|task| task.attempt(self.session, text))
             .collect::<Result<Vec<_>, _>>()?;
         Ok(HeldOutScore {
-            passed: attempts.iter().filter(|it| it.passed).count(),
+            passed: attempts.iter().filter(|attempt| attempt.passed).count(),
             of: attempts.len(),
             disqualified: None,
         })

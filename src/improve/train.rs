@@ -142,7 +142,7 @@ impl Trainer<'_> {
     ) -> Result<Vec<Edit>, Stop> {
         let (successes, failures): (Vec<_>, Vec<_>) = attempts.iter().partition(|attempt| attempt.passed);
         let rejected: String =
-            training.rejected.iter().rev().take(20).map(|it| format!("- {}\n", it.in_words())).collect();
+            training.rejected.iter().rev().take(20).map(|edit| format!("- {}\n", edit.in_words())).collect();
         let mut suggested = Vec::new();
         for batch in
             failures.chunks(ATTEMPTS_PER_REFLECTION).chain(successes.chunks(ATTEMPTS_PER_REFLECTION).take(1))

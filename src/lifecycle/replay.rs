@@ -52,7 +52,7 @@ impl Past {
                 && record.retired_at > Some(record.since);
             skill.is_live() || left_by_itself
         };
-        let first_events: HashMap<_, _> = events.iter().rev().map(|it| (&it.key, it.time)).collect();
+        let first_events: HashMap<_, _> = events.iter().rev().map(|event| (&event.key, event.time)).collect();
         let at_first = |skill: &Skill| {
             // One that was found is older than its record, but only as much as something shows.
             let record = &skill.record;

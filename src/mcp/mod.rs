@@ -137,8 +137,10 @@ impl Server {
             Error::new(format!("the MCP session failed: {cause}"))
                 .with_hint("this command is for an MCP client to start")
         };
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|it| failed(&it))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .build()
+            .map_err(|cause| failed(&cause))?;
         let served = runtime.block_on(async {
             let session = self.serve(rmcp::transport::stdio()).await.map_err(|cause| failed(&cause))?;
             session.waiting().await.map(drop).map_err(|cause| failed(&cause))

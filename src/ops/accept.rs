@@ -86,7 +86,7 @@ pub fn accept_one(
         }
         Proposed::Disambiguate { when } => {
             let rule =
-                Decision::Yield { to: others.iter().map(|it| it.name()).collect(), when: when.clone() };
+                Decision::Yield { to: others.iter().map(|other| other.name()).collect(), when: when.clone() };
             first.step(
                 Action::Disambiguate,
                 format!("routing will {}", proposal.summary),

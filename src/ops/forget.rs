@@ -47,7 +47,7 @@ pub fn forget(
     let sync_state = snapshot.store.load::<SyncState>()?.unwrap_or_default();
     let stored = Stored { history, sync_state: &sync_state };
     let mut namesakes = snapshot.named(name);
-    namesakes.retain(|it| it.key == target.key || it.state() == State::Removed);
+    namesakes.retain(|skill| skill.key == target.key || skill.state() == State::Removed);
 
     let mut forgetting = Forgetting { name: target.name().into(), ..Default::default() };
     let mut past = Past::default();
@@ -67,20 +67,21 @@ pub fn forget(
     for (mode, bytes) in today.values().chain([&(Mode::File, Vec::new())]) {
         files.remove(&Blob::of(*mode, bytes)?.id);
     }
-    let still_there: BTreeSet<_> = secret::in_files(&today, &[]).into_iter().map(|it| it.id).collect();
+    let still_there: BTreeSet<_> =
+        secret::in_files(&today, &[]).into_iter().map(|secret| secret.id).collect();
     for (blob, path) in &files {
         past.blobs.insert(*blob);
         let found = secret::in_file(path, &history.bytes(*blob)?).into_iter();
-        forgetting
-            .secrets
-            .extend(found.filter(|it| !it.is_among(&still_there) && past.secrets.insert(it.id.clone())));
+        forgetting.secrets.extend(
+            found.filter(|secret| !secret.is_among(&still_there) && past.secrets.insert(secret.id.clone())),
+        );
     }
 
     // A skill inside another is stored twice: on its own, and among the other's files.
     let is_inside = |inner: &Skill, outer: &Skill| below(&inner.record.path, &outer.record.path).is_some();
     let mut is_pushed = snapshot.store.has::<PendingPushes>() && !past.blobs.is_empty();
     for skill in &snapshot.skills {
-        let is_named = namesakes.iter().any(|it| it.key == skill.key);
+        let is_named = namesakes.iter().any(|namesake| namesake.key == skill.key);
         if !is_named && !is_inside(skill, target) && !is_inside(target, skill) {
             continue;
         }
@@ -156,7 +157,7 @@ fn remains(
     let mut others = BTreeSet::new();
     for entry in history.entries() {
         let entry = entry?;
-        let skill = snapshot.skill(&entry.note.key).filter(|it| !erasure.skills.contains_key(&it.key));
+        let skill = snapshot.skill(&entry.note.key).filter(|skill| !erasure.skills.contains_key(&skill.key));
         let Some((skill, version)) = skill.zip(history.version(entry.id, &entry.note.key)?) else { continue };
         for blob in history.manifest(version.content)?.0.into_values() {
             if seen.insert((&skill.key, blob.id)) && history.is_part_of(&secrets, blob.id)? {

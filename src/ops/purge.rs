@@ -23,7 +23,7 @@ pub fn purge(snapshot: &Snapshot, names: &[String], cutoff: Time, force: bool) -
     skills.extend(snapshot.skills.iter().filter(is_due));
     let step = |skill: &Skill| {
         let lost =
-            skill.unversioned_list().map(|it| format!(", with files that history does not hold: {it}"));
+            skill.unversioned_list().map(|files| format!(", with files that history does not hold: {files}"));
         let reason = format!("purged on request{}", lost.unwrap_or_default());
         skill.step(Action::Purge, &reason, skill.record.removed(snapshot.now, &reason))
     };

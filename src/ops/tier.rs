@@ -69,7 +69,7 @@ fn originals(snapshot: &Snapshot) -> Result<HashMap<Key, Id>> {
         let entry = entry?;
         let key = entry.note.key;
         let skill =
-            snapshot.skill(&key).filter(|it| it.record.on_demand && entry.note.action == Action::Tier);
+            snapshot.skill(&key).filter(|skill| skill.record.on_demand && entry.note.action == Action::Tier);
         let Some((skill, parent)) = skill.zip(entry.parent) else { continue };
         if let Some((before, after)) = history.version(parent, &key)?.zip(history.version(entry.id, &key)?)
             && after.content == skill.content

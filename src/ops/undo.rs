@@ -67,7 +67,8 @@ fn reversal(
     let after = version_at(Some(entry.id))?;
     // A skill that the curator brought here was, before that, as good as removed.
     let absent = if entry.note.actor == Actor::Curator { after.clone() } else { None };
-    let absent = absent.map(|it| Version { record: Record { state: State::Removed, ..it.record }, ..it });
+    let absent = absent
+        .map(|version| Version { record: Record { state: State::Removed, ..version.record }, ..version });
     let (Some(before), Some(after)) = (version_at(entry.parent)?.or(absent), after) else {
         return Err(Error::new(format!(
             "{} only records the first sight of {}",

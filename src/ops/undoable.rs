@@ -57,7 +57,7 @@ pub fn just_deleted(snapshot: &Snapshot) -> Vec<&Skill> {
     let committed = |key: &Key| history.version(snapshot.head?, key).ok()?;
     let is_recent = |skill: &&Skill| {
         noticed.contains(&skill.key)
-            || committed(&skill.key).is_some_and(|it| it.record.state != State::Removed)
+            || committed(&skill.key).is_some_and(|version| version.record.state != State::Removed)
     };
     snapshot.skills.iter().filter(|skill| skill.state() == State::Removed).filter(is_recent).collect()
 }

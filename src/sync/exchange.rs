@@ -91,7 +91,9 @@ fn preview(context: &Context, snapshot: &Snapshot, options: &Options) -> Result<
     let history = History::scratch(dir.path(), observe::history(snapshot)?.as_ref())?;
     let uncommitted = snapshot.skills.iter().filter(|skill| !skill.unreadable && !history.has(skill.content));
     history.append(|batch| {
-        uncommitted.into_iter().try_for_each(|it| batch.store_files(&observe::files(snapshot, it)?).map(drop))
+        uncommitted
+            .into_iter()
+            .try_for_each(|skill| batch.store_files(&observe::files(snapshot, skill)?).map(drop))
     })?;
     let fetched = remote.fetch(&history).map_err(|failure| failure.error)?;
     let plan = plan(context, snapshot, &history, &mut sync_state, fetched, options.force)?;
@@ -206,8 +208,8 @@ fn plan(
 fn pushes(store: &Store, sync_state: &SyncState) -> Result<Vec<(Id, BTreeMap<Key, Link>)>> {
     Ok(store
         .load::<PendingPushes>()?
-        .filter(|it| it.after == sync_state.tip)
-        .map(|it| it.pushes)
+        .filter(|pending| pending.after == sync_state.tip)
+        .map(|pending| pending.pushes)
         .unwrap_or_default())
 }
 
@@ -244,7 +246,7 @@ fn take_arrivals(
             context,
             snapshot,
             &mut sync_state,
-            arrivals.iter().filter(|it| taken.contains_key(&it.key)),
+            arrivals.iter().filter(|arrival| taken.contains_key(&arrival.key)),
             &taken,
         );
         settled.extend(taken.into_keys());

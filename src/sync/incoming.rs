@@ -85,7 +85,7 @@ impl<'a> IncomingPlanner<'a> {
             record.path.clone_from(&skill.record.path);
         }
         let returns = record.state.is_live() && !skill.is_live();
-        if returns || known.is_none_or(|it| it.record.path != record.path) {
+        if returns || known.is_none_or(|known| known.record.path != record.path) {
             record.path = self.local_path(&record.path)?;
         }
         // Files that it never had are not another machine's to delete.
@@ -96,21 +96,21 @@ impl<'a> IncomingPlanner<'a> {
         self.place(skill, &mut record);
 
         let mut executables = Vec::new();
-        if known.is_none_or(|it| it.content != content) {
+        if known.is_none_or(|known| known.content != content) {
             let before =
                 known.map(|skill| self.history.manifest(skill.content)).transpose()?.unwrap_or_default();
             let after = self.history.manifest(content)?;
             let runnable = after
                 .0
                 .iter()
-                .filter(|(path, it)| it.mode == Mode::Executable && before.0.get(*path) != Some(it));
+                .filter(|(path, blob)| blob.mode == Mode::Executable && before.0.get(*path) != Some(blob));
             executables
                 .extend(runnable.map(|(path, _)| Path::new(&record.path).join(path).display().to_string()));
         }
         let after = Version { record, content };
         let movement = Movement::between(known.map(Skill::version).as_ref(), &after)
-            .map(|it| Movement { executables, ..it });
-        let what = movement.as_ref().map_or("changed".to_owned(), |it| it.changes.join(", "));
+            .map(|movement| Movement { executables, ..movement });
+        let what = movement.as_ref().map_or("changed".to_owned(), |movement| movement.changes.join(", "));
         Ok((
             skill
                 .step(Action::Sync, format!("{what} on another machine"), after.record)
@@ -153,7 +153,7 @@ impl<'a> IncomingPlanner<'a> {
                 record.path = [record.path.clone()]
                     .into_iter()
                     .chain(numbered)
-                    .find(|it| !is_taken(it))
+                    .find(|path| !is_taken(path))
                     .unwrap_or_default();
                 None
             }

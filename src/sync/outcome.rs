@@ -139,23 +139,29 @@ impl SyncStatus {
         let scope = Scope::of(&context.policy, snapshot, &sync_state.links, &sync_state.ignored);
         let shared = || snapshot.skills.iter().filter(|skill| scope.has(&skill.key));
         let is_ahead = |skill: &&Skill| {
-            let compared =
-                |it: &Version| (it.content, it.record.state.max(State::Stale), it.record.path.clone());
+            let compared = |version: &Version| {
+                (version.content, version.record.state.max(State::Stale), version.record.path.clone())
+            };
             sync_state.links.get(&skill.key).map(|link| link.local()).is_none_or(|then| {
                 let pin_moved = if then.record.pinned { !skill.is_pinned() } else { skill.record.pinned };
                 pin_moved || compared(then) != compared(&skill.version())
             })
         };
         let mut proposals = snapshot.proposals.clone().proposals;
-        proposals
-            .retain(|it| matches!(it.change, Proposed::Conflict { .. }) && observe::is_open(snapshot, it));
+        proposals.retain(|proposal| {
+            matches!(proposal.change, Proposed::Conflict { .. }) && observe::is_open(snapshot, proposal)
+        });
         Ok(Some(Self {
             remote: Remote { url: sync_state.remote.clone(), timeout: None }.shown(),
             synced_at: sync_state.synced_at,
             shared: shared().filter(|skill| skill.state() != State::Removed).count(),
             ahead: shared().filter(is_ahead).map(|skill| skill.name().to_owned()).collect(),
             behind: behind(snapshot, &sync_state, &scope)?.into_iter().collect(),
-            conflicts: proposals.into_iter().flat_map(|it| it.subjects).map(|subject| subject.name).collect(),
+            conflicts: proposals
+                .into_iter()
+                .flat_map(|proposal| proposal.subjects)
+                .map(|subject| subject.name)
+                .collect(),
         }))
     }
 }
@@ -167,8 +173,11 @@ fn behind(snapshot: &Snapshot, sync_state: &SyncState, scope: &Scope) -> Result<
     let unapplied = history.fetched()?.filter(|fetched| !history.leads_to(*fetched, sync_state.tip));
     let bases: HashMap<_, _> = sync_state.links.values().map(|link| (&link.remote_key, &link.base)).collect();
     for (key, version) in history.versions_at(unapplied)? {
-        let news = version.ok().filter(|it| scope.admits(&it.record));
-        names.extend(news.and_then(|it| Movement::between(bases.get(&key).copied(), &it)).map(|it| it.name));
+        let news = version.ok().filter(|version| scope.admits(&version.record));
+        names.extend(
+            news.and_then(|version| Movement::between(bases.get(&key).copied(), &version))
+                .map(|movement| movement.name),
+        );
     }
     Ok(names)
 }

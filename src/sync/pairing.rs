@@ -85,8 +85,10 @@ impl<'w> Pairing<'w> {
     /// A skill as it is now. A pin in the host or the policy travels as one of the curator's.
     pub fn exported(&self, skill: &Skill) -> Version {
         let mut version = self.export(&skill.version());
-        version.record.pinned |=
-            skill.protections.iter().any(|it| matches!(it, Protection::Pinned(Pin::Host | Pin::Pattern(_))));
+        version.record.pinned |= skill
+            .protections
+            .iter()
+            .any(|protection| matches!(protection, Protection::Pinned(Pin::Host | Pin::Pattern(_))));
         version
     }
 

@@ -61,7 +61,7 @@ impl Planner<'_> {
         for skill in snapshot
             .skills
             .iter()
-            .filter(|it| sync_state.links.contains_key(&it.key) && !pairing.scope.admits(&it.record))
+            .filter(|skill| sync_state.links.contains_key(&skill.key) && !pairing.scope.admits(&skill.record))
         {
             synced.notes.push(format!(
                 "{} is no longer shared; what was pushed of it before stays on the remote",
@@ -69,8 +69,11 @@ impl Planner<'_> {
             ));
         }
         let totals = Exchange::of(snapshot, history, fetched, &sync_state.machine, &pairing)?;
-        let mut skills: Vec<_> =
-            snapshot.skills.iter().filter(|it| pairing.scope.has(&it.key) && !it.unreadable).collect();
+        let mut skills: Vec<_> = snapshot
+            .skills
+            .iter()
+            .filter(|skill| pairing.scope.has(&skill.key) && !skill.unreadable)
+            .collect();
         skills.retain(|skill| !damaged.contains(&pairing.outward[&skill.key]));
         let mut unsent = self.unsent(&skills)?;
         privacy.add_past(snapshot, history, &unsent)?;
@@ -116,7 +119,7 @@ impl Planner<'_> {
                 }
                 let is_changed = |theirs: &&Version| {
                     theirs.content != skill.content
-                        && sides.link.is_none_or(|it| it.base.content != theirs.content)
+                        && sides.link.is_none_or(|link| link.base.content != theirs.content)
                 };
                 if let Some(theirs) = theirs.filter(is_changed)
                     && let Err(why) = txn::require_safe_content(
@@ -269,16 +272,18 @@ impl Planner<'_> {
     /// The deletions not to send. A suddenly empty folder is more likely a missing disk than a decision.
     fn mass_deletion(&self, skills: &[&Skill], unsent: &HashMap<Key, Vec<Entry>>) -> BTreeSet<Key> {
         let SyncState { links, held, .. } = self.sync_state;
-        let was_there =
-            |it: &&&Skill| links.get(&it.key).is_some_and(|link| link.local().record.state != State::Removed);
+        let was_there = |skill: &&&Skill| {
+            links.get(&skill.key).is_some_and(|link| link.local().record.state != State::Removed)
+        };
         let has_vanished = |skill: &&&Skill| {
             skill.state() == State::Removed
                 && unsent
                     .get(&skill.key)
-                    .and_then(|it| it.last())
-                    .is_none_or(|it| it.note.actor == Actor::Outside)
+                    .and_then(|entries| entries.last())
+                    .is_none_or(|last| last.note.actor == Actor::Outside)
         };
-        let gone: Vec<_> = skills.iter().filter(was_there).filter(has_vanished).map(|it| &it.key).collect();
+        let gone: Vec<_> =
+            skills.iter().filter(was_there).filter(has_vanished).map(|skill| &skill.key).collect();
         let live = skills.iter().filter(was_there).filter(|skill| skill.is_live()).count();
         let is_mass = live == 0 || gone.len() > most_at_once(live + gone.len());
         // Once held they stay held, however many skills arrive afterwards.
@@ -287,9 +292,9 @@ impl Planner<'_> {
 
     fn not_sent(&self, held: &BTreeSet<Key>, unsent: &HashMap<Key, Vec<Entry>>) -> Error {
         let operation =
-            held.iter().find_map(|key| unsent.get(key)?.last()).map_or("ID", |it| &it.note.operation);
+            held.iter().find_map(|key| unsent.get(key)?.last()).map_or("ID", |last| &last.note.operation);
         let [undo, force] =
-            [["undo", operation], ["sync", "--force"]].map(|it| self.snapshot.library.command(&it));
+            [["undo", operation], ["sync", "--force"]].map(|words| self.snapshot.library.command(&words));
         let gone = count(held.len(), "skill");
         Error::new(format!("{gone} vanished from this library at once, so the deletions were not sent"))
             .with_hint(format!("`{undo}` brings them back; `{force}` deletes them everywhere"))
@@ -315,7 +320,7 @@ impl Planner<'_> {
             // What a sync brought is on the remote already, unless this machine is resyncing.
             let is_known = match sides.link {
                 Some(_) => entry.note.action == Action::Sync,
-                None => on_remote.as_ref().is_some_and(|it| it.content == local.content),
+                None => on_remote.as_ref().is_some_and(|version| version.content == local.content),
             };
             if last.as_ref() != Some(&version) && !is_known {
                 let key = sides.remote_key.clone();

@@ -155,7 +155,7 @@ impl SkillMerger<'_> {
         }
         if skill.is_live()
             && !record.state.is_live()
-            && skill.protections.iter().any(|it| it.stops(Authority::Remote))
+            && skill.protections.iter().any(|protection| protection.stops(Authority::Remote))
         {
             record = record.restored(self.snapshot.now);
         }

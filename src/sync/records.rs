@@ -8,7 +8,7 @@ pub fn with_changes(old: &Record, new: &Record, onto: &Record) -> Record {
     fn pick<T: PartialEq + Clone>(old: &T, new: &T, onto: &T) -> T {
         if new == old { onto } else { new }.clone()
     }
-    let life = |it: &Record| (it.state, it.retired_at, it.absorbed_into.clone());
+    let life = |record: &Record| (record.state, record.retired_at, record.absorbed_into.clone());
     let lived = if life(new) == life(old) { onto } else { new };
     Record {
         name: pick(&old.name, &new.name, &onto.name),

@@ -32,8 +32,8 @@ impl<'w> Scope<'w> {
         let own =
             if snapshot.library.configured { policy.libraries.get(&snapshot.library.name) } else { None };
         let mut scope = Self {
-            include: policy.sync.include.iter().chain(own.iter().flat_map(|it| &it.include)).collect(),
-            exclude: policy.sync.exclude.iter().chain(own.iter().flat_map(|it| &it.exclude)).collect(),
+            include: policy.sync.include.iter().chain(own.iter().flat_map(|entry| &entry.include)).collect(),
+            exclude: policy.sync.exclude.iter().chain(own.iter().flat_map(|entry| &entry.exclude)).collect(),
             shared: HashSet::new(),
             replaced: replacements(snapshot)
                 .map(|(old, _)| old)
@@ -46,12 +46,13 @@ impl<'w> Scope<'w> {
         // A skill inside another travels as part of it, so it has to keep that one here too.
         let isolating: HashSet<_> = skills
             .iter()
-            .filter(|it| scope.excludes(&it.record))
-            .flat_map(|it| outer_folders(&it.record.path))
+            .filter(|skill| scope.excludes(&skill.record))
+            .flat_map(|skill| outer_folders(&skill.record.path))
             .collect();
         for skill in skills {
             let is_inside = skill.place.inside.is_some()
-                || skill.dir.is_none() && outer_folders(&skill.record.path).any(|it| homes.contains(it));
+                || skill.dir.is_none()
+                    && outer_folders(&skill.record.path).any(|folder| homes.contains(folder));
             let is_own =
                 !snapshot.has_owner(skill) && skill.record.link.is_none() && !skill.place.is_indirect();
             if !scope.admits(&skill.record)
@@ -93,8 +94,8 @@ impl<'w> Scope<'w> {
         }
         let files = history.manifest(version.content)?.0.into_keys();
         Ok(!files
-            .filter(|it| it.ends_with(FILE_NAME))
-            .any(|it| self.names_private_skill(&it.to_string_lossy())))
+            .filter(|path| path.ends_with(FILE_NAME))
+            .any(|path| self.names_private_skill(&path.to_string_lossy())))
     }
 
     pub fn without_private_names(&self, reason: &str) -> String {
@@ -120,9 +121,9 @@ pub fn replacements<'w>(snapshot: &'w Snapshot) -> impl Iterator<Item = (&'w Key
     let identity = |skill: &'w Skill| (skill.name(), skill.record.path.as_str());
     let mut latest: HashMap<_, &Skill> = HashMap::new();
     for skill in &snapshot.skills {
-        let rank = |it: &Skill| (it.is_live(), it.record.since);
+        let rank = |skill: &Skill| (skill.is_live(), skill.record.since);
         let best = latest.entry(identity(skill)).or_insert(skill);
-        *best = std::cmp::max_by_key(skill, *best, |it| rank(it));
+        *best = std::cmp::max_by_key(skill, *best, |skill| rank(skill));
     }
     let removed = snapshot.skills.iter().filter(|skill| skill.state() == State::Removed);
     removed.map(move |old| (&old.key, &latest[&identity(old)].key)).filter(|(old, new)| old != new)

@@ -38,7 +38,7 @@ pub fn hold(policy: &Policy, snapshot: &Snapshot, history: &History, sides: &Sid
                 continue;
             }
             let found = secret::in_file(&path, &history.bytes(blob.id)?);
-            let Some(found) = found.iter().find(|it| !it.is_among(allowed)) else { continue };
+            let Some(found) = found.iter().find(|secret| !secret.is_among(allowed)) else { continue };
             let forget = snapshot.library.command(&["forget", snapshot.handle(skill, Prefer::Live)]);
             let (holder, first) = match content == skill.content && skill.state() != State::Removed {
                 true => ("it", "move it to a .env file, then "),
@@ -62,7 +62,7 @@ pub fn erase_afterwards(transaction: &Transaction) -> Result<bool> {
     // What the owner has written again is no longer forgotten.
     let mut forgotten = stored.clone();
     for (key, past) in &mut forgotten.skills {
-        if let Some(skill) = snapshot.skill(key).filter(|it| it.state() != State::Removed) {
+        if let Some(skill) = snapshot.skill(key).filter(|skill| skill.state() != State::Removed) {
             history.manifest(skill.content)?.0.values().for_each(|blob| _ = past.blobs.remove(&blob.id));
         }
     }

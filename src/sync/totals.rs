@@ -33,7 +33,7 @@ impl Exchange {
         let tallies = &snapshot.usage.tallies;
         let of_skill = |key| {
             tallies
-                .totals(key, |it| !it.starts_with(SYNCED))
+                .totals(key, |source| !source.starts_with(SYNCED))
                 .into_iter()
                 .map(|(kind, tally)| (kind.to_string(), tally))
         };
@@ -48,15 +48,18 @@ impl Exchange {
         let mut exchange = Self { outgoing: None, incoming: Vec::new(), last_wanted: BTreeMap::new() };
         for (file, blob) in history.folder(tip, FOLDER)? {
             // A file that cannot be read costs only its own counts.
-            let totals: Totals =
-                history.bytes(blob).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+            let totals: Totals = history
+                .bytes(blob)
+                .ok()
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+                .unwrap_or_default();
             if file == name {
                 sent = totals;
                 continue;
             }
             let source = format!("{SYNCED}{}", file.trim_end_matches(".json"));
             for (key, totals) in
-                totals.into_iter().filter_map(|(key, it)| Some((pairing.inward.get(&key)?, it)))
+                totals.into_iter().filter_map(|(key, totals)| Some((pairing.inward.get(&key)?, totals)))
             {
                 for (word, mut tally) in totals {
                     let Ok(kind) = word.parse() else {

@@ -23,7 +23,7 @@ const CLAIMED: f32 = 0.8;
 
 pub fn lost<'s>(sides: &'s Sides) -> Result<Found<'s>> {
     let rewritten = sides.rewritten();
-    let is_rewritten = |skill: CatalogHit| rewritten.iter().any(|it| it.doc == skill.doc);
+    let is_rewritten = |skill: CatalogHit| rewritten.iter().any(|other| other.doc == skill.doc);
     let [after, before] = [&sides.after, &sides.before].map(|catalog| {
         Router::new(catalog, Options { primary_only: true, top: CANDIDATES, ..Options::default() })
     });
@@ -32,7 +32,7 @@ pub fn lost<'s>(sides: &'s Sides) -> Result<Found<'s>> {
         let winner = winner_beside(sides, owner, &after.by_words(&case.query).ok()?);
         // Any edit shifts every score a little, and a near tie between two unchanged skills may turn.
         let is_caused = is_rewritten(owner) || winner.is_some_and(is_rewritten);
-        if !is_caused || winner.is_some_and(|it| it.doc == owner.doc) == should_win {
+        if !is_caused || winner.is_some_and(|winner| winner.doc == owner.doc) == should_win {
             return None;
         }
         let old_route = before.by_words(&case.query).ok()?;
@@ -56,11 +56,11 @@ fn cases<'s>(sides: &'s Sides, rewritten: &[CatalogHit<'s>]) -> Result<Vec<(Cata
     if rewritten.is_empty() {
         return Ok(Vec::new());
     }
-    let near = rewritten.iter().map(|it| conflicts::look_alikes(&sides.after, *it));
+    let near = rewritten.iter().map(|skill| conflicts::look_alikes(&sides.after, *skill));
     let mut others = near.collect::<Result<Vec<_>>>()?.concat();
     others.extend(sides.after.live()?);
-    let mut seen: HashSet<_> = rewritten.iter().map(|it| it.doc).collect();
-    others.retain(|it| seen.insert(it.doc));
+    let mut seen: HashSet<_> = rewritten.iter().map(|skill| skill.doc).collect();
+    others.retain(|skill| seen.insert(skill.doc));
     let of_skill = |skill: CatalogHit<'s>| Case::shipped(skill).into_iter().map(move |case| (skill, case));
     let others = others.into_iter().flat_map(of_skill).take(MOST_ROUTED);
     Ok(rewritten.iter().copied().flat_map(of_skill).chain(others).collect())

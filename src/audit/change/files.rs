@@ -20,9 +20,12 @@ pub fn new_secrets<'s>(sides: &'s Sides, revisions: &Revisions) -> Result<Found<
     let mut found = Vec::new();
     for (path, Revision { folder, files, origin }) in &revisions.changed {
         let mut now = Vec::new();
-        for file in files.iter().filter_map(|it| it.new.as_deref()) {
+        for file in files.iter().filter_map(|change| change.new.as_deref()) {
             let (whole, Ok(inside)) = (checkout.top.join(file), file.strip_prefix(folder)) else { continue };
-            if whole.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_VERSIONED_BYTES) {
+            if whole
+                .symlink_metadata()
+                .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_VERSIONED_BYTES)
+            {
                 now.extend(secret::in_file(inside, &crate::files::read_unnoticed(&whole).at(&whole)?));
             }
         }
@@ -30,15 +33,15 @@ pub fn new_secrets<'s>(sides: &'s Sides, revisions: &Revisions) -> Result<Found<
             continue;
         }
         let Some(skill) = sides.skill(path) else { continue };
-        let in_origin = |file: &&Path| origin.as_ref().is_some_and(|it| file.starts_with(&it.folder));
-        let left = checkout.changes.iter().filter_map(|it| it.old.as_deref()).filter(in_origin);
+        let in_origin = |file: &&Path| origin.as_ref().is_some_and(|origin| file.starts_with(&origin.folder));
+        let left = checkout.changes.iter().filter_map(|change| change.old.as_deref()).filter(in_origin);
         let mut known = HashSet::new();
-        for file in files.iter().filter_map(|it| it.old.as_deref()).chain(left) {
+        for file in files.iter().filter_map(|change| change.old.as_deref()).chain(left) {
             let bytes = checkout.old_bytes(file)?.unwrap_or_default();
-            known.extend(secret::in_file(file, &bytes).into_iter().map(|it| it.id));
+            known.extend(secret::in_file(file, &bytes).into_iter().map(|secret| secret.id));
         }
-        now.retain(|it| !it.is_among(known.iter().chain(allowed)));
-        found.extend(now.into_iter().map(|it| (skill, secrets::finding(it))));
+        now.retain(|secret| !secret.is_among(known.iter().chain(allowed)));
+        found.extend(now.into_iter().map(|secret| (skill, secrets::finding(secret))));
     }
     Ok(found)
 }
@@ -48,7 +51,7 @@ pub fn newly_broken_links<'s>(sides: &'s Sides, revisions: &Revisions) -> Result
     let checkout = revisions.checkout;
     let mut skills = sides.after.live()?;
     if !checkout.removes_files() {
-        skills.retain(|it| revisions.has(it.path()));
+        skills.retain(|skill| revisions.has(skill.path()));
     }
     let broken = |skill: CatalogHit<'s>| {
         let broken = links::broken(&skill.document().ok()?, &skill.dir()?);
@@ -56,16 +59,17 @@ pub fn newly_broken_links<'s>(sides: &'s Sides, revisions: &Revisions) -> Result
     };
     let mut found = Vec::new();
     for (skill, broken) in skills.into_par_iter().filter_map(broken).collect::<Vec<_>>() {
-        let old_text = sides.old_version(skill.path()).and_then(|it| it.document().ok());
+        let old_text = sides.old_version(skill.path()).and_then(|old| old.document().ok());
         let old_links = links::all(&old_text.unwrap_or_default());
-        let old_dir = match revisions.changed.get(skill.path()).and_then(|it| it.origin.as_ref()) {
+        let old_dir = match revisions.changed.get(skill.path()).and_then(|revision| revision.origin.as_ref())
+        {
             Some(origin) => checkout.top.join(&origin.folder),
             None => files::real(&skill.dir().unwrap_or_default()),
         };
         let was_broken = |link: &links::Link| {
             let target = files::tidy(&old_dir.join(&link.path));
             old_links.iter().any(|old| old.path == link.path)
-                && !target.strip_prefix(&checkout.top).is_ok_and(|it| checkout.had(it))
+                && !target.strip_prefix(&checkout.top).is_ok_and(|path| checkout.had(path))
         };
         let new = broken.into_iter().filter(|link| !was_broken(link));
         found.extend(new.filter_map(|link| Some((skill, links::finding(&[link])?))));

@@ -42,7 +42,7 @@ pub fn changed_below<'c>(checkout: &'c Checkout, dir: &Path) -> Result<Vec<Chang
 
 /// A folder that has an archive, or a hidden one such as `.claude/skills`.
 fn inner_root(skill_file: &Path) -> Option<PathBuf> {
-    let folders: Vec<_> = skill_file.parent()?.parent()?.iter().map(|it| it.to_string_lossy()).collect();
+    let folders: Vec<_> = skill_file.parent()?.parent()?.iter().map(|name| name.to_string_lossy()).collect();
     let hidden = folders.iter().rposition(|name| name.starts_with('.'))?;
     if folders[..hidden].iter().any(|name| is_not_installed(name)) && folders[hidden] != archive::FOLDER {
         return None;

@@ -108,7 +108,7 @@ impl ChangeAudit {
             return Ok(());
         }
         let listing = snapshot.listing();
-        revisions.write_old(&old_library.root, listing.switch.and_then(|it| it.file()))?;
+        revisions.write_old(&old_library.root, listing.switch.and_then(|switch| switch.file()))?;
         let old_snapshot = Snapshot::read_without_logs(context, old_library)?;
         revisions.pair_by_name(&snapshot, &old_snapshot);
 
@@ -122,9 +122,10 @@ impl ChangeAudit {
         let listed: BTreeMap<_, _> = live.map(|skill| (skill.path(), cost(skill))).collect();
         let whole = listed.values().sum();
         // An entry may hold the skill's path, and the old text was really at the library's.
-        let [root, old_root] = [library, old_library].map(|it| it.root.to_string_lossy());
+        let [root, old_root] = [library, old_library].map(|library| library.root.to_string_lossy());
         let old_entries = old_snapshot.live().filter_map(|skill| entry(listing, skill));
-        let old_tokens: usize = old_entries.map(|it| tokens.count(&it.replace(&*old_root, &root))).sum();
+        let old_tokens: usize =
+            old_entries.map(|entry| tokens.count(&entry.replace(&*old_root, &root))).sum();
         let new_tokens: usize = revisions.paths().filter_map(|path| listed.get(path)).sum();
         self.tokens_before += whole - new_tokens + old_tokens;
         self.tokens_after += whole;
@@ -132,7 +133,7 @@ impl ChangeAudit {
         self.problems.extend(snapshot.faults.unreadable.iter().cloned());
 
         let policy = &context.policy.audit;
-        let [skills, old_skills] = [&snapshot, &old_snapshot].map(|it| it.skills.as_slice());
+        let [skills, old_skills] = [&snapshot, &old_snapshot].map(|snapshot| snapshot.skills.as_slice());
         let begin = |skills, hit| begin(skills, hit, &tokens, policy);
         let mut found: BTreeMap<&str, Vec<Finding>> =
             revisions.paths().map(|path| (path, Vec::new())).collect();
@@ -151,11 +152,11 @@ impl ChangeAudit {
         let health = |(path, mut findings): (&str, Vec<Finding>)| {
             let mut audit = begin(skills, sides.skill(path)?)?;
             if audit.listed.is_live() && changed_paths.contains(path) {
-                let old = sides.old_version(path).and_then(|it| begin(old_skills, it));
-                let old = old.map(|it| it.findings).unwrap_or_default();
-                findings.extend(audit.findings.iter().filter(|it| is_new_fault(it, &old)).cloned());
+                let old = sides.old_version(path).and_then(|old| begin(old_skills, old));
+                let old = old.map(|old| old.findings).unwrap_or_default();
+                findings.extend(audit.findings.iter().filter(|finding| is_new_fault(finding, &old)).cloned());
             }
-            audit.findings.extend(findings.iter().filter(|it| is_about_a_pair(it)).cloned());
+            audit.findings.extend(findings.iter().filter(|finding| is_about_a_pair(finding)).cloned());
             let cost = (listed.get(path).copied().unwrap_or_default(), whole);
             let score = skill_audit::score(&audit.weighed(audit.findings.clone(), policy));
             let health = audit.health(findings, &[], cost, policy);
@@ -183,7 +184,7 @@ fn begin<'a>(
     tokens: &Tokens,
     policy: &config::Audit,
 ) -> Option<SkillAudit<'a>> {
-    let skill = skills.iter().find(|it| it.key == hit.indexed.key)?;
+    let skill = skills.iter().find(|skill| skill.key == hit.indexed.key)?;
     Some(SkillAudit::begin(skill, hit, tokens, policy))
 }
 
@@ -193,9 +194,9 @@ fn is_about_a_pair(finding: &Finding) -> bool {
 
 /// Advice on wording is left to the full audit.
 fn is_new_fault(finding: &Finding, old: &[Finding]) -> bool {
-    let mut old = old.iter().filter(|it| it.rule == finding.rule).peekable();
+    let mut old = old.iter().filter(|earlier| earlier.rule == finding.rule).peekable();
     let is_first = old.peek().is_none();
-    let old_items: BTreeSet<_> = old.flat_map(|it| &it.items).collect();
+    let old_items: BTreeSet<_> = old.flat_map(|earlier| &earlier.items).collect();
     (finding.severity == Severity::Fatal || finding.rule.is_of_specification())
-        && (is_first || finding.items.iter().any(|it| !old_items.contains(it)))
+        && (is_first || finding.items.iter().any(|item| !old_items.contains(item)))
 }

@@ -32,8 +32,10 @@ pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
     }
     // If both have changed, the one that is new is the one to answer for it.
     all.sort_by_key(|(skill, ..)| sides.old_version(skill.path()).is_some());
-    let mut now: Vec<_> =
-        all.into_iter().flat_map(|(skill, now, _)| now.into_iter().map(move |it| (skill, it))).collect();
+    let mut now: Vec<_> = all
+        .into_iter()
+        .flat_map(|(skill, now, _)| now.into_iter().map(move |found| (skill, found)))
+        .collect();
     now.sort_by_key(|(_, (_, finding))| finding.severity);
     let mut seen = HashSet::new();
     now.retain(|(skill, (other, finding))| {
@@ -47,7 +49,7 @@ pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
 fn pairs<'c>(sides: &Sides, catalog: &'c Catalog, skill: CatalogHit<'c>) -> Result<Found<'c>> {
     // One that cannot be read, or says nothing, has a finding of its own.
     let draft = skill.dir().and_then(|dir| Draft::read(&dir.join(FILE_NAME)).ok());
-    let Some(draft) = draft.filter(|it| !it.says_nothing()) else { return Ok(Vec::new()) };
+    let Some(draft) = draft.filter(|draft| !draft.says_nothing()) else { return Ok(Vec::new()) };
     let policy = &catalog.context.policy.audit;
     let matches = duplicate::check(catalog, &draft)?.matches;
     let mut found: Found = Vec::new();

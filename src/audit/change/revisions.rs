@@ -35,7 +35,7 @@ pub struct Origin {
 impl<'c> Revisions<'c> {
     pub fn of(library: &ChangedLibrary<'c>, snapshot: &Snapshot) -> Self {
         let checkout = library.checkout;
-        let skills: HashSet<_> = snapshot.skills.iter().map(|it| it.path()).collect();
+        let skills: HashSet<_> = snapshot.skills.iter().map(|skill| skill.path()).collect();
         let skill_of = |file: &'c Path| {
             let with_path = |folder: &'c Path| Some((library.path_of(folder)?, folder));
             file.ancestors().skip(1).filter_map(with_path).find(|(path, _)| skills.contains(&**path))
@@ -49,13 +49,13 @@ impl<'c> Revisions<'c> {
                 let blank = || Revision { folder: folder.to_owned(), files: Vec::new(), origin };
                 revisions.changed.entry(path).or_insert_with(blank).files.push(change);
             }
-            let folder_of = |file: Option<&'c Path>| file.filter(|it| it.ends_with(FILE_NAME))?.parent();
+            let folder_of = |file: Option<&'c Path>| file.filter(|file| file.ends_with(FILE_NAME))?.parent();
             if old == new {
                 continue;
             }
             let Some(old_folder) = folder_of(old) else { continue };
             let old_path = library.path_of(old_folder);
-            let new_path = folder_of(new).and_then(|it| library.path_of(it));
+            let new_path = folder_of(new).and_then(|folder| library.path_of(folder));
             let origin =
                 old_path.or(new_path.clone()).map(|path| Origin { folder: old_folder.to_owned(), path });
             match new_path.and_then(|path| revisions.changed.get_mut(&path)) {
@@ -63,13 +63,18 @@ impl<'c> Revisions<'c> {
                 None => revisions.gone.extend(origin),
             }
         }
-        revisions.changed.values_mut().for_each(|it| it.files.dedup_by(|a, b| std::ptr::eq(*a, *b)));
+        revisions
+            .changed
+            .values_mut()
+            .for_each(|revision| revision.files.dedup_by(|a, b| std::ptr::eq(*a, *b)));
         revisions
     }
 
     /// Writes the old SKILL.md of each below `root`, and the file that holds the host's `switch`.
     pub fn write_old(&self, root: &Path, switch: Option<&Path>) -> Result<()> {
-        for Origin { folder, path } in self.changed.values().flat_map(|it| &it.origin).chain(&self.gone) {
+        for Origin { folder, path } in
+            self.changed.values().flat_map(|revision| &revision.origin).chain(&self.gone)
+        {
             for name in [Path::new(FILE_NAME)].into_iter().chain(switch) {
                 let Some(bytes) = self.checkout.old_bytes(&folder.join(name))? else { continue };
                 let file = root.join(path).join(name);
@@ -84,11 +89,11 @@ impl<'c> Revisions<'c> {
     /// Git takes a skill that was moved and also rewritten for two, but its name tells.
     pub fn pair_by_name(&mut self, snapshot: &Snapshot, old_snapshot: &Snapshot) {
         let names = |snapshot: &Snapshot| -> HashMap<_, _> {
-            snapshot.skills.iter().map(|it| (it.path().to_owned(), plain_name(it.name()))).collect()
+            snapshot.skills.iter().map(|skill| (skill.path().to_owned(), plain_name(skill.name()))).collect()
         };
         let (names, old_names) = (names(snapshot), names(old_snapshot));
         self.gone.retain(|gone| old_names.contains_key(&gone.path));
-        for (path, new) in self.changed.iter_mut().filter(|(_, it)| it.origin.is_none()) {
+        for (path, new) in self.changed.iter_mut().filter(|(_, revision)| revision.origin.is_none()) {
             let namesake = self.gone.iter().position(|gone| old_names.get(&gone.path) == names.get(path));
             new.origin = namesake.map(|at| self.gone.remove(at));
         }

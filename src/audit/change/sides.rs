@@ -37,13 +37,17 @@ impl<'a> Sides<'a> {
         let mut old_versions = HashMap::new();
         let mut replaced = Vec::new();
         for (path, revision) in &revisions.changed {
-            replaced.extend(find(&both, 0, path).map(|it| it.doc));
+            replaced.extend(find(&both, 0, path).map(|skill| skill.doc));
             let old = revision.origin.as_ref().and_then(|origin| find(&both, 1, &origin.path));
             old_versions.extend(old.map(|old| (path.clone(), old.doc)));
-            let text = |skill: CatalogHit| skill.document().ok().map(|it| it.text().replace('\r', ""));
+            let text =
+                |skill: CatalogHit| skill.document().ok().map(|document| document.text().replace('\r', ""));
             let is_same = |new| old.is_some_and(|old| old.is_live() && text(old) == text(new));
-            rewritten
-                .extend(find(&after, 0, path).filter(|it| it.is_live() && !is_same(*it)).map(|it| it.doc));
+            rewritten.extend(
+                find(&after, 0, path)
+                    .filter(|skill| skill.is_live() && !is_same(*skill))
+                    .map(|skill| skill.doc),
+            );
         }
         both.index.leave_out(replaced);
         let new_paths = old_versions.iter().map(|(path, doc)| (*doc, path.clone())).collect();
@@ -96,6 +100,7 @@ pub fn command_name(file: &Path) -> Option<String> {
 }
 
 fn find<'c>(catalog: &'c Catalog, library: usize, path: &str) -> Option<CatalogHit<'c>> {
-    let is_meant = |it: &CatalogHit| it.path() == path && it.library.name == catalog.libraries[library].name;
+    let is_meant =
+        |skill: &CatalogHit| skill.path() == path && skill.library.name == catalog.libraries[library].name;
     catalog.named(path).ok()?.into_iter().find(is_meant)
 }

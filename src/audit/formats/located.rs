@@ -47,24 +47,24 @@ impl<'a> Review<'a> {
     }
 
     pub fn add_skills(&mut self, skills: &'a [Health]) {
-        for skill in skills.iter().filter(|it| !it.findings.is_empty()) {
+        for skill in skills.iter().filter(|skill| !skill.findings.is_empty()) {
             let dir = files::real(&skill.dir);
             for finding in &skill.findings {
                 self.add(finding, Some(skill), &dir.join(finding.file.as_deref().unwrap_or_default()));
             }
         }
-        self.findings.sort_by_key(|it| it.finding.severity);
+        self.findings.sort_by_key(|located| located.finding.severity);
     }
 
     pub fn add(&mut self, finding: &'a Finding, skill: Option<&'a Health>, place: &Path) {
         let path = pathdiff::diff_paths(place, &self.top).unwrap_or_else(|| place.to_owned());
         let path =
-            Some(path.to_string_lossy().into_owned()).filter(|it| !it.is_empty()).unwrap_or(".".into());
-        let owner = skill.map_or(&path, |it| &it.name);
+            Some(path.to_string_lossy().into_owned()).filter(|path| !path.is_empty()).unwrap_or(".".into());
+        let owner = skill.map_or(&path, |skill| &skill.name);
         let identity = format!("{}\0{owner}\0{}", finding.rule, finding.items.join("\0"));
         let digest = Sha256::digest(&identity);
         let hash: String = digest[..12].iter().map(|byte| format!("{byte:02x}")).collect();
-        let repeat = self.repeats.entry(identity).and_modify(|it| *it += 1).or_insert(1);
+        let repeat = self.repeats.entry(identity).and_modify(|count| *count += 1).or_insert(1);
         self.findings.push(Located { finding, skill, path, fingerprint: format!("{hash}:{repeat}") });
     }
 
@@ -86,7 +86,7 @@ impl<'a> Review<'a> {
     /// "2 new findings, 1 serious".
     pub fn headline(&self) -> String {
         let noun = if self.is_change { "new finding" } else { "finding" };
-        let serious = self.findings.iter().filter(|it| it.finding.is_serious()).count();
+        let serious = self.findings.iter().filter(|located| located.finding.is_serious()).count();
         match self.findings.len() {
             0 => format!("No {noun}s"),
             all => format!("{}, {serious} serious", count(all, noun)),
@@ -97,7 +97,7 @@ impl<'a> Review<'a> {
 impl Located<'_> {
     /// On one line, and naming the skill.
     pub fn message(&self) -> String {
-        let subject = self.skill.map(|it| format!("{}: ", it.name)).unwrap_or_default();
+        let subject = self.skill.map(|skill| format!("{}: ", skill.name)).unwrap_or_default();
         one_line(&(subject + &self.finding.message))
     }
 

@@ -24,7 +24,7 @@ struct Fingerprints<'a> {
 }
 
 pub fn log(review: &Review) -> Value {
-    let rules: BTreeSet<_> = review.findings.iter().map(|it| it.finding.rule).collect();
+    let rules: BTreeSet<_> = review.findings.iter().map(|located| located.finding.rule).collect();
     let rule = |rule: &Rule| json!({"id": rule, "shortDescription": {"text": rule.title()}});
     let rules: Value = rules.iter().map(rule).collect();
     let note = json!({"level": "note", "message": {"text": review.cost}});

@@ -52,7 +52,7 @@ impl Home {
     pub fn create(dir: PathBuf, now: Time) -> Result<Self> {
         let home = Self { dir, now };
         let file = Path::new("past.toml");
-        let past = SAMPLE.get_file(file).and_then(|it| it.contents_utf8()).unwrap_or_default();
+        let past = SAMPLE.get_file(file).and_then(|sample| sample.contents_utf8()).unwrap_or_default();
         let past: Past = toml::from_str(past).at(file)?;
         SAMPLE.dirs().try_for_each(|folder| home.extract(folder, &past))?;
         home.write_launcher()?;
@@ -92,7 +92,7 @@ impl Home {
             let age = *past.edited.get(&*path.to_string_lossy()).unwrap_or(&past.first_run);
             let file = self.dir.join(path);
             files::replace(&file, sample.contents())?;
-            File::open(&file).and_then(|it| it.set_modified(self.days_ago(age).into())).at(&file)?;
+            File::open(&file).and_then(|opened| opened.set_modified(self.days_ago(age).into())).at(&file)?;
         }
         folder.dirs().try_for_each(|inner| self.extract(inner, past))
     }
@@ -100,7 +100,7 @@ impl Home {
     fn write_launcher(&self) -> Result<()> {
         let file = self.launcher();
         let program = std::env::current_exe().at(Path::new("curator"))?;
-        let [own, program] = [&file, &program].map(|it| shell_word(&it.to_string_lossy()));
+        let [own, program] = [&file, &program].map(|path| shell_word(&path.to_string_lossy()));
         let script = format!(
             "#!/bin/sh\n# Runs the curator with this folder as its home.\nunset CURATOR_CONFIG\n\
              {DEMO_VARIABLE}={own} exec {program} \"$@\"\n"
@@ -122,8 +122,8 @@ impl Home {
     }
 
     fn write_counter(&self, past: &Past) -> Result<()> {
-        let entry = |it: &Counted| json!({"usageCount": it.uses, "lastUsedAt": self.days_ago(it.last).timestamp_millis()});
-        let usage: Value = past.counted.iter().map(|(name, it)| (name, entry(it))).collect();
+        let entry = |counted: &Counted| json!({"usageCount": counted.uses, "lastUsedAt": self.days_ago(counted.last).timestamp_millis()});
+        let usage: Value = past.counted.iter().map(|(name, counted)| (name, entry(counted))).collect();
         files::replace(&self.dir.join(".claude.json"), json!({"skillUsage": usage}).to_string().as_bytes())
     }
 

@@ -180,7 +180,7 @@ impl<'c> Findings<'c> {
 
     fn bundle_of(&self, path: &str) -> Option<String> {
         let mut outer = path.match_indices('/').map(|(end, _)| &path[..end]);
-        outer.find(|it| self.live.contains(it)).map(|it| format!("in the bundle {it}"))
+        outer.find(|folder| self.live.contains(folder)).map(|bundle| format!("in the bundle {bundle}"))
     }
 }
 
@@ -192,7 +192,7 @@ fn folded(rows: Vec<Row>) -> Vec<Vec<String>> {
         .for_each(|whole| *sizes.entry(whole).or_default() += 1);
     sizes.retain(|_, size| *size > 2);
     let single =
-        rows.into_iter().filter(|(whole, _)| whole.as_ref().is_none_or(|it| !sizes.contains_key(it)));
+        rows.into_iter().filter(|(whole, _)| whole.as_ref().is_none_or(|whole| !sizes.contains_key(whole)));
     let sums = sizes.iter().map(|(whole, size)| vec![format!("{size} of them"), whole.clone()]);
     sums.chain(single.map(|(_, row)| row.into())).collect()
 }

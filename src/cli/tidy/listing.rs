@@ -78,7 +78,7 @@ pub fn to_json(overview: &Overview, costs: &[AgentCost]) -> Value {
 
 pub fn describe_agents(text: &mut Text, costs: &[AgentCost]) {
     text.table(&AgentCost::HEADER, costs.iter().map(|cost| cost.cells().into()));
-    let elsewhere: usize = costs.iter().map(|it| it.skills_in_other_projects).sum();
+    let elsewhere: usize = costs.iter().map(|cost| cost.skills_in_other_projects).sum();
     if elsewhere > 0 {
         text.paragraph(format!(
             "Not counted: {} that load only in other projects.",
@@ -106,7 +106,7 @@ pub fn describe(text: &mut Text, app: &App, overview: &Overview, all: bool) {
     }
     let routine = overview.groups().filter(|group| group.iter().any(Proposal::is_routine));
     let (plain, judged): (Vec<_>, Vec<_>) =
-        routine.map(|group| group[0].group()).partition(|it| Group::NEED_NO_JUDGEMENT.contains(it));
+        routine.map(|group| group[0].group()).partition(|group| Group::NEED_NO_JUDGEMENT.contains(group));
     text.line("Nothing was changed. In a terminal, this command opens a review.");
     if !plain.is_empty() {
         text.line(format!("To take those that need no judgement: {}", app.command(&["tidy", "--apply"])));

@@ -24,10 +24,11 @@ pub fn make(app: &App, machine: &Machine) {
         let hooks = reader.open(&app.context.dirs).host.hook_settings();
         let question =
             format!("Add hooks to {}, to record use and stop duplicate skills?", agent.agent().title);
-        let is_missing = hooks.is_some_and(|it| it.installed().is_ok_and(|programs| programs.is_empty()));
+        let is_missing =
+            hooks.is_some_and(|settings| settings.installed().is_ok_and(|programs| programs.is_empty()));
         if is_missing && asked.insert(agent.to_string()) && app.output.confirms(&question) {
             results.push(connect::Args::writing(agent).run(app));
         }
     }
-    results.iter().filter_map(|it| it.as_ref().err()).for_each(|error| app.output.fail(error));
+    results.iter().filter_map(|result| result.as_ref().err()).for_each(|error| app.output.fail(error));
 }

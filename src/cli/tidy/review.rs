@@ -48,8 +48,9 @@ pub enum End {
 impl<'r> Review<'r> {
     /// What needs no judgement starts as accepted.
     pub fn new(overview: &'r Overview<'r>) -> Self {
-        let mark = |it: &Proposal| {
-            (it.is_routine() && Group::NEED_NO_JUDGEMENT.contains(&it.group())).then_some(Choice::Accept)
+        let mark = |proposal: &Proposal| {
+            (proposal.is_routine() && Group::NEED_NO_JUDGEMENT.contains(&proposal.group()))
+                .then_some(Choice::Accept)
         };
         let mut review = Self {
             overview,
@@ -76,7 +77,7 @@ impl<'r> Review<'r> {
             .proposals
             .iter()
             .zip(&self.marks)
-            .filter_map(|(it, mark)| Some((it, (*mark)?)))
+            .filter_map(|(proposal, mark)| Some((proposal, (*mark)?)))
             .collect()
     }
 

@@ -47,7 +47,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(review: &Review) -> Self {
-        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         Self {
             has_colour,
             list: ListState::default(),
@@ -90,12 +90,13 @@ impl Screen {
     fn agents(&self, costs: &[AgentCost]) -> Table<'static> {
         let row = |(now, best): (&AgentCost, &AgentCost)| {
             let figures = [now.skills, now.used, now.tokens, now.tokens_after, best.tokens_after];
-            let figures = figures.map(|it| Line::from(thousands(it)).right_aligned());
+            let figures = figures.map(|figure| Line::from(thousands(figure)).right_aligned());
             widgets::Row::new([Line::from(one_line(&now.title))].into_iter().chain(figures))
         };
         let titles = ["SKILLS", "USED", "TOKENS A PROMPT", "AS CHOSEN", "AT BEST"];
-        let header = [Line::from("AGENT")].into_iter().chain(titles.map(|it| Line::from(it).right_aligned()));
-        let widths = [Min(11)].into_iter().chain(titles.map(|it| Length(it.len() as u16 + 1)));
+        let header =
+            [Line::from("AGENT")].into_iter().chain(titles.map(|title| Line::from(title).right_aligned()));
+        let widths = [Min(11)].into_iter().chain(titles.map(|title| Length(title.len() as u16 + 1)));
         Table::new(costs.iter().zip(&self.best).map(row), widths).header(widgets::Row::new(header).bold())
     }
 
@@ -159,7 +160,9 @@ impl Screen {
             "".into(),
         ];
         lines.extend(
-            wording::details(machine, suggestion).iter().map(|it| Line::from(format!("- {}", one_line(it)))),
+            wording::details(machine, suggestion)
+                .iter()
+                .map(|detail| Line::from(format!("- {}", one_line(detail)))),
         );
         lines.push("".into());
         let diff = ops::proposal_diff(machine, suggestion).unwrap_or_else(|error| error.to_string());
@@ -187,8 +190,8 @@ fn wrapped(lines: Vec<Line<'_>>) -> Paragraph<'_> {
 }
 
 fn saving(review: &Review) -> String {
-    let saved = review.costs.iter().map(|it| it.tokens.saturating_sub(it.tokens_after)).sum();
-    let all = review.costs.iter().map(|it| it.tokens).sum();
+    let saved = review.costs.iter().map(|cost| cost.tokens.saturating_sub(cost.tokens_after)).sum();
+    let all = review.costs.iter().map(|cost| cost.tokens).sum();
     format!("saves {} of {} tokens", thousands(saved), thousands(all))
 }
 
@@ -210,7 +213,8 @@ fn footer(review: &Review) -> Vec<Line<'static>> {
 }
 
 fn confirmation(review: &Review) -> Vec<Line<'static>> {
-    let mut choices: Vec<_> = review.choices().into_iter().map(|(it, choice)| (choice, it.group())).collect();
+    let mut choices: Vec<_> =
+        review.choices().into_iter().map(|(proposal, choice)| (choice, proposal.group())).collect();
     choices.sort();
     let line = |same: &[(Choice, Group)]| {
         let (choice, kind) = same[0];

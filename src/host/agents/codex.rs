@@ -124,7 +124,10 @@ impl Host for Codex {
             }
             let (name, market) = id.split_once('@')?;
             let versions = entries(&self.home.join("plugins/cache").join(market).join(name)).ok()?;
-            let folder = versions.into_iter().filter(|it| it.is_dir()).max_by_key(|it| version_order(it))?;
+            let folder = versions
+                .into_iter()
+                .filter(|version| version.is_dir())
+                .max_by_key(|version| version_order(version))?;
             let switch = (self.home.join(CONFIG), ["plugins", id, "enabled"].map(str::to_owned).into());
             Some(Plugin::at(KIND, id, &folder, ".codex-plugin/plugin.json", &Value::Null, switch))
         };
@@ -157,7 +160,9 @@ impl Host for Codex {
 }
 
 pub fn logs(home: &Path) -> Vec<Log> {
-    ["sessions", "archived_sessions"].map(|it| Log::new(home.join(it), Format::Files(&ROLLOUT))).into()
+    ["sessions", "archived_sessions"]
+        .map(|folder| Log::new(home.join(folder), Format::Files(&ROLLOUT)))
+        .into()
 }
 
 fn usual_home(dirs: &Dirs) -> PathBuf {
@@ -177,7 +182,8 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
         return;
     }
     for text in texts(payload) {
-        match text.strip_prefix("<skill>").and_then(|it| it.split_once("<path>")?.1.split_once("</path>")) {
+        match text.strip_prefix("<skill>").and_then(|rest| rest.split_once("<path>")?.1.split_once("</path>"))
+        {
             Some((path, _)) => recorder.by_path(path, "$ mention"),
             None if !text.starts_with(['<', '#']) => recorder.prompt(text),
             None => {}

@@ -122,7 +122,7 @@ impl Host for Copilot {
     fn extra_folders(&self) -> Vec<PathBuf> {
         self.setting("skillDirectories")
             .iter()
-            .map(|it| self.home.join(self.dirs.expand_home(it.as_ref())))
+            .map(|folder| self.home.join(self.dirs.expand_home(folder.as_ref())))
             .collect()
     }
 
@@ -176,7 +176,9 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
     if row["type"] == "user.message" {
         recorder.prompt(data["content"].as_str().unwrap_or_default());
         let attached = data["attachments"].as_array().into_iter().flatten();
-        attached.filter_map(|it| it["path"].as_str()).for_each(|path| recorder.by_path(path, "attachment"));
+        attached
+            .filter_map(|attachment| attachment["path"].as_str())
+            .for_each(|path| recorder.by_path(path, "attachment"));
     } else if row["type"].as_str().is_some_and(|kind| kind.starts_with("skill.")) {
         match data["path"].as_str().filter(|path| !path.is_empty()) {
             Some(path) => recorder.by_path(path, "skill"),
@@ -194,7 +196,7 @@ fn parse_hook(input: &str) -> serde_json::Result<HookCall> {
     let text = |key: &str| payload[key].as_str().map(str::to_owned);
     let written = &payload["toolArgs"];
     let input =
-        written.as_str().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_else(|| written.clone());
+        written.as_str().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_else(|| written.clone());
     let event = match text("toolName") {
         Some(tool) if !payload["toolResult"].is_null() => Some(HookEvent::Called { tool, input }),
         Some(_) => HookEvent::before_tool(&input),

@@ -107,7 +107,10 @@ impl Host for Cursor {
     /// Older releases keep chats in databases, or in plain text.
     fn signs_of_activity(&self) -> Vec<PathBuf> {
         let transcripts = self.project_data().map(|(data, _)| data.join("agent-transcripts"));
-        transcripts.chain([self.home.join("chats")]).flat_map(|it| entries(&it).unwrap_or_default()).collect()
+        transcripts
+            .chain([self.home.join("chats")])
+            .flat_map(|folder| entries(&folder).unwrap_or_default())
+            .collect()
     }
 
     fn hook_settings(&self) -> Option<HookSettings> {
@@ -126,7 +129,7 @@ fn usual_home(dirs: &Dirs) -> PathBuf {
 
 /// A path as Cursor names a project after it.
 fn dashed(path: &str) -> String {
-    path.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("-")
+    path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 /// A dash may have been a slash or part of a name, so only the disk can tell.
@@ -150,7 +153,7 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
         let lines = attached.lines().take_while(|line| !line.contains("</manually_attached_skills>"));
         lines
             .filter_map(|line| line.strip_prefix("Path: "))
-            .for_each(|it| recorder.by_path(it.trim(), "slash command"));
+            .for_each(|path| recorder.by_path(path.trim(), "slash command"));
     }
 }
 
@@ -162,8 +165,10 @@ fn parse_hook(input: &str) -> serde_json::Result<HookCall> {
             .map(|text| HookEvent::Called { tool: tool.to_owned(), input: json!({key: text}) })
     };
     let gate = HookEvent::before_tool(&json!({"command": payload["command"]}));
-    let folder =
-        payload["cwd"].as_str().filter(|it| !it.is_empty()).or(payload["workspace_roots"][0].as_str());
+    let folder = payload["cwd"]
+        .as_str()
+        .filter(|folder| !folder.is_empty())
+        .or(payload["workspace_roots"][0].as_str());
     Ok(HookCall {
         session: payload["conversation_id"].as_str().map(Into::into),
         folder: folder.map(Into::into),

@@ -64,7 +64,7 @@ pub fn read(
             }
             Err(error) => {
                 delta.unknown.push((
-                    error.with_hint("move it away, or upgrade curator if the agent has a new format"),
+                    error.with_hint("move metadata away, or upgrade curator if the agent has a new format"),
                     time,
                 ));
             }
@@ -83,15 +83,15 @@ fn files_in(folder: &Path, rows: &Rows, depth: usize) -> io::Result<Vec<(PathBuf
         let path = entry.path();
         let is_other = |ending: &&str| name.ends_with(ending) && !(rows.has_json_files && *ending == ".json");
         if name.starts_with('.')
-            || rows.skips.iter().any(|it| name.ends_with(it) || name.contains(&format!("{it}.")))
+            || rows.skips.iter().any(|ending| name.ends_with(ending) || name.contains(&format!("{ending}.")))
         {
             return Ok(Vec::new());
         }
         // The host may be clearing old ones away.
         match path.metadata() {
-            Ok(it) if it.is_dir() && depth < DEEPEST => files_in(&path, rows, depth + 1),
-            Ok(it) if it.is_file() && it.len() > 0 && !OTHER_FILES.iter().any(is_other) => {
-                Ok(vec![(path, it)])
+            Ok(metadata) if metadata.is_dir() && depth < DEEPEST => files_in(&path, rows, depth + 1),
+            Ok(metadata) if metadata.is_file() && metadata.len() > 0 && !OTHER_FILES.iter().any(is_other) => {
+                Ok(vec![(path, metadata)])
             }
             _ => Ok(Vec::new()),
         }

@@ -48,8 +48,11 @@ impl Log {
             Format::Totals(read) => table::read_totals(&self.path, read, recorder),
         };
         delta.unwrap_or_else(|fault| {
-            let changed =
-                self.path.metadata().and_then(|it| it.modified()).map_or_else(|_| time::now(), Into::into);
+            let changed = self
+                .path
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .map_or_else(|_| time::now(), Into::into);
             LogDelta { fault: Some((fault, changed)), bookmarks: known.clone(), ..LogDelta::default() }
         })
     }

@@ -37,7 +37,7 @@ impl Rows {
     /// As one pattern they would search several times slower, since `@` is so short.
     pub(super) fn patterns(&self) -> [Regex; 2] {
         [self.needle, ATTACHMENT]
-            .map(|it| Regex::new(&format!("(?-u){it}")).expect("every format is read in a test"))
+            .map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("every format is read in a test"))
     }
 
     pub(super) fn knows(&self, row: &Value) -> bool {
@@ -57,7 +57,9 @@ impl Rows {
         }
         let folders =
             [&row["cwd"], &row["payload"]["cwd"], &row["data"]["context"]["cwd"], &row["data"]["cwd"]];
-        if let Some(folder) = folders.iter().find_map(|it| it.as_str()).filter(|it| it.starts_with('/')) {
+        if let Some(folder) =
+            folders.iter().find_map(|folder| folder.as_str()).filter(|folder| folder.starts_with('/'))
+        {
             recorder.folder = folder.into();
         }
         recorder.calls_in(row);

@@ -54,7 +54,9 @@ pub fn read_totals(
     read: fn(&Connection, &mut Recorder) -> rusqlite::Result<()>,
     mut recorder: Recorder,
 ) -> Result<LogDelta> {
-    open_database(file).and_then(|it| read(&it, &mut recorder)).map_err(|cause| damaged(file, cause))?;
+    open_database(file)
+        .and_then(|connection| read(&connection, &mut recorder))
+        .map_err(|cause| damaged(file, cause))?;
     Ok(LogDelta { loads: recorder.loads, ..LogDelta::default() })
 }
 
@@ -66,9 +68,10 @@ pub fn read_transcripts(
 ) -> Result<LogDelta> {
     // New rows may be in the write-ahead log only.
     let parts = [file.to_owned(), format!("{}-wal", file.display()).into()];
-    let parts: Vec<_> = parts.iter().filter_map(|it| it.metadata().ok()).filter(|it| it.len() > 0).collect();
+    let parts: Vec<_> =
+        parts.iter().filter_map(|part| part.metadata().ok()).filter(|metadata| metadata.len() > 0).collect();
     let stamp = files::quick_hash(parts.iter().map(library::stamp).collect::<Vec<_>>());
-    let changed = parts.iter().filter_map(|it| it.modified().ok()).max().map(Time::from);
+    let changed = parts.iter().filter_map(|metadata| metadata.modified().ok()).max().map(Time::from);
     let mut bookmarks = known.clone();
     if changed.is_some() && (known.is_empty() || known.values().any(|bookmark| bookmark.stamp != stamp)) {
         bookmarks.clear();
@@ -102,7 +105,8 @@ impl Table {
         let mut query = connection.prepare(&format!(
             "SELECT rowid, session_id, {time}, * FROM {name} WHERE rowid > ?1 OR {time} >= ?2"
         ))?;
-        let columns: Vec<_> = self.content.iter().filter_map(|it| query.column_index(it).ok()).collect();
+        let columns: Vec<_> =
+            self.content.iter().filter_map(|column| query.column_index(column).ok()).collect();
         if columns.is_empty() {
             return Err(rusqlite::Error::InvalidColumnName(self.content.join(" or ")));
         }
@@ -119,7 +123,8 @@ impl Table {
                 recorder.set_time(time);
             }
             let content = columns.iter().find_map(|column| json_in(row.get_ref(*column).ok()?));
-            let Some(content) = content.filter(|content| patterns.iter().any(|it| it.is_match(content)))
+            let Some(content) =
+                content.filter(|content| patterns.iter().any(|pattern| pattern.is_match(content)))
             else {
                 continue;
             };

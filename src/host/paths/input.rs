@@ -57,7 +57,8 @@ pub fn scan_code(scanner: &mut Scanner, code: &str) {
         let inside = &code[quoted.start + 1..end - 1];
         let text = serde_json::from_str(&code[quoted]).unwrap_or_else(|_| inside.replace("\\n", "\n"));
         is_folder |= FOLDER_KEYS.iter().any(|key| before.trim_end_matches([':', ' ']).ends_with(key));
-        let assigned = before.trim_end().strip_suffix('=').and_then(|it| it.split_whitespace().last());
+        let assigned =
+            before.trim_end().strip_suffix('=').and_then(|target| target.split_whitespace().last());
         scanner.variables.extend(assigned.map(|name| (name.to_owned(), vec![text.clone()])));
         let names_folder = FOLDER_KEYS.contains(&inside);
         if let Some(call) = calls.last_mut() {

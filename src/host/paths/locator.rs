@@ -47,7 +47,7 @@ impl Locator {
         }
         let entry = self.entry(path);
         if entry.skills.is_empty() && !entry.exists {
-            let former = former_skill(path).map(|it| files::real(&it));
+            let former = former_skill(path).map(|folder| files::real(&folder));
             return former.into_iter().flat_map(with_main_checkout).map(Place::Missing).collect();
         }
         let places = entry.skills.iter().flat_map(|(folder, entry)| {
@@ -94,11 +94,11 @@ impl Locator {
         let mut entry = Entry { exists: true, skills: inherited.collect() };
         match fs::symlink_metadata(path) {
             Err(_) => entry.exists = false,
-            Ok(it) if it.is_symlink() => match path.canonicalize() {
+            Ok(metadata) if metadata.is_symlink() => match path.canonicalize() {
                 Ok(target) => entry.skills.extend(self.entry(&target).skills.iter().cloned()),
                 Err(_) => entry.exists = false,
             },
-            Ok(it) if it.is_dir() && files::occupied(&path.join(FILE_NAME)) => {
+            Ok(metadata) if metadata.is_dir() && files::occupied(&path.join(FILE_NAME)) => {
                 entry.skills = vec![(files::real(path), None)];
             }
             Ok(_) => {}

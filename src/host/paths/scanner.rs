@@ -72,8 +72,11 @@ impl<'a> Scanner<'a> {
     /// All that it found. Programs join paths in too many ways to follow, so each relative path is also
     /// tried from every folder of skills that was named, and from `other_start`.
     pub fn finish(mut self, other_start: Option<&Path>) -> Vec<Mention> {
-        let named = self.found.iter().filter(|it| it.access == Access::Read && it.path.ends_with("skills"));
-        let starts: BTreeSet<_> = named.map(|it| &*it.path).chain(other_start).collect();
+        let named = self
+            .found
+            .iter()
+            .filter(|mention| mention.access == Access::Read && mention.path.ends_with("skills"));
+        let starts: BTreeSet<_> = named.map(|mention| &*mention.path).chain(other_start).collect();
         let joined = starts.iter().flat_map(|start| self.endings.iter().map(|ending| start.join(ending)));
         let joined: Vec<_> = joined.take(MOST_EXPANSIONS).map(|path| crate::files::tidy(&path)).collect();
         self.found.extend(joined.into_iter().map(|path| Mention { path, access: Access::Read }));
@@ -110,7 +113,7 @@ impl<'a> Scanner<'a> {
         }
         joined_paths(script).for_each(|path| self.path(&path, Access::Read));
         let uses_listing =
-            ["xargs", "-exec", " -x ", "$(", "`", "while "].iter().any(|it| script.contains(it));
+            ["xargs", "-exec", " -x ", "$(", "`", "while "].iter().any(|sign| script.contains(sign));
         let split = shell::split(script);
         split.commands.into_iter().for_each(|command| self.command(command, uses_listing));
         let words_past_limit = split.rest.split(|c: char| c.is_whitespace() || ";&|".contains(c));
@@ -220,11 +223,12 @@ impl<'a> Scanner<'a> {
         }
         for part in word.split(separates).filter(|part| part.contains(['/', '.', '$'])) {
             // As in `-I/usr/include`.
-            let part = part.strip_prefix('-').map_or(part, |it| it.trim_start_matches(char::is_alphabetic));
+            let part =
+                part.strip_prefix('-').map_or(part, |option| option.trim_start_matches(char::is_alphabetic));
             let is_dots = part.ends_with("..") || part == ".";
             let part = if is_dots { part } else { part.trim_end_matches(['.', '!', '?']) };
             let part = if part.contains('{') { part } else { part.trim_end_matches('}') };
-            self.path(part.strip_prefix("**").map_or(part, |it| it.trim_end_matches('*')), access);
+            self.path(part.strip_prefix("**").map_or(part, |bold| bold.trim_end_matches('*')), access);
         }
     }
 
@@ -311,7 +315,12 @@ mod tests {
     fn paths_in(script: &str) -> Vec<PathBuf> {
         let mut scanner = Scanner::new("/work".as_ref(), "/home".as_ref());
         scanner.script(script);
-        scanner.finish(None).into_iter().filter(|it| it.access != Access::List).map(|it| it.path).collect()
+        scanner
+            .finish(None)
+            .into_iter()
+            .filter(|mention| mention.access != Access::List)
+            .map(|mention| mention.path)
+            .collect()
     }
 
     #[test]

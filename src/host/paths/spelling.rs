@@ -45,7 +45,7 @@ pub fn joined_paths(code: &str) -> impl Iterator<Item = String> {
     });
     let may_have_one = code.contains("skills") && code.contains(['"', '\'']);
     may_have_one.then(|| JOINED.find_iter(code)).into_iter().flatten().map(|found| {
-        let parts = found.as_str().split(['"', '\'']).skip(1).step_by(2).map(|it| it.trim_matches('/'));
+        let parts = found.as_str().split(['"', '\'']).skip(1).step_by(2).map(|part| part.trim_matches('/'));
         format!("$UNKNOWN/{}", parts.collect::<Vec<_>>().join("/"))
     })
 }

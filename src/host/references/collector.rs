@@ -122,11 +122,13 @@ impl<'a> Collector<'a> {
         };
         if metadata.is_dir() {
             let entries = self.or_unreadable(path, settings::entries(path));
-            let wanted = entries.iter().filter(|it| !it.ends_with("node_modules") && !it.ends_with(".git"));
-            let current = wanted.filter(|it| it.extension().is_none_or(|it| it != "bak"));
+            let wanted =
+                entries.iter().filter(|entry| !entry.ends_with("node_modules") && !entry.ends_with(".git"));
+            let current = wanted.filter(|entry| entry.extension().is_none_or(|extension| extension != "bak"));
             return current.for_each(|entry| self.visit(entry, origin, depth + 1));
         }
-        let shown = path.strip_prefix(&self.dirs.home).map_or(path.to_owned(), |it| Path::new("~").join(it));
+        let shown =
+            path.strip_prefix(&self.dirs.home).map_or(path.to_owned(), |inside| Path::new("~").join(inside));
         let by =
             origin.map_or(String::new(), |origin| format!("{origin}, through ")) + &shown.to_string_lossy();
         let source = Source { file: path.to_owned(), by, origin: origin.map(str::to_owned), depth };
@@ -154,7 +156,10 @@ impl<'a> Collector<'a> {
 
     fn read_as(&mut self, style: Style, source: &Source) {
         let file = &source.file;
-        if !file.metadata().is_ok_and(|it| it.is_file() && it.len() <= files::MAX_SETTINGS_BYTES) {
+        if !file
+            .metadata()
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= files::MAX_SETTINGS_BYTES)
+        {
             return;
         }
         let bytes =
@@ -182,8 +187,9 @@ impl<'a> Collector<'a> {
             Value::Object(_) if names::is_skill_key(outer) && value["enabled"] == false => {}
             Value::Object(fields) => {
                 // The user may give a server or a job any name.
-                let is_on =
-                    |(key, it): &(&String, &Value)| !names::is_negative_key(key) || !it["command"].is_null();
+                let is_on = |(key, field): &(&String, &Value)| {
+                    !names::is_negative_key(key) || !field["command"].is_null()
+                };
                 let is_by_name = names::is_skill_key(key) || names::is_skill_key(outer) && key == "entries";
                 for (key, value) in fields.iter().filter(is_on) {
                     if !names::is_switched_off(value) && (is_by_name || key.contains('/')) {
@@ -196,7 +202,7 @@ impl<'a> Collector<'a> {
             Value::Array(items) => items.iter().for_each(|item| self.setting(item, keys, source)),
             Value::String(text) => {
                 let is_whole_file =
-                    source.file.file_name().is_some_and(|it| source.by.ends_with(&*it.to_string_lossy()));
+                    source.file.file_name().is_some_and(|name| source.by.ends_with(&*name.to_string_lossy()));
                 let by = if is_whole_file && !keys.is_empty() {
                     format!("{keys} in {}", source.by)
                 } else {
@@ -204,7 +210,7 @@ impl<'a> Collector<'a> {
                 };
                 let source = &Source { by, ..source.clone() };
                 if names::is_skill_key(key) || outer == "skills" {
-                    let names = text.split(',').map(str::trim).filter(|it| !it.is_empty());
+                    let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
                     names.for_each(|name| self.add(Target::Name(name.to_owned()), source, outer == "skills"));
                 }
                 self.text(text, Style::Setting, source);
@@ -213,12 +219,12 @@ impl<'a> Collector<'a> {
         }
         // A job or a server whose folder and command are given apart.
         let fields = value.as_object().into_iter().flatten();
-        let words = fields.filter(|(key, it)| !it.is_object() && !names::is_negative_key(key));
+        let words = fields.filter(|(key, field)| !field.is_object() && !names::is_negative_key(key));
         let folder = FOLDER_KEYS.iter().find_map(|key| value[key].as_str());
         if folder.is_some() || value["args"].is_array() {
             let start = folder.map(|folder| format!("cd \"{folder}\"\n")).unwrap_or_default();
             self.text(
-                &(start + &words.flat_map(|(_, it)| leaves(it)).collect::<Vec<_>>().join(" ")),
+                &(start + &words.flat_map(|(_, field)| leaves(field)).collect::<Vec<_>>().join(" ")),
                 Style::Script,
                 source,
             );
@@ -234,9 +240,9 @@ impl<'a> Collector<'a> {
         let own_folder = source.file.parent().unwrap_or(&self.dirs.home).to_owned();
         let text = with_plain_paths(text, &own_folder);
         let mut scanner = Scanner::new(Path::new(""), &self.dirs.home);
-        scanner
-            .variables
-            .extend(self.variables.iter().map(|(name, it)| ((*name).into(), vec![it.display().to_string()])));
+        scanner.variables.extend(
+            self.variables.iter().map(|(name, value)| ((*name).into(), vec![value.display().to_string()])),
+        );
         if style != Style::Prose {
             scanner.script(&text);
         }
@@ -255,7 +261,7 @@ impl<'a> Collector<'a> {
         for Mention { path: written, access } in mentions {
             let paths = bases.iter().take(if written.is_absolute() { 1 } else { usize::MAX });
             let existing: Vec<_> =
-                paths.map(|base| files::tidy(&base.join(&written))).filter(|it| it.exists()).collect();
+                paths.map(|base| files::tidy(&base.join(&written))).filter(|path| path.exists()).collect();
             if existing.is_empty() {
                 self.add_places(&written, source);
             }

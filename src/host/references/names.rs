@@ -58,9 +58,13 @@ fn compile(patterns: &[&str]) -> Vec<Regex> {
 }
 
 fn find(patterns: &[Regex], text: &str) -> Vec<Range<usize>> {
-    let lists = patterns.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(|it| it.get(1));
-    let names =
-        lists.flat_map(|list| list.as_str().split([',', ' ', '"', '\'', '`'])).filter(|it| !it.is_empty());
+    let lists = patterns
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text))
+        .filter_map(|captures| captures.get(1));
+    let names = lists
+        .flat_map(|list| list.as_str().split([',', ' ', '"', '\'', '`']))
+        .filter(|name| !name.is_empty());
     let start = |name: &str| name.as_ptr().addr() - text.as_ptr().addr();
     names.map(|name| start(name)..start(name) + name.len()).collect()
 }

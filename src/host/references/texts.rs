@@ -20,7 +20,7 @@ pub enum Style {
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 pub fn is_program(path: &Path, metadata: &std::fs::Metadata) -> bool {
@@ -30,12 +30,15 @@ pub fn is_program(path: &Path, metadata: &std::fs::Metadata) -> bool {
 /// Whether the agent would run or read this file too: what a setting or a script names, a program that
 /// instructions name, or an import with `@`.
 pub fn is_followed(path: &Path, written: &Path, imports: &str, style: Style) -> bool {
-    let Some(metadata) = path.metadata().ok().filter(|it| it.is_file() && !path.ends_with(FILE_NAME)) else {
+    let Some(metadata) =
+        path.metadata().ok().filter(|metadata| metadata.is_file() && !path.ends_with(FILE_NAME))
+    else {
         return false;
     };
     let is_program = is_program(path, &metadata);
     if style != Style::Prose {
-        let is_text = [&PROSE[..], &SETTINGS, &["env"]].iter().any(|it| has_extension(path, it));
+        let is_text =
+            [&PROSE[..], &SETTINGS, &["env"]].iter().any(|extensions| has_extension(path, extensions));
         return is_program || is_text || path.extension().is_none();
     }
     let name = written.file_name().unwrap_or_default().to_string_lossy();

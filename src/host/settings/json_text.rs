@@ -12,7 +12,7 @@ pub fn patched(text: &str, old: &Value, new: &Value) -> Option<String> {
     let root = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value?;
     let file = File {
         text,
-        indent: text.lines().map(indent_of).find(|it| !it.is_empty()).unwrap_or("  "),
+        indent: text.lines().map(indent_of).find(|indent| !indent.is_empty()).unwrap_or("  "),
         line_end: if text.contains("\r\n") { "\r\n" } else { "\n" },
     };
     let result = [&text[..root.start()], &file.rewritten(&root, old, new)?, &text[root.end()..]].concat();
@@ -42,7 +42,8 @@ impl File<'_> {
                 for field in &node.properties {
                     let name = field.name.as_str();
                     let key = &self.text[field.start()..field.value.start()];
-                    let value = new.get(name).and_then(|it| self.rewritten(&field.value, old.get(name)?, it));
+                    let value =
+                        new.get(name).and_then(|value| self.rewritten(&field.value, old.get(name)?, value));
                     entries.push((field.range, value.map(|value| format!("{key}{value}"))));
                 }
                 let added = new.iter().filter(|(name, _)| !old.contains_key(*name));
@@ -52,8 +53,10 @@ impl File<'_> {
                 let mut rest = new.iter().peekable();
                 for (element, item) in node.elements.iter().zip(old) {
                     let successor = rest.next_if(|next| *next == item || !old.contains(next));
-                    entries
-                        .push((element.range(), successor.and_then(|it| self.rewritten(element, item, it))));
+                    entries.push((
+                        element.range(),
+                        successor.and_then(|successor| self.rewritten(element, item, successor)),
+                    ));
                 }
                 rest.map(|item| (String::new(), item)).collect()
             }

@@ -33,7 +33,9 @@ pub fn read_toml(file: &Path) -> Result<Value> {
 /// As leniently as any host reads it: JSON may have comments, and an empty file has no settings.
 pub fn read_by_extension(file: &Path) -> Result<Value> {
     match file.extension().unwrap_or_default().to_str() {
-        _ if file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) => Ok(Value::Null),
+        _ if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) => {
+            Ok(Value::Null)
+        }
         Some("toml") => read_toml(file),
         Some("yaml" | "yml") => read_yaml(file),
         _ => read(file, json_text::parse),
@@ -44,7 +46,9 @@ pub fn read_by_extension(file: &Path) -> Result<Value> {
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<_> = match fs::read_dir(folder) {
         Err(_) if !folder.is_dir() => Vec::new(),
-        listing => listing.map_err(|cause| damaged(folder, cause))?.flatten().map(|it| it.path()).collect(),
+        listing => {
+            listing.map_err(|cause| damaged(folder, cause))?.flatten().map(|entry| entry.path()).collect()
+        }
     };
     paths.sort();
     Ok(paths)

@@ -115,12 +115,15 @@ impl Host for Claude {
 
     fn listing(&self) -> Listing {
         let settings = read_json(&self.overrides_file()).unwrap_or_default();
-        let overrides =
-            settings["skillOverrides"].as_object().into_iter().flatten().filter(|(_, it)| *it != "on");
-        let (name_only, hidden): (Vec<_>, Vec<_>) = overrides.partition(|(_, it)| *it == NAME_ONLY);
-        let [name_only, hidden] =
-            [name_only, hidden].map(|it| it.into_iter().map(|(name, _)| name.clone()).collect());
-        let set = std::env::var("SLASH_COMMAND_TOOL_CHAR_BUDGET").ok().and_then(|it| it.parse().ok());
+        let overrides = settings["skillOverrides"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, setting)| *setting != "on");
+        let (name_only, hidden): (Vec<_>, Vec<_>) = overrides.partition(|(_, setting)| *setting == NAME_ONLY);
+        let [name_only, hidden] = [name_only, hidden]
+            .map(|overrides| overrides.into_iter().map(|(name, _)| name.clone()).collect());
+        let set = std::env::var("SLASH_COMMAND_TOOL_CHAR_BUDGET").ok().and_then(|budget| budget.parse().ok());
         Listing {
             title: AGENT.title,
             longest_description: Some(1536),
@@ -143,7 +146,7 @@ impl Host for Claude {
             for (folder, on_demand) in moved {
                 if *on_demand {
                     overrides.entry(*folder).or_insert(NAME_ONLY.into());
-                } else if overrides.get(*folder).is_some_and(|it| it == NAME_ONLY) {
+                } else if overrides.get(*folder).is_some_and(|setting| setting == NAME_ONLY) {
                     overrides.shift_remove(*folder);
                 }
             }
@@ -161,16 +164,20 @@ impl Host for Claude {
     fn plugins(&self) -> Vec<Plugin> {
         let project = if self.is_in_project() { self.root.ancestors().nth(2) } else { None };
         let files = match project {
-            Some(_) => ["settings.local.json", "settings.json"].map(|it| self.root.with_file_name(it)).into(),
+            Some(_) => {
+                ["settings.local.json", "settings.json"].map(|file| self.root.with_file_name(file)).into()
+            }
             None => vec![self.home.join("settings.json")],
         };
         let list = read_json(&self.home.join("plugins/installed_plugins.json")).unwrap_or_default();
         let settings: Vec<_> = files.iter().map(|file| (file, read_json(file).unwrap_or_default())).collect();
         let plugin = |(id, installs): (&String, &Value)| {
-            let (file, is_on) =
-                settings.iter().find_map(|(file, it)| Some((*file, it["enabledPlugins"][id].as_bool()?)))?;
+            let (file, is_on) = settings
+                .iter()
+                .find_map(|(file, values)| Some((*file, values["enabledPlugins"][id].as_bool()?)))?;
             let installs = installs.as_array().map_or(std::slice::from_ref(installs), Vec::as_slice);
-            let install = installs.iter().find(|it| it["projectPath"].as_str().map(Path::new) == project)?;
+            let install =
+                installs.iter().find(|install| install["projectPath"].as_str().map(Path::new) == project)?;
             let folder = install["installPath"].as_str()?;
             let switch = vec!["enabledPlugins".to_owned(), id.clone()];
             if !is_on {
@@ -194,7 +201,9 @@ impl Host for Claude {
             .for_each(|project| collector.path(&project.path().join("memory")));
         let file = state_file(&self.home);
         let state = read_json(&file).unwrap_or_default();
-        for holder in state["projects"].as_object().into_iter().flat_map(|it| it.values()).chain([&state]) {
+        for holder in
+            state["projects"].as_object().into_iter().flat_map(|projects| projects.values()).chain([&state])
+        {
             for (name, server) in holder["mcpServers"].as_object().into_iter().flatten() {
                 collector.value(server, &file, &format!("the MCP server {name}"));
             }

@@ -77,7 +77,7 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
 /// Only what the host itself puts at the start of a message counts, not what someone quotes.
 fn in_text(text: &str, is_from_host: bool, recorder: &mut Recorder) {
     let between = |start: &str, end: &str| {
-        text.split_once(start).and_then(|(_, it)| it.split(end).next()).unwrap_or_default()
+        text.split_once(start).and_then(|(_, rest)| rest.split(end).next()).unwrap_or_default()
     };
     if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
         recorder.by_path(&format!("{}/{FILE_NAME}", rest.lines().next().unwrap_or_default()), "Skill");

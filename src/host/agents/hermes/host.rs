@@ -160,7 +160,7 @@ impl Host for Hermes {
         let jobs = references::cron_jobs(&self.home.join(references::JOBS)).unwrap_or_default();
         let config = self.config().unwrap_or_default();
         let folders = jobs.iter().map(|job| &job["workdir"]).chain([&config["terminal"]["cwd"]]);
-        folders.filter_map(Value::as_str).map(|it| self.dirs.expand_home(it.as_ref())).collect()
+        folders.filter_map(Value::as_str).map(|folder| self.dirs.expand_home(folder.as_ref())).collect()
     }
 
     fn references(&self, collector: &mut Collector) {

@@ -35,17 +35,17 @@ fn with_includes(file: &Path, depth: usize) -> Value {
         let included = if depth < DEEPEST_INCLUDE { leaves(&value["$include"]) } else { Vec::new() };
         let included: Vec<_> = included
             .into_iter()
-            .map(|it| with_includes(&file.with_file_name("").join(it), depth + 1))
+            .map(|name| with_includes(&file.with_file_name("").join(name), depth + 1))
             .collect();
         match value {
-            Value::Object(fields) => fields.values_mut().for_each(|it| resolve(it, file, depth)),
-            Value::Array(items) => items.iter_mut().for_each(|it| resolve(it, file, depth)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| resolve(field, file, depth)),
+            Value::Array(items) => items.iter_mut().for_each(|item| resolve(item, file, depth)),
             _ => {}
         }
         for other in included {
             match (value.as_object_mut(), other) {
                 (Some(own), Value::Object(other)) => {
-                    other.into_iter().for_each(|(key, it)| _ = own.entry(key).or_insert(it))
+                    other.into_iter().for_each(|(key, field)| _ = own.entry(key).or_insert(field))
                 }
                 (_, other) => *value = other,
             }
@@ -59,11 +59,13 @@ fn with_includes(file: &Path, depth: usize) -> Value {
 /// Each workspace, with a name for its library.
 pub fn workspaces(state: &Path, dirs: &Dirs) -> Vec<(String, PathBuf)> {
     let agents = &config(state, dirs)["agents"];
-    let named = agents["entries"].as_object().into_iter().flatten().map(|(name, it)| (name.clone(), it));
-    let listed = agents["list"].as_array().into_iter().flatten().map(|it| (leaves(&it["id"]).concat(), it));
+    let named =
+        agents["entries"].as_object().into_iter().flatten().map(|(name, agent)| (name.clone(), agent));
+    let listed =
+        agents["list"].as_array().into_iter().flatten().map(|agent| (leaves(&agent["id"]).concat(), agent));
     let all = [("defaults".to_owned(), &agents["defaults"])].into_iter().chain(named).chain(listed);
-    let configured = all.filter_map(|(name, it)| {
-        Some((name, state.join(dirs.expand_home(it["workspace"].as_str()?.as_ref()))))
+    let configured = all.filter_map(|(name, agent)| {
+        Some((name, state.join(dirs.expand_home(agent["workspace"].as_str()?.as_ref()))))
     });
     let usual = entries(state).unwrap_or_default().into_iter().filter_map(|folder| {
         Some((folder.file_name()?.to_str()?.strip_prefix("workspace-")?.to_owned(), folder.clone()))
@@ -85,7 +87,7 @@ pub fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
         roots.extend(
             workspaces(&state, dirs)
                 .into_iter()
-                .map(|(agent, it)| (format!("{name}-{agent}"), it.join("skills"))),
+                .map(|(agent, workspace)| (format!("{name}-{agent}"), workspace.join("skills"))),
         );
     }
     roots

@@ -77,9 +77,12 @@ impl Host for OpenClaw {
 
     fn listing(&self) -> Listing {
         let skills = &config(&self.state, &self.dirs)["skills"];
-        let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |it| it as usize);
-        let disabled =
-            skills["entries"].as_object().into_iter().flatten().filter(|(_, it)| it["enabled"] == false);
+        let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |limit| limit as usize);
+        let disabled = skills["entries"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, entry)| entry["enabled"] == false);
         let characters = limit("maxSkillsPromptChars", 18_000);
         let most = limit("maxSkillsInPrompt", 150);
         Listing {
@@ -103,7 +106,7 @@ impl Host for OpenClaw {
         view.records.extend(
             counted
                 .into_iter()
-                .filter_map(|(name, it)| Some((name.strip_prefix(PLUGIN_PREFIX)?.to_owned(), it))),
+                .filter_map(|(name, record)| Some((name.strip_prefix(PLUGIN_PREFIX)?.to_owned(), record))),
         );
         view.counter = (!view.records.is_empty()).then_some(file);
         for folder in [".clawhub", ".clawdhub"] {
@@ -116,9 +119,10 @@ impl Host for OpenClaw {
 
     fn extra_folders(&self) -> Vec<PathBuf> {
         let extra = leaves(&config(&self.state, &self.dirs)["skills"]["load"]["extraDirs"]);
-        let extra = extra.iter().map(|it| self.state.join(self.dirs.expand_home(it.as_ref())));
-        let in_workspaces =
-            workspaces(&self.state, &self.dirs).into_iter().map(|(_, it)| it.join(installer::SHARED));
+        let extra = extra.iter().map(|folder| self.state.join(self.dirs.expand_home(folder.as_ref())));
+        let in_workspaces = workspaces(&self.state, &self.dirs)
+            .into_iter()
+            .map(|(_, workspace)| workspace.join(installer::SHARED));
         extra.chain(in_workspaces).collect()
     }
 

@@ -103,7 +103,7 @@ impl OpenCode {
     /// Each release channel has one.
     fn databases(&self) -> Vec<PathBuf> {
         let mut files = entries(&self.data).unwrap_or_default();
-        files.retain(|file| file.extension().is_some_and(|it| it == "db"));
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "db"));
         files.extend(self.dirs.variable("OPENCODE_DB").filter(|file| file.exists()));
         files
     }
@@ -132,7 +132,7 @@ impl Host for OpenCode {
         permissions::FILES
             .into_iter()
             .flat_map(paths)
-            .map(|it| self.home.join(self.dirs.expand_home(it.as_ref())))
+            .map(|folder| self.home.join(self.dirs.expand_home(folder.as_ref())))
             .collect()
     }
 
@@ -162,7 +162,7 @@ impl Host for OpenCode {
     }
 
     fn hide_archived(&self, folders: &dyn Fn() -> Vec<PathBuf>, make: MakeEdit) -> Result<()> {
-        let is_connected = self.hook_settings().is_some_and(|it| it.file.exists());
+        let is_connected = self.hook_settings().is_some_and(|settings| settings.file.exists());
         let [archived, live] = if is_connected { archive::names_in(&folders()) } else { Default::default() };
         archive::deny(&self.home, &archived - &live, make)
     }
