@@ -63,9 +63,10 @@ impl Args {
                 || to_json(&library, &preview, true),
                 |text| {
                     describe(text, &preview, "Would erase");
-                    text.line(match can_ask {
-                        true => "This cannot be undone. Type yes to erase it:",
-                        false => "This was a preview. `--force` erases it, which cannot be undone.",
+                    text.line(if can_ask {
+                        "This cannot be undone. Type yes to erase it:"
+                    } else {
+                        "This was a preview. `--force` erases it, which cannot be undone."
                     });
                 },
             );

@@ -72,9 +72,10 @@ impl Unshare {
 }
 
 fn library(app: &App, written: &str) -> Result<Library> {
-    let selection = match written.contains('/') {
-        true => Selection { root: Some(written.into()), ..Selection::default() },
-        false => Selection { library: Some(written.to_owned()), ..Selection::default() },
+    let selection = if written.contains('/') {
+        Selection { root: Some(written.into()), ..Selection::default() }
+    } else {
+        Selection { library: Some(written.to_owned()), ..Selection::default() }
     };
     Ok(selection.libraries(&app.context)?.swap_remove(0))
 }

@@ -161,9 +161,10 @@ impl Scenario {
             0 => "none".to_owned(),
             number => format!("{number}: {}", some_of(&self.wanted_again, 3)),
         };
-        let figures = match self.enough_history {
-            true => [self.archived.len().to_string(), self.tokens_saved.to_string(), wanted],
-            false => ["?".into(), "?".into(), "too little history to tell".into()],
+        let figures = if self.enough_history {
+            [self.archived.len().to_string(), self.tokens_saved.to_string(), wanted]
+        } else {
+            ["?".into(), "?".into(), "too little history to tell".into()]
         };
         let settings = [&self.runs, &self.stale_after, &self.archive_after, &self.new_skill_idle];
         settings.into_iter().cloned().chain(figures).collect()

@@ -31,9 +31,12 @@ pub fn skills_for(call: &Call, prompt: &str) -> Result<Option<String>> {
     route::log(&catalog, &routes, None, route::TaskSource::Conversation)
         .unwrap_or_else(|error: Error| tracing::debug!("{error}"));
     let [route] = &routes;
-    let is_probable = |candidate: &Candidate| match candidate.skill.is_live() {
-        true => !route.is_unlikely,
-        false => candidate.probability >= call.context.policy.routing.min_probability,
+    let is_probable = |candidate: &Candidate| {
+        if candidate.skill.is_live() {
+            !route.is_unlikely
+        } else {
+            candidate.probability >= call.context.policy.routing.min_probability
+        }
     };
     let loads = LazyCell::new(|| loads_so_far(call));
     let is_loaded = |candidate: &Candidate| loads.iter().any(|load| is_load_of(load, candidate.skill));

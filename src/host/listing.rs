@@ -150,10 +150,11 @@ impl Switch {
             Some(crate::skill::parse_yaml(text).ok()?).filter(|old| !old.is_null()).unwrap_or(json!({}));
         let mut new = old.as_object()?.clone();
         let entries = new.entry(table).or_insert(json!({})).as_object_mut()?;
-        match on_demand {
-            true => entries.insert(key.into(), false.into()),
-            false => entries.shift_remove(key),
-        };
+        if on_demand {
+            entries.insert(key.into(), false.into());
+        } else {
+            entries.shift_remove(key);
+        }
         new.retain(|name, value| name != table || *value != json!({}));
         crate::skill::patched_file(text, &old, &Value::Object(new))
     }

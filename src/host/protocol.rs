@@ -77,9 +77,10 @@ impl HookEvent {
             return Some(Self::WillWrite { path, text });
         }
         let script = input.as_str().map(str::to_owned).or_else(|| text(&["command", "patchText"]))?;
-        Some(match script.trim_start().starts_with("*** Begin Patch") {
-            true => Self::WillPatch(script),
-            false => Self::WillRun { script, folder: text(&["workdir", "dir_path"]) },
+        Some(if script.trim_start().starts_with("*** Begin Patch") {
+            Self::WillPatch(script)
+        } else {
+            Self::WillRun { script, folder: text(&["workdir", "dir_path"]) }
         })
     }
 }

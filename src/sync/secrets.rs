@@ -40,9 +40,10 @@ pub fn hold(policy: &Policy, snapshot: &Snapshot, history: &History, sides: &Sid
             let found = secret::in_file(&path, &history.bytes(blob.id)?);
             let Some(found) = found.iter().find(|secret| !secret.is_among(allowed)) else { continue };
             let forget = snapshot.library.command(&["forget", snapshot.handle(skill, Prefer::Live)]);
-            let (holder, first) = match content == skill.content && skill.state() != State::Removed {
-                true => ("it", "move it to a .env file, then "),
-                false => ("an earlier version", ""),
+            let (holder, first) = if content == skill.content && skill.state() != State::Removed {
+                ("it", "move it to a .env file, then ")
+            } else {
+                ("an earlier version", "")
             };
             let why = format!("{} was not synced, as {holder} has a secret: {found}", skill.name());
             return Ok(Some(Error::new(why).with_hint(format!(

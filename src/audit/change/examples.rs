@@ -69,9 +69,10 @@ fn cases<'s>(sides: &'s Sides, rewritten: &[CatalogHit<'s>]) -> Result<Vec<(Cata
 fn finding(query: &str, should_win: bool, winner: Option<CatalogHit>) -> Finding {
     let shown = shorten(query, 120);
     let taker = if should_win { winner.map(|skill| skill.path()) } else { None };
-    let message = match should_win {
-        true => format!("its example query \"{shown}\" now goes to {}", taker.unwrap_or("no skill")),
-        false => format!("it now gets \"{shown}\", which its examples rule out"),
+    let message = if should_win {
+        format!("its example query \"{shown}\" now goes to {}", taker.unwrap_or("no skill"))
+    } else {
+        format!("it now gets \"{shown}\", which its examples rule out")
     };
     // The router only approximates a model, so its word alone does not fail a change.
     let is_claimed = should_win && winner.is_some_and(|skill| claims(skill, query));

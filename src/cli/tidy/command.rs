@@ -139,11 +139,13 @@ fn apply(
             changes::describe(text, &libraries, &applied, dry_run);
             listing::describe_left(text, &left);
             text.gap();
-            text.line(match applied.has_changes() {
-                _ if dry_run => changes::DRY_RUN.to_owned(),
-                true => format!("To undo all of it: {}", app.command(&["undo", &app.context.operation])),
-                false => "Nothing was changed.".to_owned(),
-            });
+            if dry_run {
+                text.line(changes::DRY_RUN);
+            } else if applied.has_changes() {
+                text.line(format!("To undo all of it: {}", app.command(&["undo", &app.context.operation])));
+            } else {
+                text.line("Nothing was changed.");
+            }
         },
     );
     Ok(taken)

@@ -73,12 +73,13 @@ impl Screen {
             Mode::Confirm => frame.render_widget(wrapped(confirmation(review)), body),
             Mode::Details => self.draw_details(frame, body, review, Block::new()),
             Mode::List | Mode::Search => {
-                let (layout, block) = match body.width < NARROW {
-                    true => (Layout::vertical([Fill(1); 2]), Block::new().borders(Borders::TOP)),
-                    false => (
+                let (layout, block) = if body.width < NARROW {
+                    (Layout::vertical([Fill(1); 2]), Block::new().borders(Borders::TOP))
+                } else {
+                    (
                         Layout::horizontal([Percentage(45), Fill(1)]),
                         Block::new().borders(Borders::LEFT).padding(Padding::left(1)),
-                    ),
+                    )
                 };
                 let [list, details] = layout.areas(body);
                 self.draw_list(frame, list, review);

@@ -54,9 +54,10 @@ pub fn imports_in(text: &str) -> String {
 pub fn with_plain_paths(text: &str, own_folder: &Path) -> String {
     static OWN_FOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\(dirname [^)]*\)").expect("clippy checks the pattern"));
-    let text = match text.contains("$(dirname") {
-        true => OWN_FOLDER.replace_all(text, regex::NoExpand(&own_folder.to_string_lossy())),
-        false => text.into(),
+    let text = if text.contains("$(dirname") {
+        OWN_FOLDER.replace_all(text, regex::NoExpand(&own_folder.to_string_lossy()))
+    } else {
+        text.into()
     };
     text.replace("%h/", "~/").replace("<string>", "\n\"").replace("</string>", "\"\n")
 }
