@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::App;
-use super::output::Text;
+use crate::cli::App;
+use crate::cli::output::Text;
 use crate::error::{Error, Result};
 use crate::txn::{self, Repair};
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::App;
-use super::output::Text;
 use crate::answers::as_json;
 use crate::audit::{self, Audit, ChangeAudit, Finding, Format, Health, Located, Review};
+use crate::cli::App;
+use crate::cli::output::Text;
 use crate::config::Rule;
 use crate::cost::TOKENIZER;
 use crate::error::Result;

@@ -1,13 +1,12 @@
-//! `curator doctor`
+//! Each thing that `doctor` checks of a library.
 
 use std::path::Path;
 
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use super::output::Text;
-use super::{App, repair};
-use crate::answers::{self, LibraryAnswer, as_json};
+use super::repair;
+use crate::cli::App;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook::{self, trace};
@@ -19,33 +18,10 @@ use crate::store::Stores;
 use crate::time::{Time, day};
 use crate::words::{count, some_of};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Exit with 1 if anything needs a fix
-    #[arg(long)]
-    strict: bool,
-    /// Mend damaged stores from what is left, and say what could not be recovered
-    #[arg(long)]
-    repair: bool,
-}
-
-#[derive(Serialize)]
-struct Answer<'a> {
-    libraries: Vec<Examined<'a>>,
-    repairs: &'a [repair::Repaired],
-}
-
-#[derive(Serialize)]
-struct Examined<'a> {
-    #[serde(flatten)]
-    library: LibraryAnswer<'a>,
-    checks: &'a [Check],
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-enum Topic {
+pub enum Topic {
     Usage,
     Reader,
     Files,
@@ -61,13 +37,13 @@ enum Topic {
 }
 
 #[derive(PartialEq, Serialize)]
-struct Check {
-    check: Topic,
-    ok: bool,
+pub struct Check {
+    pub check: Topic,
+    pub ok: bool,
     /// Nothing is wrong, but it has not had the time to show that it works.
-    waiting: bool,
-    message: String,
-    hint: Option<String>,
+    pub waiting: bool,
+    pub message: String,
+    pub hint: Option<String>,
 }
 
 /// What a check found, if it needs no fix.
@@ -91,64 +67,6 @@ fn changed_at(file: &Path) -> Option<Time> {
     Some(file.metadata().ok()?.modified().ok()?.into())
 }
 
-impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let libraries = app.libraries()?;
-        let timer = timer::installed(&app.context);
-        let is_repairing = self.repair && !app.context.is_dry_run;
-        let repairs = if is_repairing { repair::everywhere(app)? } else { Vec::new() };
-        let examined: Vec<_> =
-            libraries.iter().map(|library| (library, examine(app, library, timer))).collect();
-        if self.strict && examined.iter().flat_map(|(_, checks)| checks).any(|check| !check.ok) {
-            app.output.answer_no();
-        }
-        let listed =
-            examined.iter().map(|(library, checks)| Examined { library: answers::library(library), checks });
-        app.output.emit(
-            || as_json(Answer { libraries: listed.collect(), repairs: &repairs }),
-            |text| {
-                if is_repairing {
-                    repair::describe(text, &repairs);
-                }
-                describe(text, &examined);
-                if self.repair && !is_repairing {
-                    text.line("This was a dry run. `--repair` mends what the check `history` finds.");
-                }
-            },
-        );
-        Ok(())
-    }
-}
-
-/// A finding that several libraries share comes once. What needs a fix comes last, where the eye is.
-fn describe(text: &mut Text, examined: &[(&Library, Vec<Check>)]) {
-    let mut findings: Vec<(&Check, Vec<&str>)> = Vec::new();
-    for (library, checks) in examined {
-        for check in checks {
-            match findings.iter_mut().find(|(known, _)| *known == check) {
-                Some((_, libraries)) => libraries.push(&library.name),
-                None => findings.push((check, vec![&library.name])),
-            }
-        }
-    }
-    findings.sort_by_key(|(check, _)| (!check.ok, check.waiting, check.check));
-    let mut rows = Vec::new();
-    for (Check { check, ok, waiting, message, hint }, libraries) in &findings {
-        let mark = match (ok, waiting) {
-            (false, _) => "FIX",
-            (true, true) => "wait",
-            (true, false) => "ok",
-        };
-        let is_of_all = libraries.len() == examined.len() || matches!(check, Topic::Reader | Topic::Run);
-        let message =
-            if is_of_all { message.clone() } else { format!("{}: {message}", some_of(libraries, 4)) };
-        rows.push(vec![mark.to_owned(), check.to_string(), message]);
-        rows.extend(hint.iter().map(|hint| vec![String::new(), String::new(), hint.clone()]));
-    }
-    text.gap();
-    text.table(&[], rows);
-}
-
 /// What the nightly calls have left on record.
 fn of_nightly_calls(app: &App, library: &Library) -> Vec<(Topic, Result<Finding>)> {
     let news = News::read(&app.context);
@@ -168,7 +86,7 @@ fn of_nightly_calls(app: &App, library: &Library) -> Vec<(Topic, Result<Finding>
     findings
 }
 
-fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
+pub fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     let context = &app.context;
     let mut findings = match Snapshot::read(context, library) {
         Ok(snapshot) if snapshot.skills.is_empty() && snapshot.faults.damage.is_empty() => {

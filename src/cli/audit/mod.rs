@@ -1,0 +1,7 @@
+//! `curator audit`
+
+mod command;
+mod listing;
+mod review;
+
+pub use command::Args;

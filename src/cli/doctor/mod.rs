@@ -1,0 +1,7 @@
+//! `curator doctor`
+
+mod checks;
+mod command;
+mod repair;
+
+pub use command::Args;
