@@ -10,7 +10,8 @@ use chrono::TimeDelta;
 
 use crate::context::Context;
 use crate::error::{At, Result};
-use crate::observe::Skill;
+use crate::model::{Action, Entry};
+use crate::observe::{self, Skill, Snapshot};
 use crate::skill::plain_name;
 use crate::store::{Journal, empty_if_damaged};
 use crate::time::Time;
@@ -22,7 +23,7 @@ pub const REPORTED_FOR: TimeDelta = TimeDelta::days(7);
 /// last of them changed.
 pub fn unchecked_skills<'s>(
     context: &Context,
-    skills: &'s [Skill],
+    snapshot: &'s Snapshot,
     gate_files: &[PathBuf],
 ) -> Result<Vec<&'s Skill>> {
     let mut connected = SystemTime::UNIX_EPOCH;
@@ -41,7 +42,23 @@ pub fn unchecked_skills<'s>(
             && skill.dir.as_deref().and_then(created_at).is_some_and(is_new)
             && !skill.aliases().iter().any(|name| passed.contains(&plain_name(name)))
     };
-    Ok(skills.iter().filter(is_unchecked).collect())
+    let mut unchecked: Vec<_> = snapshot.skills.iter().filter(is_unchecked).collect();
+    if !unchecked.is_empty()
+        && let Some(history) = observe::history(snapshot)?
+    {
+        let keys: Vec<_> = unchecked.iter().map(|skill| &skill.key).collect();
+        let entries = empty_if_damaged(history.entries_of(&keys))?;
+        unchecked.retain(|skill| !came_by_sync(skill, &entries));
+    }
+    Ok(unchecked)
+}
+
+/// Whether it was written on another machine, which has a gate of its own. `entries` are newest first.
+fn came_by_sync(skill: &Skill, entries: &[Entry]) -> bool {
+    entries
+        .iter()
+        .rfind(|entry| entry.note.key == skill.key)
+        .is_some_and(|first| first.note.action == Action::Sync)
 }
 
 /// Installing, linking or restoring a skill is not the gate's business.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::hooks::hook;
 use crate::mcp::Client;
+use crate::remote::Remote;
 use crate::samples::{BLOB_PY, BLOB_TS, LIBRARY, PDF_AGAIN, PORT, PORT_REWORDED, Sample};
 use crate::world::{NOTHING, Reply, World, rows, says};
 
@@ -316,4 +317,19 @@ fn doctor_notices_a_skill_that_did_not_pass_a_connected_gate() {
     assert_eq!(complaint(), "gate false 1 skill appeared without passing the gate: unseen");
     world.on(8);
     assert_eq!(complaint(), "");
+}
+
+#[test]
+fn doctor_does_not_blame_the_gate_for_a_skill_that_sync_brought() {
+    let remote = Remote::new();
+    let here = library();
+    here.script("~/bin/crontab", "#!/bin/sh\n").text("connect hermes --write");
+    let elsewhere = World::hermes();
+    elsewhere.skill("arrived").text(&remote.joining());
+    here.text(&remote.joining());
+    assert!(here.has("arrived/SKILL.md"));
+    here.skill("unseen").run("");
+    let checks = rows(&here.json("doctor")["libraries"][0]["checks"], &["check", "message"]);
+    let complaint = checks.into_iter().find(|check| check.starts_with("gate"));
+    assert_eq!(complaint.unwrap(), "gate 1 skill appeared without passing the gate: unseen");
 }

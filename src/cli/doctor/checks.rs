@@ -284,7 +284,7 @@ fn gate(context: &Context, snapshot: &Snapshot) -> Result<()> {
         return Ok(());
     }
     files.push(settings.file);
-    let unchecked = hook::unchecked_skills(context, &snapshot.skills, &files)?;
+    let unchecked = hook::unchecked_skills(context, snapshot, &files)?;
     let names: Vec<_> = unchecked.into_iter().map(Skill::name).collect();
     if names.is_empty() {
         return Ok(());
