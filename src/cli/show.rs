@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::{App, list, status};
 use crate::answers::as_json;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lifecycle;
-use crate::model::{Activity, Key, State};
-use crate::observe::{self, Prefer, Skill, Snapshot};
+use crate::model::{Action, Activity, Key, State};
+use crate::observe::{self, Library, Prefer, Skill, Snapshot};
 use crate::time::{self, Time};
 use crate::words::count;
 
@@ -87,16 +87,30 @@ impl<'s> Idle<'s> {
 }
 
 impl Args {
+    /// The skill's library, and what finds the skill there: the name as it was typed or, after a rename, its key.
+    fn find(&self, app: &App) -> Result<(Snapshot, String)> {
+        let library = app.library_of(std::slice::from_ref(&self.name));
+        let found = library.and_then(|library| Snapshot::read(&app.context, &library));
+        let is_known = found.as_ref().is_ok_and(|snapshot| !snapshot.named(&self.name).is_empty());
+        if !is_known && let Some((library, key)) = renamed_from(app, &self.name) {
+            let snapshot = Snapshot::read(&app.context, &library)?;
+            if let Some(skill) = snapshot.skill(&key) {
+                app.output.warn(&Error::new(format!("{} is now called {}", self.name, skill.name())));
+            }
+            return Ok((snapshot, key.to_string()));
+        }
+        Ok((found?, self.name.clone()))
+    }
+
     pub fn run(self, app: &App) -> Result<()> {
-        let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let snapshot = Snapshot::read(&app.context, &library)?;
+        let (snapshot, name) = self.find(app)?;
         snapshot
             .faults
             .damage
             .iter()
             .chain(snapshot.faults.logs.iter())
             .for_each(|damage| app.output.warn(damage));
-        let skill = snapshot.resolve(&self.name, Prefer::Live)?;
+        let skill = snapshot.resolve(&name, Prefer::Live)?;
         let verdicts = lifecycle::verdicts(&snapshot, &app.context.policy.lifecycle, false);
         let verdict = verdicts
             .iter()
@@ -153,7 +167,7 @@ impl Args {
             text.fields([
                 ("Name", skill.name().to_owned()),
                 ("About", description.clone()),
-                ("Library", library.name.clone()),
+                ("Library", snapshot.library.name.clone()),
                 ("Path", skill.path().to_owned()),
                 ("Link to", skill.record.link.clone().unwrap_or_default()),
                 ("Read by", status::readers_in_words(readers.iter().copied())),
@@ -178,4 +192,24 @@ impl Args {
         });
         Ok(())
     }
+}
+
+/// The skill that last gave up this name with `curator rename`, unless some skill has the name today.
+fn renamed_from(app: &App, name: &str) -> Option<(Library, Key)> {
+    let mut renames = Vec::new();
+    for library in app.libraries().ok()? {
+        let Ok(snapshot) = Snapshot::read_without_logs(&app.context, &library) else { continue };
+        if !snapshot.named(name).is_empty() {
+            return None;
+        }
+        let Ok(Some(history)) = observe::history(&snapshot) else { continue };
+        let mut entries = history.entries().flatten();
+        if let Some(rename) =
+            entries.find(|entry| entry.note.action == Action::Rename && entry.note.name == name)
+        {
+            renames.push((library, rename));
+        }
+    }
+    let (library, rename) = renames.into_iter().max_by_key(|(_, rename)| rename.time)?;
+    Some((library, rename.note.key))
 }

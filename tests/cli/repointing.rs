@@ -179,6 +179,19 @@ fn a_renamed_skill_keeps_its_files_history_use_and_pin() {
 }
 
 #[test]
+fn show_finds_a_skill_by_the_name_that_it_had_before() {
+    let world = World::hermes();
+    world.skill("first").skill("~/.claude/skills/other").text("rename first second");
+    world.text("rename second third");
+    assert_eq!(world.json("show first")["name"], "third");
+    let among_several = Reply::of(&mut world.unrooted("show second --json")).expect(0);
+    assert_eq!(among_several.json()["name"], "third");
+    says(among_several.stderr, &["second is now called third"]);
+    says(world.fails("show fourth"), &["no skill is called `fourth`"]);
+    assert_eq!(world.skill("first").json("show first")["name"], "first");
+}
+
+#[test]
 fn a_rename_changes_a_job_only_when_asked_to() {
     let world = World::hermes();
     let job = |name: &str| {
