@@ -22,7 +22,7 @@ pub fn propose_rewrite(
     model: &Model,
 ) -> Result<Proposal> {
     let target = Target::named(snapshot, into)?;
-    let members = [Vec::from_iter(target.keeper()), target.sources(skills.to_vec())].concat();
+    let members = target.members(skills.to_vec());
     let plan = ops::merge(snapshot, skills, into, Text::Generated, true)?;
     let mut parts = String::new();
     for member in &members {

@@ -170,7 +170,6 @@ impl TrainingTarget for Routing<'_> {
                 Some(added) => {
                     Edit::Add { text: added.trim_start_matches(['.', '。', ' ']).to_owned(), after: None }
                 }
-
                 None => Edit::Replace { old: self.skill.indexed.description.clone(), text: draft },
             }
         });

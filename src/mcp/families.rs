@@ -79,9 +79,7 @@ impl Tools {
             }
         };
         let target = Target::named(snapshot, draft.name())?;
-        let members =
-            [Vec::from_iter(target.keeper()), target.sources(snapshot.resolve_all(names, Prefer::Live)?)]
-                .concat();
+        let members = target.members(snapshot.resolve_all(names, Prefer::Live)?);
         // An agent learns now, and not the owner later, that its draft cannot be used.
         drop(ops::merge(snapshot, &members, draft.name(), Text::Whole(&text), true)?);
         let evidence = vec!["an agent wrote its SKILL.md, and nothing has scored that".to_owned()];

@@ -42,6 +42,11 @@ impl<'s> Target<'s> {
         skills
     }
 
+    /// The keeper, if there is one, and then the sources.
+    pub fn members(&self, skills: Vec<&'s Skill>) -> Vec<&'s Skill> {
+        self.keeper().into_iter().chain(self.sources(skills)).collect()
+    }
+
     /// The one that it gets, unless a draft has another.
     pub fn description(&self, sources: &[&Skill]) -> String {
         let members: Vec<Member> = sources.iter().map(|source| (*source).into()).collect();
