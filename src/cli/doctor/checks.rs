@@ -10,7 +10,6 @@ use crate::cli::App;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook::{self, trace};
-use crate::job::timer;
 use crate::model::{Kind, SYNCED};
 use crate::news::{self, News, SILENCE};
 use crate::observe::{self, Library, Reader, Skill, Snapshot};
