@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use clap::Command;
 use clap_complete::Shell;
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::Output;
+use crate::answers::as_json;
 
 /// Each job with its commands, as examples.
 const JOBS: [(&str, &[&str]); 9] = [
@@ -111,7 +112,8 @@ fn name_of(example: &str) -> &str {
 
 /// The whole command line. Building its help takes a moment, so it is only for when help is wanted.
 pub fn with_examples(mut command: clap::Command) -> Command {
-    let (bold, mut listing) = (*command.get_styles().get_header(), String::new());
+    let bold = *command.get_styles().get_header();
+    let mut listing = String::new();
     for (number, (job, examples)) in JOBS.iter().enumerate() {
         _ = writeln!(listing, "{bold}{job}:{bold:#}");
         for example in *examples {
@@ -120,14 +122,16 @@ pub fn with_examples(mut command: clap::Command) -> Command {
             if number == 0 {
                 _ = writeln!(listing, "  {:12}   $ curator {example}", "");
             }
-            command = command.mut_subcommand(name_of(example), |it| {
-                let notes = it.get_after_help().map(|notes| format!("{notes}\n\n")).unwrap_or_default();
-                it.after_help(format!("{notes}{bold}Example:{bold:#} curator {example}"))
+            command = command.mut_subcommand(name_of(example), |subcommand| {
+                let notes =
+                    subcommand.get_after_help().map(|notes| format!("{notes}\n\n")).unwrap_or_default();
+                subcommand.after_help(format!("{notes}{bold}Example:{bold:#} curator {example}"))
             });
         }
         listing.push('\n');
     }
-    let (opening, options) = ("{about}\n\n{usage-heading} {usage}\n\n", "{options}{after-help}");
+    let opening = "{about}\n\n{usage-heading} {usage}\n\n";
+    let options = "{options}{after-help}";
     command.help_template(format!("{opening}{listing}{bold}Options:{bold:#}\n{options}"))
 }
 
@@ -139,7 +143,8 @@ pub fn completions(mut command: clap::Command, shell: Shell, output: &Output) {
 
 /// One page, with a part for each command.
 pub fn man(plain: clap::Command, output: &Output) {
-    let (command, mut page) = (with_examples(plain).disable_help_subcommand(true), Vec::new());
+    let command = with_examples(plain).disable_help_subcommand(true);
+    let mut page = Vec::new();
     let whole = clap_mangen::Man::new(command.clone());
     let head = [
         clap_mangen::Man::render_title,
@@ -151,7 +156,8 @@ pub fn man(plain: clap::Command, output: &Output) {
     for (job, examples) in JOBS {
         page.extend(format!(".SH \"{}\"\n", job.to_uppercase()).bytes());
         for subcommand in examples.iter().filter_map(|example| command.find_subcommand(name_of(example))) {
-            let (name, mut part) = (subcommand.get_name(), Vec::new());
+            let name = subcommand.get_name();
+            let mut part = Vec::new();
             let man = clap_mangen::Man::new(
                 subcommand.clone().disable_help_flag(true).bin_name(format!("curator {name}")),
             );
@@ -177,9 +183,14 @@ pub fn man(plain: clap::Command, output: &Output) {
     print(&page, output);
 }
 
+#[derive(Serialize)]
+struct Printed<'a> {
+    text: &'a str,
+}
+
 fn print(file: &[u8], output: &Output) {
     let file = String::from_utf8_lossy(file);
-    output.emit(|| json!({"text": file}), |text| text.block(&file));
+    output.emit(|| as_json(Printed { text: &file }), |text| text.block(&file));
 }
 
 #[cfg(test)]
@@ -194,7 +205,7 @@ mod tests {
         let examples: Vec<_> = JOBS.iter().flat_map(|(_, examples)| *examples).collect();
         for subcommand in Cli::command().get_subcommands() {
             assert_eq!(
-                examples.iter().filter(|it| name_of(it) == subcommand.get_name()).count(),
+                examples.iter().filter(|example| name_of(example) == subcommand.get_name()).count(),
                 1,
                 "{subcommand}"
             );

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::App;
+use crate::answers::{self, as_json};
 use crate::config::Improve;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::improve::{self, Job, Model};
 use crate::observe::{Machine, Prefer, Snapshot};
 use crate::ops;
@@ -48,6 +50,21 @@ pub struct ModelArgs {
     max_calls: Option<u64>,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    library: &'a str,
+    name: &'a str,
+    proposals: Vec<Value>,
+    diff: Option<&'a str>,
+    held_out: usize,
+    before: usize,
+    after: usize,
+    log: &'a [String],
+    calls: u64,
+    tokens: u64,
+    out_of_budget: bool,
+}
+
 impl ModelArgs {
     pub fn model(&self, app: &App) -> Option<Model> {
         let policy = app.context.policy.improve.clone();
@@ -71,8 +88,7 @@ impl Args {
         let model = self.model.model(app);
         let skill = snapshot.resolve(&self.name, Prefer::Live)?;
         if !skill.is_live() {
-            let error = Error::new(format!("{} is {}", skill.name(), skill.state()));
-            return Err(error.with_hint(format!("run `{}` first", snapshot.restore_command(skill))));
+            return Err(ops::not_live(snapshot, skill));
         }
         skill.require_editable(true)?;
         if app.previews(|| format!("train {}, and propose the result if it scores higher", skill.name())) {
@@ -86,19 +102,30 @@ impl Args {
             epochs,
         };
         let improved = improve::improve(&app.context, snapshot, skill, &job, model.as_ref())?;
-        improved.failure.iter().for_each(|failure| app.output.fail(failure));
-        let (training, (calls, tokens)) =
-            (&improved.training, model.map_or((0, 0), |it| (it.calls.get(), it.tokens.get())));
+        if let Some(failure) = &improved.failure {
+            app.output.fail(failure);
+        }
+        let training = &improved.training;
+        let (calls, tokens) = model.map_or((0, 0), |model| (model.calls.get(), model.tokens.get()));
         let diff =
             improved.proposal.as_ref().map(|proposal| ops::proposal_diff(&machine, proposal)).transpose()?;
         let json = || {
-            let proposals: Value =
-                improved.proposal.iter().map(|it| crate::answers::proposal(&library, it)).collect();
-            json!({
-                "library": library.name, "name": skill.name(), "proposals": proposals, "diff": diff,
-                "held_out": training.before.of, "before": training.before.passed,
-                "after": training.after.passed, "log": training.log, "calls": calls, "tokens": tokens,
-                "out_of_budget": improved.is_out_of_budget,
+            as_json(Answer {
+                library: &library.name,
+                name: skill.name(),
+                proposals: improved
+                    .proposal
+                    .iter()
+                    .map(|proposal| answers::proposal(&library, proposal))
+                    .collect(),
+                diff: diff.as_deref(),
+                held_out: training.before.of,
+                before: training.before.passed,
+                after: training.after.passed,
+                log: &training.log,
+                calls,
+                tokens,
+                out_of_budget: improved.is_out_of_budget,
             })
         };
         app.output.emit(json, |text| {
@@ -106,7 +133,8 @@ impl Args {
             text.gap();
             text.block(diff.as_deref().unwrap_or_default());
             text.gap();
-            let (before, after) = (&training.before, &training.after);
+            let before = &training.before;
+            let after = &training.after;
             if before.of > 0 {
                 text.line(format!(
                     "Held-out cases passed: {} of {} before, {} after.",

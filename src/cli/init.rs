@@ -1,13 +1,26 @@
 //! `curator init`
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::App;
 use super::output::Text;
-use crate::answers;
+use crate::answers::{self, LibraryAnswer, as_json};
 use crate::config::PolicyEditor;
 use crate::error::Result;
 use crate::observe::Library;
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    config: &'a str,
+    libraries: Vec<Named<'a>>,
+}
+
+#[derive(Serialize)]
+struct Named<'a> {
+    #[serde(flatten)]
+    library: LibraryAnswer<'a>,
+    added: bool,
+}
 
 pub fn run(app: &App) -> Result<()> {
     let libraries = app.libraries()?;
@@ -17,9 +30,10 @@ pub fn run(app: &App) -> Result<()> {
     }
     name_libraries(app, &libraries)?;
     let json = || {
-        let listed: Value =
-            libraries.iter().map(|it| answers::library(it, json!({"added": !it.configured}))).collect();
-        json!({"config": app.context.policy_file.to_string_lossy(), "libraries": listed})
+        let named = libraries
+            .iter()
+            .map(|library| Named { library: answers::library(library), added: !library.configured });
+        as_json(Answer { config: &app.context.policy_file.to_string_lossy(), libraries: named.collect() })
     };
     app.output.emit(json, |text| {
         describe(text, app, &libraries);
@@ -44,9 +58,14 @@ pub fn name_libraries(app: &App, libraries: &[Library]) -> Result<()> {
 
 pub fn describe(text: &mut Text, app: &App, libraries: &[Library]) {
     text.line(format!("The policy is {}", app.context.policy_file.display()));
-    let row = |it: &Library| {
-        let news = if it.configured { "already named" } else { "added" };
-        vec![it.name.clone(), it.host.to_string(), it.root.display().to_string(), news.to_owned()]
+    let row = |library: &Library| {
+        let news = if library.configured { "already named" } else { "added" };
+        vec![
+            library.name.clone(),
+            library.host.to_string(),
+            library.root.display().to_string(),
+            news.to_owned(),
+        ]
     };
     text.table(&[], libraries.iter().map(row));
 }

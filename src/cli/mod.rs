@@ -4,7 +4,6 @@ mod app;
 mod archive;
 mod attach;
 mod audit;
-mod audit_review;
 mod briefing;
 mod changes;
 mod check_new;
@@ -33,7 +32,6 @@ mod proposals;
 mod purge;
 mod record;
 mod registry;
-mod repair;
 mod report;
 mod restore;
 mod route;
@@ -177,7 +175,7 @@ pub fn main() -> ExitCode {
     let Cli { command, globals } = match Cli::try_parse() {
         Ok(cli) => cli,
         // To some agents, a hook's status of 2 means "block this call".
-        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "hook") => {
             drop(error.print());
             return ExitCode::FAILURE;
         }
@@ -244,7 +242,8 @@ fn dispatch(command: Option<Command>, globals: &Globals, output: &Output) -> Res
             Ok(())
         }
         Command::Mcp => {
-            let (policy_file, selection) = (app::policy_file(globals), app()?.selection);
+            let policy_file = app::policy_file(globals);
+            let selection = app()?.selection;
             crate::mcp::Server { policy_file, now: globals.now, selection }.run()
         }
         Command::Pause => pause::run(&app()?, true),

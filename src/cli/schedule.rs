@@ -1,8 +1,9 @@
 //! `curator schedule`
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::{App, init};
+use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::job::timer::{self, Call};
 use crate::news::News;
@@ -30,6 +31,16 @@ enum Scheduler {
     Systemd,
 }
 
+#[derive(Serialize)]
+struct Answer<'a> {
+    service: &'a str,
+    timer: &'a str,
+    crontab: &'a str,
+    launchd: String,
+    installed: bool,
+    files: &'a [String],
+}
+
 impl Args {
     fn scheduler(&self) -> Scheduler {
         if self.cron {
@@ -48,10 +59,11 @@ impl Args {
     }
 
     pub fn run(self, app: &App) -> Result<()> {
-        let (context, libraries) = (&app.context, app.libraries()?);
+        let context = &app.context;
+        let libraries = app.libraries()?;
         // The timer curates what the policy names, so a library that was asked for has to be in it.
-        let needs_init =
-            context.policy.libraries.is_empty() || libraries.iter().any(|it| it.named && !it.configured);
+        let needs_init = context.policy.libraries.is_empty()
+            || libraries.iter().any(|library| library.named && !library.configured);
         let call = Call::new(context, self.install || context.policy_file.exists())?;
         let mut files = Vec::new();
         if self.install {
@@ -79,12 +91,18 @@ impl Args {
         }
         call.warnings(context).iter().for_each(|warning| app.output.warn(warning));
 
-        let (units, crontab) = (call.units(), call.crontab_line());
-        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        let units = call.units();
+        let crontab = call.crontab_line();
+        let files: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         let json = || {
-            json!({
-                "service": units[0].1, "timer": units[1].1, "crontab": crontab,
-                "launchd": call.launch_agent(), "installed": self.install, "files": files,
+            let [(_, service), (_, timer)] = &units;
+            as_json(Answer {
+                service,
+                timer,
+                crontab: &crontab,
+                launchd: call.launch_agent(),
+                installed: self.install,
+                files: &files,
             })
         };
         app.output.emit(json, |text| match (self.install, self.scheduler()) {

@@ -30,7 +30,8 @@ pub struct Unshare {
 
 impl Share {
     pub fn run(self, app: &App) -> Result<()> {
-        let (home, target) = (app.library_of(std::slice::from_ref(&self.name))?, library(app, &self.to)?);
+        let home = app.library_of(std::slice::from_ref(&self.name))?;
+        let target = library(app, &self.to)?;
         let source = Snapshot::read_without_logs(&app.context, &home)?;
         let skill = source.resolve(&self.name, Prefer::Live)?;
         app.change_all(&[target], |machine| ops::share(&app.context, &source, skill, &machine.snapshots[0]))
@@ -58,7 +59,7 @@ impl Unshare {
     fn linking(&self, app: &App) -> Result<Vec<Library>> {
         let mut libraries = app.libraries()?;
         let roots: Vec<_> = libraries.iter().map(Library::real_root).collect();
-        libraries.extend(known(&app.context).into_iter().filter(|it| !roots.contains(&it.real_root())));
+        libraries.extend(known(&app.context).into_iter().filter(|other| !roots.contains(&other.real_root())));
         libraries.retain(|library| {
             let Ok(snapshot) = Snapshot::read_without_logs(&app.context, library) else { return false };
             ops::link_named(&snapshot, &self.name).is_some_and(|link| {
@@ -71,9 +72,10 @@ impl Unshare {
 }
 
 fn library(app: &App, written: &str) -> Result<Library> {
-    let selection = match written.contains('/') {
-        true => Selection { root: Some(written.into()), ..Selection::default() },
-        false => Selection { library: Some(written.to_owned()), ..Selection::default() },
+    let selection = if written.contains('/') {
+        Selection { root: Some(written.into()), ..Selection::default() }
+    } else {
+        Selection { library: Some(written.to_owned()), ..Selection::default() }
     };
     Ok(selection.libraries(&app.context)?.swap_remove(0))
 }

@@ -1,12 +1,14 @@
 //! `curator show`
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{App, list, status};
-use crate::error::Result;
+use crate::answers::as_json;
+use crate::error::{Error, Result};
 use crate::lifecycle;
-use crate::observe::{self, Prefer, Skill, Snapshot};
+use crate::model::{Action, Activity, Key, State};
+use crate::observe::{self, Library, Prefer, Skill, Snapshot};
 use crate::time::{self, Time};
 use crate::words::count;
 
@@ -14,6 +16,31 @@ use crate::words::count;
 pub struct Args {
     /// A name, folder or path
     name: String,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    listed: list::Listed<'a>,
+    key: &'a Key,
+    description: &'a str,
+    link: Option<&'a str>,
+    protections: Vec<String>,
+    usage: &'a Activity,
+    evidence: Value,
+    idle: &'a Idle<'a>,
+    readers: Vec<status::ReadBy<'a>>,
+    plugin: Option<&'a str>,
+    last_error: Option<&'a str>,
+    keeper: Option<&'a str>,
+    restore: Option<&'a str>,
+    namesakes: Vec<Namesake<'a>>,
+}
+
+#[derive(Serialize)]
+struct Namesake<'a> {
+    path: &'a str,
+    state: State,
 }
 
 /// How much idle time has been proved, and by what.
@@ -31,7 +58,7 @@ struct Idle<'s> {
 
 impl<'s> Idle<'s> {
     fn of(skill: &'s Skill, app: &App) -> Self {
-        let since = lifecycle::clock(skill, skill.record.since, &app.context.policy.lifecycle).time;
+        let since = lifecycle::idle_since(skill, &app.context.policy.lifecycle);
         Self {
             since,
             days: (app.context.now - since).num_days().max(0),
@@ -60,22 +87,37 @@ impl<'s> Idle<'s> {
 }
 
 impl Args {
+    /// The skill's library, and what finds the skill there: the name as it was typed or, after a rename, its key.
+    fn find(&self, app: &App) -> Result<(Snapshot, String)> {
+        let library = app.library_of(std::slice::from_ref(&self.name));
+        let found = library.and_then(|library| Snapshot::read(&app.context, &library));
+        let is_known = found.as_ref().is_ok_and(|snapshot| !snapshot.named(&self.name).is_empty());
+        if !is_known && let Some((library, key)) = renamed_from(app, &self.name) {
+            let snapshot = Snapshot::read(&app.context, &library)?;
+            if let Some(skill) = snapshot.skill(&key) {
+                app.output.warn(&Error::new(format!("{} is now called {}", self.name, skill.name())));
+            }
+            return Ok((snapshot, key.to_string()));
+        }
+        Ok((found?, self.name.clone()))
+    }
+
     pub fn run(self, app: &App) -> Result<()> {
-        let library = app.library_of(std::slice::from_ref(&self.name))?;
-        let snapshot = Snapshot::read(&app.context, &library)?;
+        let (snapshot, name) = self.find(app)?;
         snapshot
             .faults
             .damage
             .iter()
             .chain(snapshot.faults.logs.iter())
             .for_each(|damage| app.output.warn(damage));
-        let skill = snapshot.resolve(&self.name, Prefer::Live)?;
+        let skill = snapshot.resolve(&name, Prefer::Live)?;
         let verdicts = lifecycle::verdicts(&snapshot, &app.context.policy.lifecycle, false);
         let verdict = verdicts
             .iter()
             .find(|verdict| verdict.key == skill.key)
             .ok_or_else(|| snapshot.unknown(&self.name))?;
-        let (activity, last_error) = (&skill.activity, observe::last_error(&snapshot, skill)?);
+        let activity = &skill.activity;
+        let last_error = observe::last_error(&snapshot, skill)?;
         let description = observe::document(&snapshot, skill)
             .map_err(|error| app.output.warn(&error))
             .unwrap_or_default()
@@ -89,22 +131,25 @@ impl Args {
 
         let idle = Idle::of(skill, app);
         let json = || {
-            let mut fields = list::to_json(&snapshot, skill, verdict);
-            fields["key"] = json!(skill.key);
-            fields["description"] = json!(description);
-            fields["link"] = json!(skill.record.link);
-            fields["protections"] = skill.protections.iter().map(ToString::to_string).collect();
-            fields["usage"] = json!(activity);
-            fields["evidence"] = json!(evidence);
-            fields["idle"] = json!(idle);
-            fields["readers"] = readers.iter().map(|reader| status::reader_json(reader)).collect();
-            fields["plugin"] = json!(skill.plugin.as_ref().map(|plugin| &plugin.id));
-            fields["last_error"] = json!(last_error);
-            fields["keeper"] = keeper.into();
-            fields["restore"] = json!(restore);
-            fields["namesakes"] =
-                namesakes.iter().map(|it| json!({"path": it.path(), "state": it.state()})).collect::<Value>();
-            fields
+            as_json(Answer {
+                listed: list::listed(&snapshot, skill, verdict),
+                key: &skill.key,
+                description: &description,
+                link: skill.record.link.as_deref(),
+                protections: skill.protections.iter().map(ToString::to_string).collect(),
+                usage: activity,
+                evidence: as_json(&evidence),
+                idle: &idle,
+                readers: readers.iter().copied().map(status::read_by).collect(),
+                plugin: skill.plugin.as_ref().map(|plugin| plugin.id.as_str()),
+                last_error: last_error.as_deref(),
+                keeper,
+                restore: restore.as_deref(),
+                namesakes: namesakes
+                    .iter()
+                    .map(|other| Namesake { path: other.path(), state: other.state() })
+                    .collect(),
+            })
         };
         let tally = |count: u32, last: Option<Time>| match last {
             Some(last) => format!("{count}, the last on {}", time::day(last)),
@@ -112,9 +157,9 @@ impl Args {
         };
         let outcomes = (activity.successes + activity.failures > 0)
             .then(|| format!("{} succeeded, {} failed", activity.successes, activity.failures));
-        let last_use = evidence.as_ref().map(|it| {
-            let by = it.agent.map(|agent| format!(" by {}", agent.agent().title)).unwrap_or_default();
-            format!("{}{by}, through {}", it.time.format("%Y-%m-%d %H:%M UTC"), it.route)
+        let last_use = evidence.as_ref().map(|evidence| {
+            let by = evidence.agent.map(|agent| format!(" by {}", agent.agent().title)).unwrap_or_default();
+            format!("{}{by}, through {}", evidence.time.format("%Y-%m-%d %H:%M UTC"), evidence.route)
         });
         let others: Vec<_> =
             namesakes.iter().map(|other| format!("{} ({})", other.path(), other.state())).collect();
@@ -122,7 +167,7 @@ impl Args {
             text.fields([
                 ("Name", skill.name().to_owned()),
                 ("About", description.clone()),
-                ("Library", library.name.clone()),
+                ("Library", snapshot.library.name.clone()),
                 ("Path", skill.path().to_owned()),
                 ("Link to", skill.record.link.clone().unwrap_or_default()),
                 ("Read by", status::readers_in_words(readers.iter().copied())),
@@ -135,7 +180,7 @@ impl Args {
                 ("Uses", tally(activity.uses, activity.last_used)),
                 ("Views", tally(activity.views, activity.last_viewed)),
                 ("Last use", last_use.unwrap_or_default()),
-                ("Seen in", evidence.as_ref().and_then(|it| it.file.clone()).unwrap_or_default()),
+                ("Seen in", evidence.as_ref().and_then(|evidence| evidence.file.clone()).unwrap_or_default()),
                 ("Outcomes", outcomes.unwrap_or_default()),
                 ("Last error", last_error.clone().unwrap_or_default()),
                 ("Same name", others.join(", ")),
@@ -147,4 +192,24 @@ impl Args {
         });
         Ok(())
     }
+}
+
+/// The skill that last gave up this name with `curator rename`, unless some skill has the name today.
+fn renamed_from(app: &App, name: &str) -> Option<(Library, Key)> {
+    let mut renames = Vec::new();
+    for library in app.libraries().ok()? {
+        let Ok(snapshot) = Snapshot::read_without_logs(&app.context, &library) else { continue };
+        if !snapshot.named(name).is_empty() {
+            return None;
+        }
+        let Ok(Some(history)) = observe::history(&snapshot) else { continue };
+        let mut entries = history.entries().flatten();
+        if let Some(rename) =
+            entries.find(|entry| entry.note.action == Action::Rename && entry.note.name == name)
+        {
+            renames.push((library, rename));
+        }
+    }
+    let (library, rename) = renames.into_iter().max_by_key(|(_, rename)| rename.time)?;
+    Some((library, rename.note.key))
 }

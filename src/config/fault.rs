@@ -19,7 +19,8 @@ impl Fault {
     pub fn located(self, file: &Path, text: &str) -> Error {
         let span = self.span.clone().unwrap_or_default();
         let before = &text[..text.floor_char_boundary(span.start)];
-        let (number, start) = (before.matches('\n').count() + 1, before.rfind('\n').map_or(0, |at| at + 1));
+        let number = before.matches('\n').count() + 1;
+        let start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = text[start..].lines().next().unwrap_or_default();
         let (column, message, hint) = from_pasting(line, span.end.saturating_sub(start)).unwrap_or((
             before.len() - start,
@@ -30,7 +31,7 @@ impl Fault {
         if self.span.is_none() {
             return error;
         }
-        let [shown, lead] = [line, &line[..column.min(line.len())]].map(|it| it.replace('\t', " "));
+        let [shown, lead] = [line, &line[..column.min(line.len())]].map(|text| text.replace('\t', " "));
         let mark = " ".repeat(lead.width().min(LONGEST_LINE));
         error.with_excerpt([shown.chars().take(LONGEST_LINE).collect(), format!("{mark}^")])
     }

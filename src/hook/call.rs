@@ -21,9 +21,9 @@ impl Call<'_> {
         let mut libraries = self.any_libraries()?;
         if !self.selection.names_one() {
             let profile = self.profile();
-            libraries.retain(|it| match &profile {
-                Some(root) => it.host == self.host && it.real_root() == *root,
-                None => it.host == self.host || it.is_loaded_by(self.host, self.context),
+            libraries.retain(|library| match &profile {
+                Some(root) => library.host == self.host && library.real_root() == *root,
+                None => library.host == self.host || library.is_loaded_by(self.host, self.context),
             });
         }
         Ok(libraries)
@@ -38,7 +38,9 @@ impl Call<'_> {
 
     /// The real root of the caller's library, if its host keeps one for each profile.
     pub fn profile(&self) -> Option<PathBuf> {
-        let root = host::usual_root(self.host, &self.context.dirs).filter(|_| self.host.agent().has_profiles);
-        root.as_deref().map(files::real)
+        if !self.host.agent().has_profiles {
+            return None;
+        }
+        host::usual_root(self.host, &self.context.dirs).as_deref().map(files::real)
     }
 }

@@ -85,9 +85,9 @@ impl InstalledAgent {
 
     /// Those in its own list, and those around the current folder.
     pub fn projects(&self, dirs: &Dirs) -> Vec<PathBuf> {
-        let listed = self
-            .listed_projects
-            .get_or_init(|| existing(self.host.projects().into_iter().filter(|it| it.is_absolute())));
+        let listed = self.listed_projects.get_or_init(|| {
+            existing(self.host.projects().into_iter().filter(|project| project.is_absolute()))
+        });
         let mut seen = HashSet::new();
         let all = listed.iter().chain([&dirs.current]).flat_map(|folder| projects_around(folder, dirs));
         all.filter(|project| seen.insert(project.clone())).collect()
@@ -95,27 +95,36 @@ impl InstalledAgent {
 
     /// All that it loads, anywhere.
     pub fn folders(&self, dirs: &Dirs) -> Vec<PathBuf> {
-        let in_projects = self.projects(dirs).into_iter().flat_map(|it| self.project_folders(&it));
+        let in_projects = self.projects(dirs).into_iter().flat_map(|project| self.project_folders(&project));
         self.user_folders(dirs).into_iter().chain(in_projects).collect()
     }
 
     /// What its own files name, and its files in these projects.
     pub fn references(&self, projects: &[PathBuf], dirs: &Dirs) -> References {
-        let (agent, home, mut collector) = (self.kind.agent(), self.host.home(), Collector::new(dirs));
+        let agent = self.kind.agent();
+        let home = self.host.home();
+        let mut collector = Collector::new(dirs);
         collector.bases.push(home.to_owned());
-        agent.home_variable.into_iter().for_each(|name| collector.set(name, home));
+        if let Some(name) = agent.home_variable {
+            collector.set(name, home);
+        }
         self.host.references(&mut collector);
         agent.user_files.iter().for_each(|file| collector.path(&home.join(file)));
         self.host.plugins().iter().flat_map(Plugin::other_parts).for_each(|part| collector.path(&part));
         // Instructions are read from every folder above a project too.
-        let above =
-            projects.iter().flat_map(|it| it.ancestors().skip(1)).filter(|it| it.starts_with(&dirs.home));
+        let above = projects
+            .iter()
+            .flat_map(|project| project.ancestors().skip(1))
+            .filter(|folder| folder.starts_with(&dirs.home));
         for project in
             existing(projects.iter().cloned().chain(above.chain([&*dirs.home]).map(Path::to_owned)))
         {
             let project = &project;
-            (collector.bases, collector.project) = (vec![project.clone()], Some(project.clone()));
-            agent.project_variable.into_iter().for_each(|name| collector.set(name, project));
+            collector.bases = vec![project.clone()];
+            collector.project = Some(project.clone());
+            if let Some(name) = agent.project_variable {
+                collector.set(name, project);
+            }
             agent.project_files.iter().for_each(|file| collector.path(&project.join(file)));
             if projects.contains(project) {
                 nested_instructions(project, agent.project_files)
@@ -137,7 +146,7 @@ impl InstalledAgent {
 
     pub fn recorder<'a>(&self, session: &str, time: Time, dirs: &'a Dirs) -> Recorder<'a> {
         let agent = self.kind.agent();
-        let profile = self.roots.first().filter(|_| agent.has_profiles).map(|root| real(root));
+        let profile = if agent.has_profiles { self.roots.first().map(|root| real(root)) } else { None };
         let next = Load { path: profile.unwrap_or_default(), ..Load::blank(self.kind, session, time) };
         Recorder::new(next, agent.skill_tool, &dirs.home)
     }

@@ -69,7 +69,7 @@ pub enum Flaw {
 /// How a skill is made to load only on demand.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Switch {
-    /// In the host's settings, as part of each `HostUpdate`. The name stays listed.
+    /// In the host's settings, by its `tier_edit`. The name stays listed.
     Settings,
     Frontmatter,
     /// In a YAML file inside the skill, where `key` of `table` is set to false.
@@ -108,7 +108,7 @@ impl Listing {
             None => false,
             Some(Switch::Settings | Switch::Frontmatter) => flagged,
             Some(Switch::File { path, table, key }) => {
-                settings::read_yaml(&dir.join(path)).is_ok_and(|it| it[table][key] == false)
+                settings::read_yaml(&dir.join(path)).is_ok_and(|settings| settings[table][key] == false)
             }
         };
         !is_switched_off && !aliases.iter().any(|alias| self.hidden.contains(*alias))
@@ -146,13 +146,15 @@ impl Switch {
                 document.without_field(UNLISTING_KEY)
             });
         };
-        let old = Some(crate::skill::parse_yaml(text).ok()?).filter(|it| !it.is_null()).unwrap_or(json!({}));
+        let old =
+            Some(crate::skill::parse_yaml(text).ok()?).filter(|old| !old.is_null()).unwrap_or(json!({}));
         let mut new = old.as_object()?.clone();
         let entries = new.entry(table).or_insert(json!({})).as_object_mut()?;
-        match on_demand {
-            true => entries.insert(key.into(), false.into()),
-            false => entries.shift_remove(key),
-        };
+        if on_demand {
+            entries.insert(key.into(), false.into());
+        } else {
+            entries.shift_remove(key);
+        }
         new.retain(|name, value| name != table || *value != json!({}));
         crate::skill::patched_file(text, &old, &Value::Object(new))
     }

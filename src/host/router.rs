@@ -23,7 +23,8 @@ pub enum Router {
 
 impl Router {
     pub fn of(host: &dyn Host) -> Option<Self> {
-        let hook = host.hook_settings().filter(|it| it.prompt_event.is_some()).map(Self::PromptHook);
+        let hook =
+            host.hook_settings().filter(|settings| settings.prompt_event.is_some()).map(Self::PromptHook);
         hook.or_else(|| host.mcp_servers().map(|(file, keys)| Self::McpServer { file, keys }))
     }
 
@@ -49,7 +50,7 @@ impl Router {
 
     /// Whether the curator's other hooks are installed.
     pub fn has_hooks(&self) -> bool {
-        matches!(self, Self::PromptHook(settings) if settings.installed().is_ok_and(|it| !it.is_empty()))
+        matches!(self, Self::PromptHook(settings) if settings.is_installed())
     }
 
     /// What the owner still has to do before the agent calls it.
@@ -100,7 +101,7 @@ fn call(program: &[String], arguments: &[&str]) -> Vec<String> {
     let (path, options) = program.split_at(program.len().min(1));
     path.iter()
         .cloned()
-        .chain(arguments.iter().map(|it| (*it).to_owned()))
+        .chain(arguments.iter().map(|argument| (*argument).to_owned()))
         .chain(options.iter().cloned())
         .collect()
 }
@@ -108,7 +109,9 @@ fn call(program: &[String], arguments: &[&str]) -> Vec<String> {
 /// Takes out a value, and the tables that this leaves empty.
 fn remove(settings: &mut Value, keys: &[&str]) {
     let (Some(table), [key, rest @ ..]) = (settings.as_object_mut(), keys) else { return };
-    table.get_mut(*key).into_iter().for_each(|inner| remove(inner, rest));
+    if let Some(inner) = table.get_mut(*key) {
+        remove(inner, rest);
+    }
     if rest.is_empty() || table.get(*key) == Some(&json!({})) {
         table.shift_remove(*key);
     }

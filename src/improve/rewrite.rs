@@ -10,7 +10,7 @@ use crate::duplicate;
 use crate::error::{Error, Result};
 use crate::model::{Proposal, Proposed};
 use crate::observe::{self, Skill, Snapshot};
-use crate::ops::{self, Target, Text};
+use crate::ops::{self, Target, Text, parsed};
 use crate::skill::{Document, FILE_NAME, markdown};
 
 /// Nothing scores the result, so it is only ever a proposal.
@@ -22,7 +22,7 @@ pub fn propose_rewrite(
     model: &Model,
 ) -> Result<Proposal> {
     let target = Target::named(snapshot, into)?;
-    let members = [Vec::from_iter(target.keeper()), target.sources(skills.to_vec())].concat();
+    let members = target.members(skills.to_vec());
     let plan = ops::merge(snapshot, skills, into, Text::Generated, true)?;
     let mut parts = String::new();
     for member in &members {
@@ -83,8 +83,4 @@ fn fence_lines(text: &str) -> usize {
         .map(str::trim_start)
         .filter(|line| line.starts_with("```") || line.starts_with("~~~"))
         .count()
-}
-
-fn parsed(text: String) -> Result<Document> {
-    Document::parse(text, FILE_NAME.as_ref())
 }

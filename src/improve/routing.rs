@@ -11,11 +11,9 @@ use crate::duplicate::is_topical;
 use crate::error::{Error, Result};
 use crate::route::{Case, Options, Router};
 use crate::search::{Query, Shape, is_cjk, terms};
-use crate::skill::{Document, FILE_NAME, ParsedDescription};
+use crate::skill::{Document, FILE_NAME, LONGEST_DESCRIPTION, ParsedDescription};
 use crate::words::shorten;
 
-/// The specification's limit.
-const LONGEST: usize = 1024;
 /// The descriptions of this many look-alikes stand in for tasks that are theirs.
 const RIVALS: usize = 30;
 
@@ -55,9 +53,9 @@ impl<'a> Routing<'a> {
         let mut rivals =
             near.into_iter().take(RIVALS).map(|doc| catalog.get(doc)).collect::<Result<Vec<_>>>()?;
         rivals.retain(|rival| rival.is_live() && !rival.goes_by(skill.name()));
-        let described = |it: &CatalogHit| Case {
-            query: ParsedDescription::of(&it.indexed.description).offer,
-            expected: vec![it.name().into()],
+        let described = |rival: &CatalogHit| Case {
+            query: ParsedDescription::of(&rival.indexed.description).offer,
+            expected: vec![rival.name().into()],
             ruled_out: None,
         };
         foreign.extend(rivals.iter().map(described));
@@ -90,9 +88,12 @@ impl<'a> Routing<'a> {
 
     /// The words of missed tasks that the description lacks: first those that recur, or that the body has.
     fn missed_words(&self, text: &str, attempts: &[Attempt]) -> Vec<String> {
-        let (known, body) = (terms(text), terms(self.document.body()));
-        let missed =
-            attempts.iter().zip(&self.practice).filter(|(it, case)| !it.passed && case.ruled_out.is_none());
+        let known = terms(text);
+        let body = terms(self.document.body());
+        let missed = attempts
+            .iter()
+            .zip(&self.practice)
+            .filter(|(attempt, case)| !attempt.passed && case.ruled_out.is_none());
         let mut votes: HashMap<String, (usize, String)> = HashMap::new();
         for term in missed.flat_map(|(attempt, _)| Query::new(&attempt.task).terms) {
             if matches!(term.shape, Shape::Word | Shape::Bigram)
@@ -127,17 +128,18 @@ impl TrainingTarget for Routing<'_> {
     fn score_held_out(&self, text: &str) -> Result<HeldOutScore, Stop> {
         let catalog = self.with_document(text)?;
         let passed = attempts(&catalog, &self.held_out)?.iter().filter(|attempt| attempt.passed).count();
-        let stolen = attempts(&catalog, &self.foreign)?
+        let taken = attempts(&catalog, &self.foreign)?
             .into_iter()
-            .find(|it| !it.passed && it.answer == self.skill.name());
-        let disqualified =
-            stolen.map(|it| format!("it takes \"{}\" from {}", shorten(&it.task, 60), it.wanted));
+            .find(|attempt| !attempt.passed && attempt.answer == self.skill.name());
+        let disqualified = taken
+            .map(|attempt| format!("it takes \"{}\" from {}", shorten(&attempt.task, 60), attempt.wanted));
         let is_too_long = !self.is_whole
-            && text.chars().count() > LONGEST.max(self.skill.indexed.description.chars().count());
+            && text.chars().count() > LONGEST_DESCRIPTION.max(self.skill.indexed.description.chars().count());
         Ok(HeldOutScore {
             passed,
             of: self.held_out.len(),
-            disqualified: disqualified.or(is_too_long.then(|| format!("it is over {LONGEST} characters"))),
+            disqualified: disqualified
+                .or(is_too_long.then(|| format!("it is over {LONGEST_DESCRIPTION} characters"))),
         })
     }
 
@@ -145,12 +147,12 @@ impl TrainingTarget for Routing<'_> {
         let words = self.missed_words(text, attempts);
         let with_words = |most: usize| {
             let words = &words[..most.min(words.len())];
-            let text = if words.iter().all(|it| is_cjk(it)) {
+            let text = if words.iter().all(|word| is_cjk(word)) {
                 format!("触发词：{}。", words.join("、"))
             } else {
                 format!("Triggers: {}.", words.join(", "))
             };
-            Vec::from_iter((!words.is_empty()).then_some(Edit::Add { text, after: None }))
+            if words.is_empty() { Vec::new() } else { vec![Edit::Add { text, after: None }] }
         };
         let shortest = self.catalog.context.policy.audit.shortest_description;
         let draft = crate::audit::prescribe(
@@ -161,11 +163,13 @@ impl TrainingTarget for Routing<'_> {
         )
         .description;
         let prescribed = draft.map(|draft| {
-            match draft.strip_prefix(&self.skill.indexed.description).filter(|_| !text.is_empty()) {
+            if text.is_empty() {
+                return Edit::Add { text: draft, after: None };
+            }
+            match draft.strip_prefix(&self.skill.indexed.description) {
                 Some(added) => {
                     Edit::Add { text: added.trim_start_matches(['.', '。', ' ']).to_owned(), after: None }
                 }
-                None if text.is_empty() => Edit::Add { text: draft, after: None },
                 None => Edit::Replace { old: self.skill.indexed.description.clone(), text: draft },
             }
         });

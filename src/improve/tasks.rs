@@ -75,7 +75,7 @@ impl Task {
         let prompt = PROMPT_KEYS
             .iter()
             .find_map(|key| row[key].as_str())
-            .filter(|it| !it.trim().is_empty())
+            .filter(|prompt| !prompt.trim().is_empty())
             .ok_or("it has no prompt")?;
         let holder = if row["check"].is_object() { &row["check"] } else { row };
         let named = holder["type"]
@@ -88,8 +88,9 @@ impl Task {
             .map(|kind| ((*kind).to_owned(), &holder[kind]))
             .chain(named)
             .filter(|(_, value)| is_given(value));
-        let (kind, value) =
-            given.next().filter(|_| given.next().is_none()).ok_or("it needs exactly one check")?;
+        let (Some((kind, value)), None) = (given.next(), given.next()) else {
+            return Err("it needs exactly one check".to_owned());
+        };
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let check = match kind.as_str() {
             "exact" => Check::Exact(text),
@@ -169,7 +170,7 @@ impl TrainingTarget for Body<'_> {
             .map(|task| task.attempt(self.session, text))
             .collect::<Result<Vec<_>, _>>()?;
         Ok(HeldOutScore {
-            passed: attempts.iter().filter(|it| it.passed).count(),
+            passed: attempts.iter().filter(|attempt| attempt.passed).count(),
             of: attempts.len(),
             disqualified: None,
         })

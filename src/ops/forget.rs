@@ -47,37 +47,41 @@ pub fn forget(
     let sync_state = snapshot.store.load::<SyncState>()?.unwrap_or_default();
     let stored = Stored { history, sync_state: &sync_state };
     let mut namesakes = snapshot.named(name);
-    namesakes.retain(|it| it.key == target.key || it.state() == State::Removed);
+    namesakes.retain(|skill| skill.key == target.key || skill.state() == State::Removed);
 
-    let (mut forgetting, mut past) =
-        (Forgetting { name: target.name().into(), ..Default::default() }, Past::default());
+    let mut forgetting = Forgetting { name: target.name().into(), ..Default::default() };
+    let mut past = Past::default();
     let mut files = BTreeMap::new();
     for skill in &namesakes {
         files.extend(
-            stored.files(skill)?.into_keys().filter(|it| is_meant(&it.0)).map(|(path, id)| (id, path)),
+            stored.files(skill)?.into_keys().filter(|(path, _)| is_meant(path)).map(|(path, id)| (id, path)),
         );
     }
-    if let Some(file) = file.filter(|_| files.is_empty() && !today.keys().any(|path| is_meant(path))) {
+    if let Some(file) = file
+        && files.is_empty()
+        && !today.keys().any(|path| is_meant(path))
+    {
         return Err(Error::new(format!("no version of {} has {}", target.name(), file.display()))
             .with_hint("give the path inside the skill, as in `--file scripts/deploy.sh`"));
     }
     for (mode, bytes) in today.values().chain([&(Mode::File, Vec::new())]) {
         files.remove(&Blob::of(*mode, bytes)?.id);
     }
-    let still_there: BTreeSet<_> = secret::in_files(&today, &[]).into_iter().map(|it| it.id).collect();
+    let still_there: BTreeSet<_> =
+        secret::in_files(&today, &[]).into_iter().map(|secret| secret.id).collect();
     for (blob, path) in &files {
         past.blobs.insert(*blob);
         let found = secret::in_file(path, &history.bytes(*blob)?).into_iter();
-        forgetting
-            .secrets
-            .extend(found.filter(|it| !it.is_among(&still_there) && past.secrets.insert(it.id.clone())));
+        forgetting.secrets.extend(
+            found.filter(|secret| !secret.is_among(&still_there) && past.secrets.insert(secret.id.clone())),
+        );
     }
 
     // A skill inside another is stored twice: on its own, and among the other's files.
     let is_inside = |inner: &Skill, outer: &Skill| below(&inner.record.path, &outer.record.path).is_some();
     let mut is_pushed = snapshot.store.has::<PendingPushes>() && !past.blobs.is_empty();
     for skill in &snapshot.skills {
-        let is_named = namesakes.iter().any(|it| it.key == skill.key);
+        let is_named = namesakes.iter().any(|namesake| namesake.key == skill.key);
         if !is_named && !is_inside(skill, target) && !is_inside(target, skill) {
             continue;
         }
@@ -92,7 +96,9 @@ pub fn forget(
             erasure.dropped.insert(skill.key.clone());
             forgetting.dropped.push(skill.path().to_owned());
         }
-        erasure.names.extend(is_named.then(|| skill.name().to_owned()));
+        if is_named {
+            erasure.names.insert(skill.name().to_owned());
+        }
         let remote_keys = BTreeSet::from([stored.remote_key(skill).clone()]);
         erasure.skills.insert(skill.key.clone(), Past { remote_keys, ..past.clone() });
     }
@@ -143,11 +149,15 @@ fn remains(
     erasure: &PendingErasure,
     past: &Past,
 ) -> Result<Vec<String>> {
-    let (secrets, mut seen) = (Past { secrets: past.secrets.clone(), ..Past::default() }, HashSet::new());
+    if past.secrets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let secrets = Past { secrets: past.secrets.clone(), ..Past::default() };
+    let mut seen = HashSet::new();
     let mut others = BTreeSet::new();
-    for entry in history.entries().take_while(|_| !past.secrets.is_empty()) {
+    for entry in history.entries() {
         let entry = entry?;
-        let skill = snapshot.skill(&entry.note.key).filter(|it| !erasure.skills.contains_key(&it.key));
+        let skill = snapshot.skill(&entry.note.key).filter(|skill| !erasure.skills.contains_key(&skill.key));
         let Some((skill, version)) = skill.zip(history.version(entry.id, &entry.note.key)?) else { continue };
         for blob in history.manifest(version.content)?.0.into_values() {
             if seen.insert((&skill.key, blob.id)) && history.is_part_of(&secrets, blob.id)? {

@@ -83,22 +83,36 @@ impl Movement {
             record: Record { path: new.path.clone(), ..Record::default() },
             content: after.content,
         };
-        let (old, became) = (&before.unwrap_or(&blank).record, |state| {
-            new.state == state && before.is_none_or(|it| it.record.state != state)
-        });
-        let changes = [
-            (before.is_none() && new.state != State::Removed, "created"),
-            (before.is_some_and(|it| it.content != after.content), "edited"),
-            (old.path != new.path, "moved"),
-            (new.state.is_live() && !old.state.is_live(), "restored"),
-            (became(State::Archived), "archived"),
-            (became(State::Removed), "deleted"),
-            (new.pinned != old.pinned, if new.pinned { "pinned" } else { "unpinned" }),
-            (new.on_demand != old.on_demand, "given another tier"),
-            (new.decisions != old.decisions, "ruled on"),
-        ];
-        let changes: Vec<_> =
-            changes.into_iter().filter_map(|(holds, change)| holds.then_some(change)).collect();
+        let old = &before.unwrap_or(&blank).record;
+        let became = |state| new.state == state && before.is_none_or(|before| before.record.state != state);
+        let mut changes = Vec::new();
+        if before.is_none() && new.state != State::Removed {
+            changes.push("created");
+        }
+        if before.is_some_and(|before| before.content != after.content) {
+            changes.push("edited");
+        }
+        if old.path != new.path {
+            changes.push("moved");
+        }
+        if new.state.is_live() && !old.state.is_live() {
+            changes.push("restored");
+        }
+        if became(State::Archived) {
+            changes.push("archived");
+        }
+        if became(State::Removed) {
+            changes.push("deleted");
+        }
+        if new.pinned != old.pinned {
+            changes.push(if new.pinned { "pinned" } else { "unpinned" });
+        }
+        if new.on_demand != old.on_demand {
+            changes.push("given another tier");
+        }
+        if new.decisions != old.decisions {
+            changes.push("ruled on");
+        }
         (!changes.is_empty()).then(|| Self {
             name: new.name.clone(),
             path: new.path.clone(),
@@ -125,23 +139,29 @@ impl SyncStatus {
         let scope = Scope::of(&context.policy, snapshot, &sync_state.links, &sync_state.ignored);
         let shared = || snapshot.skills.iter().filter(|skill| scope.has(&skill.key));
         let is_ahead = |skill: &&Skill| {
-            let compared =
-                |it: &Version| (it.content, it.record.state.max(State::Stale), it.record.path.clone());
+            let compared = |version: &Version| {
+                (version.content, version.record.state.max(State::Stale), version.record.path.clone())
+            };
             sync_state.links.get(&skill.key).map(|link| link.local()).is_none_or(|then| {
                 let pin_moved = if then.record.pinned { !skill.is_pinned() } else { skill.record.pinned };
                 pin_moved || compared(then) != compared(&skill.version())
             })
         };
         let mut proposals = snapshot.proposals.clone().proposals;
-        proposals
-            .retain(|it| matches!(it.change, Proposed::Conflict { .. }) && observe::is_open(snapshot, it));
+        proposals.retain(|proposal| {
+            matches!(proposal.change, Proposed::Conflict { .. }) && observe::is_open(snapshot, proposal)
+        });
         Ok(Some(Self {
             remote: Remote { url: sync_state.remote.clone(), timeout: None }.shown(),
             synced_at: sync_state.synced_at,
             shared: shared().filter(|skill| skill.state() != State::Removed).count(),
             ahead: shared().filter(is_ahead).map(|skill| skill.name().to_owned()).collect(),
             behind: behind(snapshot, &sync_state, &scope)?.into_iter().collect(),
-            conflicts: proposals.into_iter().flat_map(|it| it.subjects).map(|subject| subject.name).collect(),
+            conflicts: proposals
+                .into_iter()
+                .flat_map(|proposal| proposal.subjects)
+                .map(|subject| subject.name)
+                .collect(),
         }))
     }
 }
@@ -153,8 +173,11 @@ fn behind(snapshot: &Snapshot, sync_state: &SyncState, scope: &Scope) -> Result<
     let unapplied = history.fetched()?.filter(|fetched| !history.leads_to(*fetched, sync_state.tip));
     let bases: HashMap<_, _> = sync_state.links.values().map(|link| (&link.remote_key, &link.base)).collect();
     for (key, version) in history.versions_at(unapplied)? {
-        let news = version.ok().filter(|it| scope.admits(&it.record));
-        names.extend(news.and_then(|it| Movement::between(bases.get(&key).copied(), &it)).map(|it| it.name));
+        let news = version.ok().filter(|version| scope.admits(&version.record));
+        names.extend(
+            news.and_then(|version| Movement::between(bases.get(&key).copied(), &version))
+                .map(|movement| movement.name),
+        );
     }
     Ok(names)
 }

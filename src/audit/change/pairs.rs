@@ -17,7 +17,7 @@ use crate::skill::FILE_NAME;
 pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
     let of_skill = |skill: CatalogHit<'s>| {
         let now = pairs(sides, &sides.after, skill)?;
-        let old = sides.old_version(skill.path()).filter(|_| !now.is_empty());
+        let old = if now.is_empty() { None } else { sides.old_version(skill.path()) };
         Ok((skill, now, old.map(|old| pairs(sides, &sides.before, old)).transpose()?))
     };
     let mut all = sides.rewritten().into_par_iter().map(of_skill).collect::<Result<Vec<_>>>()?;
@@ -32,8 +32,10 @@ pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
     }
     // If both have changed, the one that is new is the one to answer for it.
     all.sort_by_key(|(skill, ..)| sides.old_version(skill.path()).is_some());
-    let mut now: Vec<_> =
-        all.into_iter().flat_map(|(skill, now, _)| now.into_iter().map(move |it| (skill, it))).collect();
+    let mut now: Vec<_> = all
+        .into_iter()
+        .flat_map(|(skill, now, _)| now.into_iter().map(move |found| (skill, found)))
+        .collect();
     now.sort_by_key(|(_, (_, finding))| finding.severity);
     let mut seen = HashSet::new();
     now.retain(|(skill, (other, finding))| {
@@ -47,7 +49,7 @@ pub fn new_pairs<'s>(sides: &'s Sides) -> Result<Found<'s>> {
 fn pairs<'c>(sides: &Sides, catalog: &'c Catalog, skill: CatalogHit<'c>) -> Result<Found<'c>> {
     // One that cannot be read, or says nothing, has a finding of its own.
     let draft = skill.dir().and_then(|dir| Draft::read(&dir.join(FILE_NAME)).ok());
-    let Some(draft) = draft.filter(|it| !it.says_nothing()) else { return Ok(Vec::new()) };
+    let Some(draft) = draft.filter(|draft| !draft.says_nothing()) else { return Ok(Vec::new()) };
     let policy = &catalog.context.policy.audit;
     let matches = duplicate::check(catalog, &draft)?.matches;
     let mut found: Found = Vec::new();
@@ -82,7 +84,8 @@ fn is_knowingly_alike(sides: &Sides, skill: CatalogHit, other: &Match) -> bool {
 }
 
 fn copy(found: &Match) -> Option<Finding> {
-    let (other, reasons) = (found.skill.path(), found.judgement.reasons.join("; "));
+    let other = found.skill.path();
+    let reasons = found.judgement.reasons.join("; ");
     let (rule, message) = match (found.judgement.level == Level::Duplicate, found.skill.is_live()) {
         (true, true) => (Rule::Duplicate, format!("it duplicates {other}, so extend that one: {reasons}")),
         (true, false) => {

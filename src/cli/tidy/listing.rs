@@ -1,8 +1,9 @@
 //! The overview as text and as JSON.
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::answers::as_json;
 use crate::cli::app::App;
 use crate::cli::output::Text;
 use crate::cost::{AgentCost, TOKENIZER};
@@ -14,6 +15,14 @@ use crate::words::{count, some_of};
 
 /// Of each kind, unless all are asked for.
 const MOST_SHOWN: usize = 3;
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    agents: &'a [AgentCost],
+    suggestions: Vec<Item<'a>>,
+    proposals: Vec<Item<'a>>,
+    tokenizer: &'a str,
+}
 
 #[derive(Serialize)]
 struct Item<'a> {
@@ -64,12 +73,12 @@ impl<'a> Item<'a> {
 pub fn to_json(overview: &Overview, costs: &[AgentCost]) -> Value {
     let items = overview.proposals.iter().map(|proposal| Item::of(overview.machine, proposal));
     let (proposals, suggestions): (Vec<_>, Vec<_>) = items.partition(|item| item.kind == Group::Proposal);
-    json!({"agents": costs, "suggestions": suggestions, "proposals": proposals, "tokenizer": TOKENIZER})
+    as_json(Answer { agents: costs, suggestions, proposals, tokenizer: TOKENIZER })
 }
 
 pub fn describe_agents(text: &mut Text, costs: &[AgentCost]) {
     text.table(&AgentCost::HEADER, costs.iter().map(|cost| cost.cells().into()));
-    let elsewhere: usize = costs.iter().map(|it| it.skills_in_other_projects).sum();
+    let elsewhere: usize = costs.iter().map(|cost| cost.skills_in_other_projects).sum();
     if elsewhere > 0 {
         text.paragraph(format!(
             "Not counted: {} that load only in other projects.",
@@ -97,7 +106,7 @@ pub fn describe(text: &mut Text, app: &App, overview: &Overview, all: bool) {
     }
     let routine = overview.groups().filter(|group| group.iter().any(Proposal::is_routine));
     let (plain, judged): (Vec<_>, Vec<_>) =
-        routine.map(|group| group[0].group()).partition(|it| Group::NEED_NO_JUDGEMENT.contains(it));
+        routine.map(|group| group[0].group()).partition(|group| Group::NEED_NO_JUDGEMENT.contains(group));
     text.line("Nothing was changed. In a terminal, this command opens a review.");
     if !plain.is_empty() {
         text.line(format!("To take those that need no judgement: {}", app.command(&["tidy", "--apply"])));

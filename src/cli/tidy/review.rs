@@ -48,8 +48,9 @@ pub enum End {
 impl<'r> Review<'r> {
     /// What needs no judgement starts as accepted.
     pub fn new(overview: &'r Overview<'r>) -> Self {
-        let mark = |it: &Proposal| {
-            (it.is_routine() && Group::NEED_NO_JUDGEMENT.contains(&it.group())).then_some(Choice::Accept)
+        let mark = |proposal: &Proposal| {
+            (proposal.is_routine() && Group::NEED_NO_JUDGEMENT.contains(&proposal.group()))
+                .then_some(Choice::Accept)
         };
         let mut review = Self {
             overview,
@@ -76,12 +77,8 @@ impl<'r> Review<'r> {
             .proposals
             .iter()
             .zip(&self.marks)
-            .filter_map(|(it, mark)| Some((it, (*mark)?)))
+            .filter_map(|(proposal, mark)| Some((proposal, (*mark)?)))
             .collect()
-    }
-
-    pub fn best_costs(&self) -> Vec<AgentCost> {
-        self.overview.best_costs()
     }
 
     pub fn press(&mut self, key: KeyEvent) -> Option<End> {
@@ -148,7 +145,8 @@ impl<'r> Review<'r> {
     }
 
     fn select(&mut self, row: usize) {
-        (self.cursor, self.scrolled) = (row.min(self.rows.len().saturating_sub(1)), 0);
+        self.cursor = row.min(self.rows.len().saturating_sub(1));
+        self.scrolled = 0;
     }
 
     fn mark(&mut self, mark: Option<Choice>) {
@@ -175,7 +173,9 @@ impl<'r> Review<'r> {
                 }
                 _ => None,
             };
-            self.marks[at] = if refusal.is_some() { self.marks[at] } else { mark };
+            if refusal.is_none() {
+                self.marks[at] = mark;
+            }
             self.notice = self.notice.or(refusal);
         }
         self.count();
@@ -190,7 +190,8 @@ impl<'r> Review<'r> {
     }
 
     fn filter(&mut self) {
-        let (all, search) = (&self.overview.proposals, self.search.to_lowercase());
+        let all = &self.overview.proposals;
+        let search = self.search.to_lowercase();
         let fits = |at: &usize| {
             let proposal = &all[*at];
             let mut text = format!("{}\n{}", proposal.title(), proposal.summary);

@@ -47,8 +47,13 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(review: &Review) -> Self {
-        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-        Self { has_colour, list: ListState::default(), best: review.best_costs(), details: HashMap::new() }
+        let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        Self {
+            has_colour,
+            list: ListState::default(),
+            best: review.overview.best_costs(),
+            details: HashMap::new(),
+        }
     }
 
     pub fn draw(&mut self, frame: &mut Frame, review: &mut Review) {
@@ -68,12 +73,13 @@ impl Screen {
             Mode::Confirm => frame.render_widget(wrapped(confirmation(review)), body),
             Mode::Details => self.draw_details(frame, body, review, Block::new()),
             Mode::List | Mode::Search => {
-                let (layout, block) = match body.width < NARROW {
-                    true => (Layout::vertical([Fill(1); 2]), Block::new().borders(Borders::TOP)),
-                    false => (
+                let (layout, block) = if body.width < NARROW {
+                    (Layout::vertical([Fill(1); 2]), Block::new().borders(Borders::TOP))
+                } else {
+                    (
                         Layout::horizontal([Percentage(45), Fill(1)]),
                         Block::new().borders(Borders::LEFT).padding(Padding::left(1)),
-                    ),
+                    )
                 };
                 let [list, details] = layout.areas(body);
                 self.draw_list(frame, list, review);
@@ -85,12 +91,13 @@ impl Screen {
     fn agents(&self, costs: &[AgentCost]) -> Table<'static> {
         let row = |(now, best): (&AgentCost, &AgentCost)| {
             let figures = [now.skills, now.used, now.tokens, now.tokens_after, best.tokens_after];
-            let figures = figures.map(|it| Line::from(thousands(it)).right_aligned());
+            let figures = figures.map(|figure| Line::from(thousands(figure)).right_aligned());
             widgets::Row::new([Line::from(one_line(&now.title))].into_iter().chain(figures))
         };
         let titles = ["SKILLS", "USED", "TOKENS A PROMPT", "AS CHOSEN", "AT BEST"];
-        let header = [Line::from("AGENT")].into_iter().chain(titles.map(|it| Line::from(it).right_aligned()));
-        let widths = [Min(11)].into_iter().chain(titles.map(|it| Length(it.len() as u16 + 1)));
+        let header =
+            [Line::from("AGENT")].into_iter().chain(titles.map(|title| Line::from(title).right_aligned()));
+        let widths = [Min(11)].into_iter().chain(titles.map(|title| Length(title.len() as u16 + 1)));
         Table::new(costs.iter().zip(&self.best).map(row), widths).header(widgets::Row::new(header).bold())
     }
 
@@ -125,7 +132,8 @@ impl Screen {
             None => vec![Line::from("Nothing fits this search.")],
             Some(Row::Group(positions)) => {
                 let group: Vec<_> = positions.iter().map(|at| review.suggestion(*at).0).collect();
-                let (kind, keys) = (group[0].group(), "Here a, s, p and r act on the whole group.");
+                let kind = group[0].group();
+                let keys = "Here a, s, p and r act on the whole group.";
                 vec![
                     wording::heading(group).bold().into(),
                     "".into(),
@@ -153,7 +161,9 @@ impl Screen {
             "".into(),
         ];
         lines.extend(
-            wording::details(machine, suggestion).iter().map(|it| Line::from(format!("- {}", one_line(it)))),
+            wording::details(machine, suggestion)
+                .iter()
+                .map(|detail| Line::from(format!("- {}", one_line(detail)))),
         );
         lines.push("".into());
         let diff = ops::proposal_diff(machine, suggestion).unwrap_or_else(|error| error.to_string());
@@ -181,8 +191,8 @@ fn wrapped(lines: Vec<Line<'_>>) -> Paragraph<'_> {
 }
 
 fn saving(review: &Review) -> String {
-    let saved = review.costs.iter().map(|it| it.tokens.saturating_sub(it.tokens_after)).sum();
-    let all = review.costs.iter().map(|it| it.tokens).sum();
+    let saved = review.costs.iter().map(|cost| cost.tokens.saturating_sub(cost.tokens_after)).sum();
+    let all = review.costs.iter().map(|cost| cost.tokens).sum();
     format!("saves {} of {} tokens", thousands(saved), thousands(all))
 }
 
@@ -204,7 +214,8 @@ fn footer(review: &Review) -> Vec<Line<'static>> {
 }
 
 fn confirmation(review: &Review) -> Vec<Line<'static>> {
-    let mut choices: Vec<_> = review.choices().into_iter().map(|(it, choice)| (choice, it.group())).collect();
+    let mut choices: Vec<_> =
+        review.choices().into_iter().map(|(proposal, choice)| (choice, proposal.group())).collect();
     choices.sort();
     let line = |same: &[(Choice, Group)]| {
         let (choice, kind) = same[0];

@@ -27,7 +27,7 @@ pub struct Table {
     /// The columns that may hold the JSON, as text or compressed with zstd.
     pub content: &'static [&'static str],
     /// A query for each session and its working folder.
-    pub folders: Option<&'static str>,
+    pub folders: &'static str,
     /// Whether a file without this table is in a format that we do not know.
     pub is_required: bool,
     pub rows: &'static Rows,
@@ -54,7 +54,9 @@ pub fn read_totals(
     read: fn(&Connection, &mut Recorder) -> rusqlite::Result<()>,
     mut recorder: Recorder,
 ) -> Result<LogDelta> {
-    open_database(file).and_then(|it| read(&it, &mut recorder)).map_err(|cause| damaged(file, cause))?;
+    open_database(file)
+        .and_then(|connection| read(&connection, &mut recorder))
+        .map_err(|cause| damaged(file, cause))?;
     Ok(LogDelta { loads: recorder.loads, ..LogDelta::default() })
 }
 
@@ -66,9 +68,10 @@ pub fn read_transcripts(
 ) -> Result<LogDelta> {
     // New rows may be in the write-ahead log only.
     let parts = [file.to_owned(), format!("{}-wal", file.display()).into()];
-    let parts: Vec<_> = parts.iter().filter_map(|it| it.metadata().ok()).filter(|it| it.len() > 0).collect();
+    let parts: Vec<_> =
+        parts.iter().filter_map(|part| part.metadata().ok()).filter(|metadata| metadata.len() > 0).collect();
     let stamp = files::quick_hash(parts.iter().map(library::stamp).collect::<Vec<_>>());
-    let changed = parts.iter().filter_map(|it| it.modified().ok()).max().map(Time::from);
+    let changed = parts.iter().filter_map(|metadata| metadata.modified().ok()).max().map(Time::from);
     let mut bookmarks = known.clone();
     if changed.is_some() && (known.is_empty() || known.values().any(|bookmark| bookmark.stamp != stamp)) {
         bookmarks.clear();
@@ -80,7 +83,7 @@ pub fn read_transcripts(
             bookmarks.extend(next.map(|next| (key, Bookmark { stamp, ..next })));
         }
     }
-    let span = changed.filter(|_| !bookmarks.is_empty()).map(|time| (time, time));
+    let span = if bookmarks.is_empty() { None } else { changed.map(|time| (time, time)) };
     Ok(LogDelta { loads: recorder.loads, days: recorder.days, bookmarks, span, ..LogDelta::default() })
 }
 
@@ -98,15 +101,18 @@ impl Table {
         let Self { name, time, .. } = self;
         // Older releases of a host do not store the folder.
         let folders: HashMap<_, _> =
-            self.folders.and_then(|query| select(connection, query).ok()).into_iter().flatten().collect();
+            select(connection, self.folders).unwrap_or_default().into_iter().collect();
         let mut query = connection.prepare(&format!(
             "SELECT rowid, session_id, {time}, * FROM {name} WHERE rowid > ?1 OR {time} >= ?2"
         ))?;
-        let columns: Vec<_> = self.content.iter().filter_map(|it| query.column_index(it).ok()).collect();
+        let columns: Vec<_> =
+            self.content.iter().filter_map(|column| query.column_index(column).ok()).collect();
         if columns.is_empty() {
             return Err(rusqlite::Error::InvalidColumnName(self.content.join(" or ")));
         }
-        let (patterns, start, mut next) = (self.rows.patterns(), recorder.folder.clone(), from);
+        let patterns = self.rows.patterns();
+        let start = recorder.folder.clone();
+        let mut next = from;
         let mut rows = query.query([from.offset.cast_signed(), from.tail.cast_signed()])?;
         while let Some(row) = rows.next()? {
             let number = row.get::<_, f64>(2).ok();
@@ -117,16 +123,20 @@ impl Table {
                 recorder.set_time(time);
             }
             let content = columns.iter().find_map(|column| json_in(row.get_ref(*column).ok()?));
-            let Some(content) = content.filter(|content| patterns.iter().any(|it| it.is_match(content)))
+            let Some(content) =
+                content.filter(|content| patterns.iter().any(|pattern| pattern.is_match(content)))
             else {
                 continue;
             };
             let session = row.get::<_, String>(1).unwrap_or_default();
             if session != recorder.next.session {
                 recorder.folder = folders.get(&session).map_or_else(|| start.clone(), Into::into);
-                (recorder.next.session, recorder.entered) = (session, None);
+                recorder.next.session = session;
+                recorder.entered = None;
             }
-            serde_json::from_slice(&content).iter().for_each(|row| self.rows.read(row, recorder));
+            if let Ok(row) = serde_json::from_slice(&content) {
+                self.rows.read(&row, recorder);
+            }
         }
         Ok(Some(next))
     }

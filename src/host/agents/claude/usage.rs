@@ -58,11 +58,11 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
             recorder.by_name(name.trim_end_matches('.'), Kind::Miss, "Skill");
         }
     }
-    texts(&row["message"])
-        .filter(|_| row["type"] == "user")
-        .for_each(|text| in_text(text, row["isMeta"] == true, recorder));
-    let (attachment, text) =
-        (&row["attachment"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    if row["type"] == "user" {
+        texts(&row["message"]).for_each(|text| in_text(text, row["isMeta"] == true, recorder));
+    }
+    let attachment = &row["attachment"];
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     match attachment["type"].as_str() {
         Some("unknown_command_fallback") => {
             recorder.by_name(&text(&attachment["commandName"]), Kind::Miss, "slash command")
@@ -77,7 +77,7 @@ fn other_loads(row: &Value, recorder: &mut Recorder) {
 /// Only what the host itself puts at the start of a message counts, not what someone quotes.
 fn in_text(text: &str, is_from_host: bool, recorder: &mut Recorder) {
     let between = |start: &str, end: &str| {
-        text.split_once(start).and_then(|(_, it)| it.split(end).next()).unwrap_or_default()
+        text.split_once(start).and_then(|(_, rest)| rest.split(end).next()).unwrap_or_default()
     };
     if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
         recorder.by_path(&format!("{}/{FILE_NAME}", rest.lines().next().unwrap_or_default()), "Skill");

@@ -67,7 +67,7 @@ const MESSAGES: [Table; 1] = [Table {
     name: "messages",
     time: "timestamp",
     content: &["tool_calls"],
-    folders: Some("SELECT id, cwd FROM sessions"),
+    folders: "SELECT id, cwd FROM sessions",
     is_required: false,
     rows: &Rows { needle: "arguments", ..Rows::PLAIN },
 }];
@@ -160,7 +160,7 @@ impl Host for Hermes {
         let jobs = references::cron_jobs(&self.home.join(references::JOBS)).unwrap_or_default();
         let config = self.config().unwrap_or_default();
         let folders = jobs.iter().map(|job| &job["workdir"]).chain([&config["terminal"]["cwd"]]);
-        folders.filter_map(Value::as_str).map(|it| self.dirs.expand_home(it.as_ref())).collect()
+        folders.filter_map(Value::as_str).map(|folder| self.dirs.expand_home(folder.as_ref())).collect()
     }
 
     fn references(&self, collector: &mut Collector) {
@@ -228,7 +228,7 @@ fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
 
 fn recognises(root: &Path) -> bool {
     let any_in = |dir: &Path, names: &[&str]| names.iter().any(|name| dir.join(name).exists());
-    let home = root.parent().filter(|_| root.ends_with("skills"));
+    let home = if root.ends_with("skills") { root.parent() } else { None };
     any_in(root, &[sidecar::FILE, ownership::MANIFEST, ownership::HUB_LOCK, ".curator_state"])
         || home.is_some_and(|home| {
             home.ends_with(".hermes") || any_in(home, &["cron/jobs.json", "skill-bundles"])

@@ -19,9 +19,10 @@ pub fn usual_state(dirs: &Dirs) -> PathBuf {
 }
 
 pub fn config_file(state: &Path, dirs: &Dirs) -> PathBuf {
-    dirs.variable("OPENCLAW_CONFIG_PATH")
-        .filter(|_| state == usual_state(dirs))
-        .unwrap_or_else(|| state.join(CONFIG))
+    match dirs.variable("OPENCLAW_CONFIG_PATH") {
+        Some(file) if state == usual_state(dirs) => file,
+        _ => state.join(CONFIG),
+    }
 }
 
 pub fn config(state: &Path, dirs: &Dirs) -> Value {
@@ -31,18 +32,20 @@ pub fn config(state: &Path, dirs: &Dirs) -> Value {
 /// A file with each `$include` replaced by what it names. The object's own keys win.
 fn with_includes(file: &Path, depth: usize) -> Value {
     fn resolve(value: &mut Value, file: &Path, depth: usize) {
-        let included = leaves(&value["$include"]).into_iter().filter(|_| depth < DEEPEST_INCLUDE);
-        let included: Vec<_> =
-            included.map(|it| with_includes(&file.with_file_name("").join(it), depth + 1)).collect();
+        let included = if depth < DEEPEST_INCLUDE { leaves(&value["$include"]) } else { Vec::new() };
+        let included: Vec<_> = included
+            .into_iter()
+            .map(|name| with_includes(&file.with_file_name("").join(name), depth + 1))
+            .collect();
         match value {
-            Value::Object(fields) => fields.values_mut().for_each(|it| resolve(it, file, depth)),
-            Value::Array(items) => items.iter_mut().for_each(|it| resolve(it, file, depth)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| resolve(field, file, depth)),
+            Value::Array(items) => items.iter_mut().for_each(|item| resolve(item, file, depth)),
             _ => {}
         }
         for other in included {
             match (value.as_object_mut(), other) {
                 (Some(own), Value::Object(other)) => {
-                    other.into_iter().for_each(|(key, it)| _ = own.entry(key).or_insert(it))
+                    other.into_iter().for_each(|(key, field)| _ = own.entry(key).or_insert(field))
                 }
                 (_, other) => *value = other,
             }
@@ -56,11 +59,13 @@ fn with_includes(file: &Path, depth: usize) -> Value {
 /// Each workspace, with a name for its library.
 pub fn workspaces(state: &Path, dirs: &Dirs) -> Vec<(String, PathBuf)> {
     let agents = &config(state, dirs)["agents"];
-    let named = agents["entries"].as_object().into_iter().flatten().map(|(name, it)| (name.clone(), it));
-    let listed = agents["list"].as_array().into_iter().flatten().map(|it| (leaves(&it["id"]).concat(), it));
+    let named =
+        agents["entries"].as_object().into_iter().flatten().map(|(name, agent)| (name.clone(), agent));
+    let listed =
+        agents["list"].as_array().into_iter().flatten().map(|agent| (leaves(&agent["id"]).concat(), agent));
     let all = [("defaults".to_owned(), &agents["defaults"])].into_iter().chain(named).chain(listed);
-    let configured = all.filter_map(|(name, it)| {
-        Some((name, state.join(dirs.expand_home(it["workspace"].as_str()?.as_ref()))))
+    let configured = all.filter_map(|(name, agent)| {
+        Some((name, state.join(dirs.expand_home(agent["workspace"].as_str()?.as_ref()))))
     });
     let usual = entries(state).unwrap_or_default().into_iter().filter_map(|folder| {
         Some((folder.file_name()?.to_str()?.strip_prefix("workspace-")?.to_owned(), folder.clone()))
@@ -72,7 +77,9 @@ pub fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
     let mut states = vec![("openclaw".to_owned(), usual_state(dirs))];
     for entry in fs::read_dir(&dirs.home).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        states.extend(name.starts_with(".openclaw-").then(|| (name[1..].to_owned(), entry.path())));
+        if name.starts_with(".openclaw-") {
+            states.push((name[1..].to_owned(), entry.path()));
+        }
     }
     let mut roots = Vec::new();
     for (name, state) in states {
@@ -80,7 +87,7 @@ pub fn roots(dirs: &Dirs) -> Vec<(String, PathBuf)> {
         roots.extend(
             workspaces(&state, dirs)
                 .into_iter()
-                .map(|(agent, it)| (format!("{name}-{agent}"), it.join("skills"))),
+                .map(|(agent, workspace)| (format!("{name}-{agent}"), workspace.join("skills"))),
         );
     }
     roots

@@ -33,9 +33,9 @@ pub const AGENT: Agent = Agent {
     ..Agent::new(KIND, |root, dirs| Box::new(OpenClaw::new(root, dirs)))
 };
 
-/// Only the managed folder may have links.
-const FLAWS: [Flaw; 4] =
-    [Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, Flaw::LargerThan(256_000)];
+const TOO_LARGE: Flaw = Flaw::LargerThan(256_000);
+const FLAWS_IN_MANAGED_FOLDER: &[Flaw] = &[Flaw::NoDescription, Flaw::LinkedFile, TOO_LARGE];
+const FLAWS_IN_WORKSPACE: &[Flaw] = &[Flaw::LinkedFolder, Flaw::NoDescription, Flaw::LinkedFile, TOO_LARGE];
 
 /// What is in a workspace, and goes into every prompt.
 const INSTRUCTIONS: [&str; 9] = [
@@ -77,14 +77,22 @@ impl Host for OpenClaw {
 
     fn listing(&self) -> Listing {
         let skills = &config(&self.state, &self.dirs)["skills"];
-        let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |it| it as usize);
-        let disabled =
-            skills["entries"].as_object().into_iter().flatten().filter(|(_, it)| it["enabled"] == false);
-        let (characters, most) = (limit("maxSkillsPromptChars", 18_000), limit("maxSkillsInPrompt", 150));
+        let limit = |key: &str, usual| skills["limits"][key].as_u64().map_or(usual, |limit| limit as usize);
+        let disabled = skills["entries"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, entry)| entry["enabled"] == false);
+        let characters = limit("maxSkillsPromptChars", 18_000);
+        let most = limit("maxSkillsInPrompt", 150);
         Listing {
             title: AGENT.title,
             budget: Some(Budget { characters, skills: most, cuts_least_used: false }),
-            refuses: &FLAWS[usize::from(self.root == self.state.join("skills"))..],
+            refuses: if self.root == self.state.join("skills") {
+                FLAWS_IN_MANAGED_FOLDER
+            } else {
+                FLAWS_IN_WORKSPACE
+            },
             switch: Some(Switch::Frontmatter),
             hidden: disabled.map(|(name, _)| name.clone()).collect(),
             ..Listing::default()
@@ -98,7 +106,7 @@ impl Host for OpenClaw {
         view.records.extend(
             counted
                 .into_iter()
-                .filter_map(|(name, it)| Some((name.strip_prefix(PLUGIN_PREFIX)?.to_owned(), it))),
+                .filter_map(|(name, record)| Some((name.strip_prefix(PLUGIN_PREFIX)?.to_owned(), record))),
         );
         view.counter = (!view.records.is_empty()).then_some(file);
         for folder in [".clawhub", ".clawdhub"] {
@@ -111,9 +119,10 @@ impl Host for OpenClaw {
 
     fn extra_folders(&self) -> Vec<PathBuf> {
         let extra = leaves(&config(&self.state, &self.dirs)["skills"]["load"]["extraDirs"]);
-        let extra = extra.iter().map(|it| self.state.join(self.dirs.expand_home(it.as_ref())));
-        let in_workspaces =
-            workspaces(&self.state, &self.dirs).into_iter().map(|(_, it)| it.join(installer::SHARED));
+        let extra = extra.iter().map(|folder| self.state.join(self.dirs.expand_home(folder.as_ref())));
+        let in_workspaces = workspaces(&self.state, &self.dirs)
+            .into_iter()
+            .map(|(_, workspace)| workspace.join(installer::SHARED));
         extra.chain(in_workspaces).collect()
     }
 

@@ -24,9 +24,7 @@ const TABLES: [Table; 1] = [Table {
     name: "transcript_events",
     time: "created_at",
     content: &["event_json", "event_zstd"],
-    folders: Some(
-        "SELECT session_id, event_json ->> 'cwd' FROM transcript_events WHERE seq < 2 AND event_json ->> 'type' = 'session'",
-    ),
+    folders: "SELECT session_id, event_json ->> 'cwd' FROM transcript_events WHERE seq < 2 AND event_json ->> 'type' = 'session'",
     is_required: false,
     rows: &TRANSCRIPT,
 }];
@@ -51,10 +49,13 @@ fn usage_table(connection: &Connection, recorder: &mut Recorder) -> rusqlite::Re
     let mut query = connection.prepare("SELECT skill_file, last_used_at_ms, use_count FROM skill_usage")?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let (file, total) = (row.get::<_, String>(0)?, row.get::<_, u32>(2)?);
+        let file = row.get::<_, String>(0)?;
+        let total = row.get::<_, u32>(2)?;
         let Some(time) = time::from_epoch(row.get(1)?) else { continue };
         // The total stands in for a session, so that each rise is news.
-        (recorder.next.session, recorder.next.time, recorder.next.total) = (total.to_string(), time, total);
+        recorder.next.session = total.to_string();
+        recorder.next.time = time;
+        recorder.next.total = total;
         recorder.by_path(&file, "counter");
     }
     Ok(())

@@ -1,17 +1,15 @@
-//! `curator doctor`
+//! Each thing that `doctor` checks of a library.
 
 use std::path::Path;
 
 use chrono::TimeDelta;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::output::Text;
-use super::{App, repair};
+use super::repair;
+use crate::cli::App;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::hook::{self, trace};
-use crate::job::timer;
 use crate::model::{Kind, SYNCED};
 use crate::news::{self, News, SILENCE};
 use crate::observe::{self, Library, Reader, Skill, Snapshot};
@@ -19,20 +17,10 @@ use crate::store::Stores;
 use crate::time::{Time, day};
 use crate::words::{count, some_of};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Exit with 1 if anything needs a fix
-    #[arg(long)]
-    strict: bool,
-    /// Mend damaged stores from what is left, and say what could not be recovered
-    #[arg(long)]
-    repair: bool,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-enum Topic {
+pub enum Topic {
     Usage,
     Reader,
     Files,
@@ -48,13 +36,13 @@ enum Topic {
 }
 
 #[derive(PartialEq, Serialize)]
-struct Check {
-    check: Topic,
-    ok: bool,
+pub struct Check {
+    pub check: Topic,
+    pub ok: bool,
     /// Nothing is wrong, but it has not had the time to show that it works.
-    waiting: bool,
-    message: String,
-    hint: Option<String>,
+    pub waiting: bool,
+    pub message: String,
+    pub hint: Option<String>,
 }
 
 /// What a check found, if it needs no fix.
@@ -78,63 +66,6 @@ fn changed_at(file: &Path) -> Option<Time> {
     Some(file.metadata().ok()?.modified().ok()?.into())
 }
 
-impl Args {
-    pub fn run(self, app: &App) -> Result<()> {
-        let (libraries, timer) = (app.libraries()?, timer::installed(&app.context));
-        let is_repairing = self.repair && !app.context.is_dry_run;
-        let repairs = if is_repairing { repair::everywhere(app)? } else { Vec::new() };
-        let examined: Vec<_> =
-            libraries.iter().map(|library| (library, examine(app, library, timer))).collect();
-        if self.strict && examined.iter().flat_map(|(_, checks)| checks).any(|check| !check.ok) {
-            app.output.answer_no();
-        }
-        let library =
-            |(it, checks): &(&Library, Vec<Check>)| crate::answers::library(it, json!({"checks": checks}));
-        app.output.emit(
-            || json!({"libraries": examined.iter().map(library).collect::<Value>(), "repairs": repairs}),
-            |text| {
-                if is_repairing {
-                    repair::describe(text, &repairs);
-                }
-                describe(text, &examined);
-                if self.repair && !is_repairing {
-                    text.line("This was a dry run. `--repair` mends what the check `history` finds.");
-                }
-            },
-        );
-        Ok(())
-    }
-}
-
-/// A finding that several libraries share comes once. What needs a fix comes last, where the eye is.
-fn describe(text: &mut Text, examined: &[(&Library, Vec<Check>)]) {
-    let mut findings: Vec<(&Check, Vec<&str>)> = Vec::new();
-    for (library, checks) in examined {
-        for check in checks {
-            match findings.iter_mut().find(|(known, _)| *known == check) {
-                Some((_, libraries)) => libraries.push(&library.name),
-                None => findings.push((check, vec![&library.name])),
-            }
-        }
-    }
-    findings.sort_by_key(|(check, _)| (!check.ok, check.waiting, check.check));
-    let mut rows = Vec::new();
-    for (Check { check, ok, waiting, message, hint }, libraries) in &findings {
-        let mark = match (ok, waiting) {
-            (false, _) => "FIX",
-            (true, true) => "wait",
-            (true, false) => "ok",
-        };
-        let is_of_all = libraries.len() == examined.len() || matches!(check, Topic::Reader | Topic::Run);
-        let message =
-            if is_of_all { message.clone() } else { format!("{}: {message}", some_of(libraries, 4)) };
-        rows.push(vec![mark.to_owned(), check.to_string(), message]);
-        rows.extend(hint.iter().map(|hint| vec![String::new(), String::new(), hint.clone()]));
-    }
-    text.gap();
-    text.table(&[], rows);
-}
-
 /// What the nightly calls have left on record.
 fn of_nightly_calls(app: &App, library: &Library) -> Vec<(Topic, Result<Finding>)> {
     let news = News::read(&app.context);
@@ -154,33 +85,19 @@ fn of_nightly_calls(app: &App, library: &Library) -> Vec<(Topic, Result<Finding>
     findings
 }
 
-fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
+pub fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     let context = &app.context;
     let mut findings = match Snapshot::read(context, library) {
         Ok(snapshot) if snapshot.skills.is_empty() && snapshot.faults.damage.is_empty() => {
             vec![(Topic::Usage, works("it has no skills yet"))]
         }
-        Ok(snapshot) => [(Topic::Usage, usage(context, &snapshot))]
-            .into_iter()
-            .chain(of_readers(context, &snapshot))
-            .chain([
-                (Topic::Timer, schedule(app, &snapshot, timer)),
-                (Topic::Hooks, hooks(context, &snapshot)),
-            ])
-            .chain(gate(context, &snapshot).err().map(|missed| (Topic::Gate, Err(missed))))
-            .chain([
-                (
-                    Topic::Rival,
-                    library.open_host(context).warnings().pop().map_or(works("no other curator is on"), Err),
-                ),
-                (Topic::History, history(&snapshot)),
-            ])
-            .collect(),
+        Ok(snapshot) => of_library(app, &snapshot, timer),
         Err(error) => vec![(Topic::History, Err(error))],
     };
     findings.extend(of_nightly_calls(app, library));
     let check = |(check, finding): (Topic, Result<Finding>)| {
-        let (ok, waiting) = (finding.is_ok(), matches!(finding, Ok(Finding::NotYet(_))));
+        let ok = finding.is_ok();
+        let waiting = matches!(finding, Ok(Finding::NotYet(_)));
         let (message, hint) = match finding {
             Ok(Finding::Works(message)) => (message, None),
             Ok(Finding::NotYet(what)) | Err(what) => (what.to_string(), what.hint().map(Into::into)),
@@ -190,15 +107,26 @@ fn examine(app: &App, library: &Library, timer: Option<&str>) -> Vec<Check> {
     findings.into_iter().map(check).collect()
 }
 
+fn of_library(app: &App, snapshot: &Snapshot, timer: Option<&str>) -> Vec<(Topic, Result<Finding>)> {
+    let context = &app.context;
+    let mut findings = vec![(Topic::Usage, usage(context, snapshot))];
+    findings.extend(of_readers(context, snapshot));
+    findings.push((Topic::Timer, schedule(app, snapshot, timer)));
+    findings.push((Topic::Hooks, hooks(context, snapshot)));
+    if let Err(missed) = gate(context, snapshot) {
+        findings.push((Topic::Gate, Err(missed)));
+    }
+    let rival = snapshot.library.open_host(context).warnings().pop();
+    findings.push((Topic::Rival, rival.map_or(works("no other curator is on"), Err)));
+    findings.push((Topic::History, history(snapshot)));
+    findings
+}
+
 fn usage(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
-    snapshot
-        .faults
-        .logs
-        .iter()
-        .chain(&snapshot.faults.damage)
-        .find(|error| !repair::is_for_repair(error))
-        .cloned()
-        .map_or(Ok(()), Err)?;
+    let mut faults = snapshot.faults.logs.iter().chain(&snapshot.faults.damage);
+    if let Some(fault) = faults.find(|fault| !repair::is_for_repair(fault)) {
+        return Err(fault.clone());
+    }
     let tallies = snapshot.skills.iter().flat_map(|skill| snapshot.usage.tallies.of(&skill.key));
     let uses: Vec<_> = tallies
         .filter(|(kind, source, tally)| {
@@ -226,20 +154,24 @@ fn usage(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
 }
 
 fn of_readers(context: &Context, snapshot: &Snapshot) -> Vec<(Topic, Result<Finding>)> {
-    let mut findings: Vec<_> =
-        snapshot.installed_readers().map(|it| (Topic::Reader, coverage(context, snapshot, it))).collect();
+    let mut findings: Vec<_> = snapshot
+        .installed_readers()
+        .map(|reader| (Topic::Reader, coverage(context, snapshot, reader)))
+        .collect();
     findings.extend(snapshot.faults.notices.iter().map(|notice| (Topic::Files, Err(notice.clone()))));
     findings
         .extend(observe::broken_references(snapshot).into_iter().map(|broken| (Topic::Jobs, Err(broken))));
-    let enters_archive = snapshot
-        .installed_readers()
-        .filter(|it| it.open(&context.dirs).host.loads_archive_of(&it.through) && it.reads_all());
+    let enters_archive = snapshot.installed_readers().filter(|reader| {
+        reader.open(&context.dirs).host.loads_archive_of(&reader.through) && reader.reads_all()
+    });
     findings.extend(enters_archive.map(|reader| (Topic::Archive, archive(snapshot, reader))));
     findings
 }
 
 fn coverage(context: &Context, snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
-    let (coverage, title, host) = (&reader.coverage, reader.title(), reader.kind);
+    let coverage = &reader.coverage;
+    let title = reader.title();
+    let host = reader.kind;
     match &coverage.problem {
         Some(problem) if coverage.is_waived => {
             return works(format!("{title}: not seen, which the policy allows ({problem})"));
@@ -250,8 +182,10 @@ fn coverage(context: &Context, snapshot: &Snapshot, reader: &Reader) -> Result<F
         }
         None => {}
     }
-    let has_fired = trace::last_call(context, host).is_some();
-    let sources: Vec<_> = coverage.sources.iter().copied().chain(has_fired.then_some("its hooks")).collect();
+    let mut sources = coverage.sources.clone();
+    if trace::last_call(context, host).is_some() {
+        sources.push("its hooks");
+    }
     if sources.is_empty() {
         return works(format!("{title}: it has left no record of any session yet"));
     }
@@ -269,7 +203,7 @@ fn archive(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
     let archived = snapshot.skills.iter().filter(|skill| skill.is_archived() && skill.record.link.is_none());
     let loaded: Vec<_> = archived.map(Skill::name).filter(|name| !hidden.contains(*name)).collect();
     let connect = format!("curator connect {} --write", reader.kind);
-    let is_connected = host.hook_settings().is_some_and(|it| it.installed().is_ok_and(|it| !it.is_empty()));
+    let is_connected = host.hook_settings().is_some_and(|settings| settings.is_installed());
     let still_loads =
         || Error::new(format!("{title} still loads these from .archive/: {}", some_of(&loaded, 5)));
     match (loaded.is_empty(), is_connected) {
@@ -286,7 +220,8 @@ fn archive(snapshot: &Snapshot, reader: &Reader) -> Result<Finding> {
 
 fn schedule(app: &App, snapshot: &Snapshot, timer: Option<&str>) -> Result<Finding> {
     let context = &app.context;
-    let (library, state) = (&snapshot.library, &snapshot.state);
+    let library = &snapshot.library;
+    let state = &snapshot.state;
     let fix =
         |what: String, command| Err(Error::new(what).with_hint(format!("run `{}`", app.command(command))));
     match (timer, state.last_scheduled) {
@@ -319,7 +254,8 @@ fn hooks(context: &Context, snapshot: &Snapshot) -> Result<Finding> {
         return works("this host has none; `curator mcp` serves it");
     };
     settings.require_enabled()?;
-    let (programs, connect) = (settings.installed()?, format!("run `curator connect {host} --write`"));
+    let programs = settings.installed()?;
+    let connect = format!("run `curator connect {host} --write`");
     if let Some(gone) = programs.iter().find(|program| program.is_absolute() && !program.exists()) {
         return Err(Error::new(format!("they call {}, which is gone", gone.display())).with_hint(connect));
     }
@@ -347,7 +283,7 @@ fn gate(context: &Context, snapshot: &Snapshot) -> Result<()> {
         return Ok(());
     }
     files.push(settings.file);
-    let unchecked = hook::unchecked_skills(context, &snapshot.skills, &files)?;
+    let unchecked = hook::unchecked_skills(context, snapshot, &files)?;
     let names: Vec<_> = unchecked.into_iter().map(Skill::name).collect();
     if names.is_empty() {
         return Ok(());
