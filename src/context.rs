@@ -62,7 +62,8 @@ impl Context {
     /// Inside a skill, history would version itself, and be archived with that skill.
     fn require_outside_skills(&self, key: &str, dir: &Path) -> Result<()> {
         let (real, home) = (files::real(dir), files::real(&self.dirs.home));
-        let skill = real.ancestors().find(|it| !home.starts_with(it) && it.join(FILE_NAME).exists());
+        let skill =
+            real.ancestors().find(|folder| !home.starts_with(folder) && folder.join(FILE_NAME).exists());
         skill.map_or(Ok(()), |skill| {
             Err(Error::in_file(dir, format!("the {key} folder is inside the skill {}", skill.display()))
                 .with_hint(format!(
@@ -116,7 +117,10 @@ impl Context {
 
     /// What the user types to start the curator.
     pub fn program_name(&self) -> String {
-        self.dirs.demo_launcher.as_ref().map_or("curator".to_owned(), |it| shell_word(&it.to_string_lossy()))
+        self.dirs
+            .demo_launcher
+            .as_ref()
+            .map_or("curator".to_owned(), |launcher| shell_word(&launcher.to_string_lossy()))
     }
 
     pub fn data_dir(&self) -> PathBuf {

@@ -77,8 +77,12 @@ fn replace_or_create(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || {
         fs::create_dir_all(folder)?;
         // Left by a process that was killed.
-        let is_draft = |it: &fs::DirEntry| it.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
-        fs::read_dir(folder)?.flatten().filter(is_draft).for_each(|it| drop(fs::remove_file(it.path())));
+        let is_draft =
+            |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
+        fs::read_dir(folder)?
+            .flatten()
+            .filter(is_draft)
+            .for_each(|entry| drop(fs::remove_file(entry.path())));
         let create = |draft: &Path| File::options().write(true).create_new(true).mode(mode).open(draft);
         let mut draft = tempfile::Builder::new().prefix(&prefix).make_in(folder, create)?;
         if let Ok(old) = fs::metadata(&target) {

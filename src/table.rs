@@ -32,7 +32,7 @@ fn json_rows(text: &str) -> Result<Vec<Value>, String> {
         row => vec![row],
     });
     let fields = |row: Value| {
-        row.as_object().into_iter().flatten().map(|(key, it)| (column(key), it.clone())).collect()
+        row.as_object().into_iter().flatten().map(|(key, value)| (column(key), value.clone())).collect()
     };
     Ok(rows.map(|row| Value::Object(fields(row))).collect())
 }

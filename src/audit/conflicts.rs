@@ -42,13 +42,13 @@ pub struct Rival {
 
 /// For each skill, its nearest rivals, the closest first.
 pub fn rivals(catalog: &Catalog, audits: &[SkillAudit], policy: &config::Audit) -> Result<Vec<Vec<Rival>>> {
-    let positions: HashMap<_, _> = audits.iter().zip(0..).map(|(it, at)| (it.listed.doc, at)).collect();
+    let positions: HashMap<_, _> = audits.iter().zip(0..).map(|(audit, at)| (audit.listed.doc, at)).collect();
     let other = |own: usize, doc: Doc| {
         let is_rival =
             |at: &usize| *at != own && audits[*at].skill.collection == audits[own].skill.collection;
         positions.get(&doc).copied().filter(is_rival)
     };
-    let grams: Vec<_> = audits.par_iter().map(|it| grams(&it.pitch.offer)).collect();
+    let grams: Vec<_> = audits.par_iter().map(|audit| grams(&audit.pitch.offer)).collect();
     let triggers = |at: usize| &audits[at].listed.indexed.traits.triggers;
     let rival = |own: usize, at: usize| {
         let overlap = jaccard(&grams[own], &grams[at]).max(trigger_overlap(triggers(own), triggers(at)));
@@ -64,21 +64,22 @@ pub fn rivals(catalog: &Catalog, audits: &[SkillAudit], policy: &config::Audit) 
     let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
     let taker = |own: usize| {
         let primary = router.by_words(&shorten(&audits[own].pitch.offer, TASK_LENGTH))?.primary;
-        Ok(primary.and_then(|it| other(own, it.skill.doc)).map(|at| (own, at)))
+        Ok(primary.and_then(|chosen| other(own, chosen.skill.doc)).map(|at| (own, at)))
     };
     let takers = most_in_doubt(&all, policy).into_par_iter().map(taker).collect::<Result<Vec<_>>>()?;
     for (own, at) in takers.into_iter().flatten() {
-        all[own].retain(|it| it.at != at);
+        all[own].retain(|earlier| earlier.at != at);
         all[own].push(Rival { takes_tasks: true, ..rival(own, at) });
     }
-    all.iter_mut().for_each(|it| it.sort_by(|a, b| b.overlap.total_cmp(&a.overlap).then(a.at.cmp(&b.at))));
+    all.iter_mut()
+        .for_each(|ranked| ranked.sort_by(|a, b| b.overlap.total_cmp(&a.overlap).then(a.at.cmp(&b.at))));
     Ok(all)
 }
 
 /// The skills for which asking the router is most useful: those that fall just short of a conflict.
 fn most_in_doubt(rivals: &[Vec<Rival>], policy: &config::Audit) -> Vec<usize> {
     let nearest: Vec<_> =
-        rivals.iter().map(|all| all.iter().map(|it| it.overlap).fold(0.0, f32::max)).collect();
+        rivals.iter().map(|all| all.iter().map(|near| near.overlap).fold(0.0, f32::max)).collect();
     let doubt = |at: &usize| if nearest[*at] < policy.conflict { nearest[*at] } else { -nearest[*at] };
     let mut order: Vec<_> = (0..rivals.len()).collect();
     order.sort_by(|a, b| doubt(b).total_cmp(&doubt(a)));
@@ -93,7 +94,9 @@ pub fn conflicts(
     policy: &config::Audit,
 ) -> Vec<([usize; 2], Conflict)> {
     let mut found = BTreeMap::new();
-    for (own, rival) in rivals.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |it| (own, it))) {
+    for (own, rival) in
+        rivals.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |near| (own, near)))
+    {
         let pair = [own.min(rival.at), own.max(rival.at)];
         let ([a, b], is_new) =
             (pair.map(|at| audits[at].listed.path().to_owned()), !found.contains_key(&pair));
@@ -117,20 +120,23 @@ pub fn of_one<'c>(
     policy: &config::Audit,
 ) -> Result<Vec<(CatalogHit<'c>, String)>> {
     let router = Router::new(catalog, Options { primary_only: true, ..Options::default() });
-    let taker =
-        |it| router.by_words(&shorten(&offer(it), TASK_LENGTH)).map(|it| it.primary.map(|it| it.skill));
+    let taker = |described| {
+        router
+            .by_words(&shorten(&offer(described), TASK_LENGTH))
+            .map(|route| route.primary.map(|primary| primary.skill))
+    };
     let (own_taker, own_grams, real) =
-        (taker(skill)?, grams(&offer(skill)), |it: CatalogHit| it.dir().map(|it| files::real(&it)));
+        (taker(skill)?, grams(&offer(skill)), |hit: CatalogHit| hit.dir().map(|dir| files::real(&dir)));
     let mut rivals = look_alikes(catalog, skill)?;
-    rivals.extend(own_taker.filter(|taker| rivals.iter().all(|it| it.doc != taker.doc)));
+    rivals.extend(own_taker.filter(|taker| rivals.iter().all(|listed| listed.doc != taker.doc)));
     let mut found = Vec::new();
     // A link to a skill is that same skill.
-    for rival in rivals.into_iter().filter(|it| real(*it) != real(skill)) {
-        let [own_triggers, triggers] = [skill, rival].map(|it| &it.indexed.traits.triggers);
+    for rival in rivals.into_iter().filter(|other| real(*other) != real(skill)) {
+        let [own_triggers, triggers] = [skill, rival].map(|hit| &hit.indexed.traits.triggers);
         let overlap = jaccard(&own_grams, &grams(&offer(rival))).max(trigger_overlap(own_triggers, triggers));
-        let taken = match own_taker.is_some_and(|it| it.doc == rival.doc) {
+        let taken = match own_taker.is_some_and(|chosen| chosen.doc == rival.doc) {
             true => Some([skill, rival]),
-            false => taker(rival)?.filter(|it| it.doc == skill.doc).map(|_| [rival, skill]),
+            false => taker(rival)?.filter(|chosen| chosen.doc == skill.doc).map(|_| [rival, skill]),
         };
         found
             .extend((taken.is_some() || overlap >= policy.conflict).then(|| (rival, reason(overlap, taken))));
@@ -179,7 +185,7 @@ fn jaccard(a: &[u64], b: &[u64]) -> f32 {
 
 fn trigger_overlap(a: &[String], b: &[String]) -> f32 {
     let [a, b] = [a, b].map(|triggers| {
-        std::collections::BTreeSet::from_iter(triggers.iter().map(|it| quick_hash(fold(it))))
+        std::collections::BTreeSet::from_iter(triggers.iter().map(|trigger| quick_hash(fold(trigger))))
     });
     jaccard(&Vec::from_iter(a), &Vec::from_iter(b))
 }

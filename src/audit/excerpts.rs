@@ -89,7 +89,7 @@ impl Excerpts {
 
     /// A second list in a section, such as "Use these instead:", is about something else.
     fn section_after(&self, lead_in: &str, section: Section) -> Section {
-        let turns_away = ["instead", "alternative", "替代"].iter().any(|it| fold(lead_in).contains(it));
+        let turns_away = ["instead", "alternative", "替代"].iter().any(|word| fold(lead_in).contains(word));
         self.opened_by(lead_in).unwrap_or(if self.has(section) || turns_away {
             Section::Other
         } else {

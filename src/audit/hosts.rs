@@ -71,12 +71,16 @@ impl Hosts {
         let mut unreached = Vec::new();
         for folder in folders
             .iter()
-            .filter(|it| !archive::contains(&it.path) && !it.is_external() && it.inside.is_none())
+            .filter(|found| !archive::contains(&found.path) && !found.is_external() && found.inside.is_none())
         {
             let is_retirement =
                 |name: &str| RETIREMENTS.contains(&name.trim_matches(['_', '.']).to_lowercase().as_str());
-            let loaders: Vec<_> =
-                self.all.iter().filter(|(_, it)| it.reaches(folder)).map(|(it, _)| it.title).collect();
+            let loaders: Vec<_> = self
+                .all
+                .iter()
+                .filter(|(_, rules)| rules.reaches(folder))
+                .map(|(listing, _)| listing.title)
+                .collect();
             if folder.path.rsplit('/').skip(1).any(is_retirement) && !loaders.is_empty() {
                 let message = format!(
                     "{} seems archived by hand, but is still loaded by {}; only .archive/ is hidden",
@@ -105,12 +109,12 @@ impl Hosts {
 fn cut(listing: &Listing, audit: &SkillAudit, rival: Option<&SkillAudit>) -> Option<Finding> {
     let description = &audit.listed.indexed.description;
     let shown =
-        Some(listing.shown(description)).filter(|it| !it.is_empty() && it.len() < description.len())?;
+        Some(listing.shown(description)).filter(|part| !part.is_empty() && part.len() < description.len())?;
     let rivals_terms = rival.map(|rival| terms(&rival.pitch.offer)).unwrap_or_default();
     let (visible, mut telling) = (terms(shown), Vec::new());
     each_term(&audit.pitch.offer, |term, word| {
-        if is_topical(term) && !rivals_terms.iter().any(|it| it == term) {
-            telling.push((visible.iter().any(|it| it == term), word.to_owned()));
+        if is_topical(term) && !rivals_terms.iter().any(|other| other == term) {
+            telling.push((visible.iter().any(|other| other == term), word.to_owned()));
         }
     });
     let message =

@@ -90,7 +90,7 @@ pub fn audit(context: &Context, machine: &Machine, prompts: &Prompts, snapshot: 
         audit.health(findings.collect(), &rivals, (listed_tokens[at], whole), policy)
     };
     let skills = audits.par_iter().enumerate().map(finish).collect();
-    let conflicts = conflicts.into_iter().map(|(_, it)| it).collect();
+    let conflicts = conflicts.into_iter().map(|(_, conflict)| conflict).collect();
     Ok(Audit { listed, listed_tokens: whole, findings, conflicts, skills })
 }
 
@@ -121,13 +121,13 @@ impl Audit {
         let drafts = self
             .skills
             .iter()
-            .filter_map(|it| Some((&it.key, it.prescription.as_ref()?.description.as_deref()?)));
+            .filter_map(|health| Some((&health.key, health.prescription.as_ref()?.description.as_deref()?)));
         let harmful = draft_check::harmful(
             &Catalog::around(context, std::slice::from_ref(snapshot), &libraries)?,
             &drafts.collect::<Vec<_>>(),
         )?;
-        let skills = self.skills.iter_mut().filter(|it| harmful.contains(&it.key));
-        Ok(skills.filter_map(|it| it.prescription.as_mut()?.description.take()).count())
+        let skills = self.skills.iter_mut().filter(|health| harmful.contains(&health.key));
+        Ok(skills.filter_map(|health| health.prescription.as_mut()?.description.take()).count())
     }
 
     /// One for each draft, unless the skill is not the owner's to change.
@@ -135,11 +135,15 @@ impl Audit {
         let proposal = |health: &Health| {
             let skill = snapshot.skill(&health.key).filter(|skill| skill.require_editable(false).is_ok())?;
             let Prescription { description, author_must_add } = health.prescription.clone()?;
-            let faults = health.findings.iter().filter(|it| it.deduction > 0).map(|it| it.message.clone());
-            let evidence =
-                faults.chain(author_must_add.iter().map(|it| format!("the author must still add {it}")));
+            let faults = health
+                .findings
+                .iter()
+                .filter(|finding| finding.deduction > 0)
+                .map(|finding| finding.message.clone());
+            let evidence = faults
+                .chain(author_must_add.iter().map(|missing| format!("the author must still add {missing}")));
             // Accepting it would write the stand-in over the secret.
-            let description = description.filter(|it| !it.contains(crate::secret::HIDDEN));
+            let description = description.filter(|text| !text.contains(crate::secret::HIDDEN));
             let summary = format!("give {} a better description", skill.name());
             Some(Proposal::new(
                 Proposed::Describe { description: description? },

@@ -75,7 +75,7 @@ pub fn prescribe(name: &str, document: &Document, rivals: &[CatalogHit], shortes
         }
         (draft.text.len() > kept).then_some(draft.text)
     });
-    let shortest = shortest / language.map_or(1, |it| it.density);
+    let shortest = shortest / language.map_or(1, |known| known.density);
     let author_must_add = missing(description.as_ref().unwrap_or(&before), &traits, shortest);
     Prescription { description, author_must_add }
 }
@@ -105,12 +105,13 @@ impl Draft<'_> {
         }
         let subject = terms(&format!("{name} {}", self.text));
         let is_on_subject =
-            |it: &str| self.text.is_empty() || terms(it).iter().any(|it| subject.contains(it));
+            |sentence: &str| self.text.is_empty() || terms(sentence).iter().any(|term| subject.contains(term));
         let mut openings =
-            traits.purpose.iter().chain(excerpts.openings.first()).map(|it| first_sentence(it));
-        if let Some(it) = openings.find(|it| is_statement(it) && is_on_subject(it) && self.gains_from(it, 3))
-        {
-            self.push(it);
+            traits.purpose.iter().chain(excerpts.openings.first()).map(|paragraph| first_sentence(paragraph));
+        if let Some(opening) = openings.find(|sentence| {
+            is_statement(sentence) && is_on_subject(sentence) && self.gains_from(sentence, 3)
+        }) {
+            self.push(opening);
         }
     }
 
@@ -118,8 +119,10 @@ impl Draft<'_> {
         if names_an_occasion(&ParsedDescription::of(&self.text).offer) {
             return;
         }
-        let occasions = traits.when_to_use.iter().chain(&excerpts.occasions).map(|it| first_sentence(it));
-        let occasions: Vec<_> = occasions.filter(|it| self.gains_from(without_lead_in(it), 1)).collect();
+        let occasions =
+            traits.when_to_use.iter().chain(&excerpts.occasions).map(|paragraph| first_sentence(paragraph));
+        let occasions: Vec<_> =
+            occasions.filter(|occasion| self.gains_from(without_lead_in(occasion), 1)).collect();
         match occasions[..] {
             [only] if only.ends_with(['.', '。']) && names_an_occasion(only) => self.push(only),
             [first, ..] if first.starts_with("Use ") && names_an_occasion(first) && first.ends_with('.') => {
@@ -127,7 +130,7 @@ impl Draft<'_> {
             }
             _ => {
                 let items: Vec<_> =
-                    occasions.iter().map(|it| self.uncapitalised(without_lead_in(it))).collect();
+                    occasions.iter().map(|occasion| self.uncapitalised(without_lead_in(occasion))).collect();
                 self.list(self.language.occasions, &items, 3, self.language.semicolon);
             }
         }
@@ -135,22 +138,26 @@ impl Draft<'_> {
 
     /// A tag is often a mere category, so it counts only if the body keeps coming back to it.
     fn add_labels(&mut self, traits: &Traits) {
-        let triggers: Vec<_> = traits.triggers.iter().filter(|it| self.adds_something(it, 1)).collect();
+        let triggers: Vec<_> =
+            traits.triggers.iter().filter(|trigger| self.adds_something(trigger, 1)).collect();
         if !triggers.is_empty() {
             return self.list(self.language.triggers, &triggers, 6, self.language.comma);
         }
         let body = if traits.tags.is_empty() { String::new() } else { fold(self.body) };
         let tags = traits.tags.iter().filter(|tag| body.matches(&fold(tag)).nth(2).is_some());
         let keywords: Vec<_> =
-            traits.keywords.iter().chain(tags).filter(|it| self.adds_something(it, 1)).collect();
+            traits.keywords.iter().chain(tags).filter(|keyword| self.adds_something(keyword, 1)).collect();
         if keywords.len() > 1 {
             self.list(self.language.keywords, &keywords, 6, self.language.comma);
         }
     }
 
     fn add_exclusions<'r>(&mut self, excerpts: &Excerpts, siblings: impl FnOnce() -> Vec<(String, &'r str)>) {
-        let own = excerpts.exclusions.iter().filter_map(|it| first_clause(without_lead_in(it)));
-        let own: Vec<_> = own.filter(|it| self.gains_from(it, 1)).map(|it| self.uncapitalised(it)).collect();
+        let own = excerpts.exclusions.iter().filter_map(|exclusion| first_clause(without_lead_in(exclusion)));
+        let own: Vec<_> = own
+            .filter(|exclusion| self.gains_from(exclusion, 1))
+            .map(|exclusion| self.uncapitalised(exclusion))
+            .collect();
         if !own.is_empty() {
             return self.list(self.language.exclusions, &own, 2, self.language.or);
         }
@@ -173,7 +180,8 @@ impl Draft<'_> {
 
     fn list(&mut self, label: &str, items: &[impl AsRef<str>], most: usize, separator: &str) {
         let mut seen = HashSet::new();
-        let items = items.iter().map(|it| it.as_ref().trim_end_matches(['.', '。', ';', '；', ',', '，']));
+        let items =
+            items.iter().map(|item| item.as_ref().trim_end_matches(['.', '。', ';', '；', ',', '，']));
         let items: Vec<_> = items.filter(|item| seen.insert(fold(item))).take(most).collect();
         if !items.is_empty() {
             self.push(&format!("{label}{}", items.join(separator)));
@@ -214,7 +222,8 @@ impl Draft<'_> {
 
 /// A whole sentence about the skill: not a label, and not spoken to or by the model.
 fn is_statement(text: &str) -> bool {
-    let is_personal = |word: &str| ["you", "your", "i", "act"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    let is_personal =
+        |word: &str| ["you", "your", "i", "act"].iter().any(|personal| word.eq_ignore_ascii_case(personal));
     text.ends_with(['.', '。'])
         && text.starts_with(char::is_alphabetic)
         && !text.contains([':', '：', '你', '我'])
@@ -222,14 +231,16 @@ fn is_statement(text: &str) -> bool {
 }
 
 fn without_lead_in(text: &str) -> &str {
-    let opens = |lead: &&&str| text.get(..lead.len()).is_some_and(|it| it.eq_ignore_ascii_case(lead));
+    let opens = |lead: &&&str| text.get(..lead.len()).is_some_and(|start| start.eq_ignore_ascii_case(lead));
     LEAD_INS.iter().find(opens).map_or(text, |lead| &text[lead.len()..])
 }
 
 fn first_sentence(text: &str) -> &str {
     let is_end = |(at, mark): &(usize, &str)| {
         let (before, after) = (&text[..*at], &text[at + mark.len()..]);
-        *mark == "。" || after.starts_with(' ') && !["e.g", "i.e", "vs"].iter().any(|it| before.ends_with(it))
+        *mark == "。"
+            || after.starts_with(' ')
+                && !["e.g", "i.e", "vs"].iter().any(|abbreviation| before.ends_with(abbreviation))
     };
     text.match_indices(['.', '。']).find(is_end).map_or(text, |(at, mark)| &text[..at + mark.len()])
 }
@@ -244,7 +255,7 @@ fn first_clause(text: &str) -> Option<&str> {
     let folded = fold(clause);
     let is_advice = ["use ", "do not ", "don't ", "never ", "not ", "this ", "it ", "不", "请"]
         .iter()
-        .any(|it| folded.starts_with(it));
+        .any(|opening| folded.starts_with(opening));
     let is_balanced = clause.matches(['(', '（']).count() == clause.matches([')', '）']).count();
     (!is_advice && is_balanced && !clause.contains(['?', '!']) && terms(clause).len() > 1).then_some(clause)
 }

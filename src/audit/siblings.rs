@@ -16,8 +16,8 @@ const PARALLEL: f32 = 0.3;
 pub fn subjects<'r>(name: &str, document: &Document, rivals: &[CatalogHit<'r>]) -> Vec<(String, &'r str)> {
     let description = document.description();
     let family: Vec<_> =
-        rivals.iter().filter(|it| are_parallel(&description, &it.indexed.description)).collect();
-    let siblings: Vec<_> = family.iter().copied().filter(|it| are_siblings(name, it.name())).collect();
+        rivals.iter().filter(|rival| are_parallel(&description, &rival.indexed.description)).collect();
+    let siblings: Vec<_> = family.iter().copied().filter(|rival| are_siblings(name, rival.name())).collect();
     if siblings.is_empty() || family.len() > LARGEST_FAMILY {
         return Vec::new();
     }
@@ -54,11 +54,12 @@ fn subject(name: &str, description: &str, other: &str) -> Option<String> {
     // Any word is capitalised at the start of an English sentence.
     let is_english = !offer.char_indices().any(|(at, _)| is_cjk(&offer[at..]));
     words.truncate(words.iter().position(|word| word.ends_with('.')).map_or(usize::MAX, |last| last + 1));
-    let skipped = words.first().is_some_and(|it| is_english && !it.chars().skip(1).any(char::is_uppercase));
+    let skipped =
+        words.first().is_some_and(|first| is_english && !first.chars().skip(1).any(char::is_uppercase));
     words.dedup();
     let words: Vec<_> = words[usize::from(skipped)..]
         .iter()
-        .map(|it| it.trim_matches(['.', ',', ':', ';', '(', ')']))
+        .map(|word| word.trim_matches(['.', ',', ':', ';', '(', ')']))
         .collect();
     let is_named = |word: &str| {
         let folded = fold(word);
@@ -66,5 +67,7 @@ fn subject(name: &str, description: &str, other: &str) -> Option<String> {
             && name.split('-').any(|part| part.len() > 1 && folded.starts_with(part))
     };
     let mut phrases = words.split(|word| !is_named(word));
-    phrases.find(|phrase| phrase.iter().any(|word| !other.contains(&fold(word)))).map(|it| it.join(" "))
+    phrases
+        .find(|phrase| phrase.iter().any(|word| !other.contains(&fold(word))))
+        .map(|phrase| phrase.join(" "))
 }

@@ -52,7 +52,9 @@ impl<'a> SkillAudit<'a> {
     }
 
     pub fn competes_with(&mut self, other: &str, reason: &str) {
-        if self.findings.iter().filter(|it| it.rule == Rule::Conflict).count() < MOST_CONFLICTS_COUNTED {
+        if self.findings.iter().filter(|finding| finding.rule == Rule::Conflict).count()
+            < MOST_CONFLICTS_COUNTED
+        {
             self.findings.push(Finding::conflict(other, reason));
         }
     }
@@ -67,7 +69,7 @@ impl<'a> SkillAudit<'a> {
             finding.line = finding.line.or(Some(line.map_or(1, |(_, line)| *line)));
             finding.file.get_or_insert_with(|| FILE_NAME.to_owned());
         }
-        findings.sort_by_key(|it| (it.severity, std::cmp::Reverse(it.deduction)));
+        findings.sort_by_key(|finding| (finding.severity, std::cmp::Reverse(finding.deduction)));
         findings
     }
 
@@ -83,7 +85,7 @@ impl<'a> SkillAudit<'a> {
         let rivals: Vec<_> = rivals.iter().map(|rival| rival.listed).collect();
         let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
         let prescription =
-            document.map(|it| prescribe(skill.name(), &it, &rivals, policy.shortest_description));
+            document.map(|document| prescribe(skill.name(), &document, &rivals, policy.shortest_description));
         let uses = skill.activity.uses;
         let per_use = (uses > 0).then(|| rounded(listed as f32 / uses as f32));
         Health {
@@ -95,7 +97,7 @@ impl<'a> SkillAudit<'a> {
             score,
             findings,
             prescription: prescription
-                .filter(|it| it.description.is_some() || !it.author_must_add.is_empty()),
+                .filter(|advice| advice.description.is_some() || !advice.author_must_add.is_empty()),
             tokens: Cost {
                 listed,
                 share: rounded(listed as f32 / whole.max(1) as f32),
@@ -110,5 +112,5 @@ impl<'a> SkillAudit<'a> {
 }
 
 pub fn score(findings: &[Finding]) -> u32 {
-    100_u32.saturating_sub(findings.iter().map(|it| it.deduction).sum())
+    100_u32.saturating_sub(findings.iter().map(|finding| finding.deduction).sum())
 }

@@ -22,7 +22,7 @@ pub fn findings(text: &str, folder: &str) -> Vec<Finding> {
     let unknown: Vec<_> = fields.keys().filter(|key| !FIELDS.contains(&key.as_str())).cloned().collect();
     let extra = (!unknown.is_empty())
         .then(|| format!("these fields belong under `metadata`: {}", unknown.join(", ")));
-    let compatibility = fields.get("compatibility").filter(|it| !it.is_null() && *it != "");
+    let compatibility = fields.get("compatibility").filter(|value| !value.is_null() && *value != "");
     let faults = [
         (Rule::SpecFields, extra),
         (Rule::SpecName, scalar(&fields, "name", 64).and_then(|name| check_name(name.trim(), folder)).err()),

@@ -93,12 +93,13 @@ impl<'a> Catalog<'a> {
             let (meaning, skills) =
                 (Meaning::of(self.context)?, self.index.docs().map(|doc| self.get(doc).ok()));
             let skills: Vec<_> = skills.collect::<Option<_>>()?;
-            let gists: Vec<_> = skills.iter().map(|it| gist(it.name(), &it.indexed.description)).collect();
+            let gists: Vec<_> =
+                skills.iter().map(|skill| gist(skill.name(), &skill.indexed.description)).collect();
             let mut vectors = vec![Vector::new(); self.index.capacity()];
             skills
                 .iter()
                 .zip(meaning.try_vectors(&gists)?)
-                .for_each(|(it, vector)| vectors[it.doc as usize] = vector);
+                .for_each(|(skill, vector)| vectors[skill.doc as usize] = vector);
             Some(vectors)
         };
         self.vectors.get_or_init(embed).as_deref()
@@ -151,8 +152,8 @@ impl<'a> Catalog<'a> {
     /// The one skill that someone means by a name: a live one, or else the last to be retired.
     pub fn resolve(&self, typed: &str) -> Result<CatalogHit<'_>> {
         let mut fitting = self.named(typed)?;
-        let rank = |it: &CatalogHit| {
-            (it.path() == typed, it.is_live(), !it.is_external(), it.indexed.record.retired_at)
+        let rank = |hit: &CatalogHit| {
+            (hit.path() == typed, hit.is_live(), !hit.is_external(), hit.indexed.record.retired_at)
         };
         let best = fitting.iter().map(rank).max();
         fitting.retain(|skill| Some(rank(skill)) == best);
@@ -161,7 +162,7 @@ impl<'a> Catalog<'a> {
             [] => Err(self.unknown(typed)),
             [first, second, ..] if first.is_live() && first.indexed.content != second.indexed.content => {
                 let places: Vec<_> =
-                    fitting.iter().map(|it| format!("{} in {}", it.path(), it.library.name)).collect();
+                    fitting.iter().map(|hit| format!("{} in {}", hit.path(), hit.library.name)).collect();
                 Err(Error::new(format!("`{typed}` could mean {}", places.join(" or ")))
                     .with_hint("give the path, or `--library`"))
             }
@@ -183,7 +184,7 @@ impl<'a> Catalog<'a> {
     /// The skill that does a merged skill's work today.
     pub fn keeper<'c>(&'c self, skill: CatalogHit<'c>) -> Result<Option<CatalogHit<'c>>> {
         let Some(key) = &skill.indexed.keeper else { return Ok(None) };
-        Ok(self.named(key.as_str())?.into_iter().find(|it| it.library.name == skill.library.name))
+        Ok(self.named(key.as_str())?.into_iter().find(|keeper| keeper.library.name == skill.library.name))
     }
 }
 

@@ -134,14 +134,15 @@ impl<'a> App<'a> {
         if let Some(name) = names.iter().find(|name| !snapshots.iter().any(|snapshot| has(snapshot, name))) {
             let nearest =
                 snapshots.iter().find(|snapshot| snapshot.suggest(name).is_some()).or(snapshots.first());
-            return Err(nearest.map_or_else(|| Error::new("no library can be read"), |it| it.unknown(name)));
+            return Err(nearest
+                .map_or_else(|| Error::new("no library can be read"), |snapshot| snapshot.unknown(name)));
         }
         let mut holders: Vec<_> =
-            snapshots.iter().filter(|it| names.iter().all(|name| has(it, name))).collect();
+            snapshots.iter().filter(|snapshot| names.iter().all(|name| has(snapshot, name))).collect();
         // A library that only borrows the skill, by a link or from an external folder, has no say over it.
-        let owns = |it: &&Snapshot| {
+        let owns = |snapshot: &&Snapshot| {
             names.iter().all(|name| {
-                it.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none())
+                snapshot.named(name).iter().any(|skill| !skill.is_external() && skill.record.link.is_none())
             })
         };
         if holders.iter().any(owns) {

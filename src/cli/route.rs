@@ -61,13 +61,19 @@ impl Args {
         let chosen = self.chosen.as_deref().map(|name| catalog.resolve(name)).transpose()?;
         let rules = app.context.policy.routing.rules.iter().filter(|_| self.explain);
         let names = self.deny.iter().chain(rules.flat_map(|rule| rule.over.iter().chain([&rule.prefer])));
-        for unknown in names.filter(|name| catalog.named(name).is_ok_and(|it| it.is_empty())) {
+        for unknown in names.filter(|name| catalog.named(name).is_ok_and(|skills| skills.is_empty())) {
             app.output.warn(&catalog.unknown(unknown));
         }
         let Self { top, threshold, deny, explain, .. } = self;
         let router = Router::new(
             &catalog,
-            Options { top, threshold: threshold.map(|it| it as f32), deny, explain, primary_only: false },
+            Options {
+                top,
+                threshold: threshold.map(|score| score as f32),
+                deny,
+                explain,
+                primary_only: false,
+            },
         );
         let routes = router.route_all(&queries)?;
         if let Some(chosen) = chosen
@@ -156,8 +162,11 @@ fn print(app: &App, route: &Route, is_batch: bool, explain: bool) {
 }
 
 fn explanation(candidate: &Candidate) -> Vec<String> {
-    let terms: Vec<_> =
-        candidate.terms.iter().map(|it| format!("{} ({} {:+.1})", it.term, it.field, it.weight)).collect();
+    let terms: Vec<_> = candidate
+        .terms
+        .iter()
+        .map(|part| format!("{} ({} {:+.1})", part.term, part.field, part.weight))
+        .collect();
     let ruling = if candidate.skill.is_live() { candidate.ruling.clone() } else { "archived".to_owned() };
     vec![
         candidate.skill.path().to_owned(),
@@ -178,10 +187,10 @@ fn describe_stats(text: &mut Text, stats: &route::Stats) {
     let (routes, rest) = (count(stats.routes, "route"), "`--json` lists them");
     text.line(format!("{routes}: {} got no skill, {} were uncertain", stats.unanswered, stats.uncertain));
     text.gap();
-    let most_routed = stats.most_routed.iter().map(|it| {
-        [it.name.clone()]
+    let most_routed = stats.most_routed.iter().map(|tally| {
+        [tally.name.clone()]
             .into_iter()
-            .chain([it.primary, it.support, it.chosen].map(|it| it.to_string()))
+            .chain([tally.primary, tally.support, tally.chosen].map(|number| number.to_string()))
             .collect()
     });
     text.first_rows(
@@ -191,10 +200,10 @@ fn describe_stats(text: &mut Text, stats: &route::Stats) {
         rest,
     );
     text.gap();
-    let misroutes = stats.misroutes.iter().map(|it| {
+    let misroutes = stats.misroutes.iter().map(|misroute| {
         let (routed, task) =
-            (it.routed.as_deref().unwrap_or("no skill"), it.query.as_deref().unwrap_or_default());
-        vec![routed.to_owned(), it.chosen.clone(), it.count.to_string(), shorten(task, 60)]
+            (misroute.routed.as_deref().unwrap_or("no skill"), misroute.query.as_deref().unwrap_or_default());
+        vec![routed.to_owned(), misroute.chosen.clone(), misroute.count.to_string(), shorten(task, 60)]
     });
     text.first_rows(
         &["MISROUTED TO", "REALLY USED", "TIMES", "LAST TASK"],

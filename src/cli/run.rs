@@ -132,7 +132,7 @@ pub fn to_json(runs: &[Run], operation: &str) -> Value {
             })
         }));
         let [report, html] =
-            [&run.report, &run.page].map(|file| file.as_ref().map(|it| it.to_string_lossy()));
+            [&run.report, &run.page].map(|file| file.as_ref().map(|path| path.to_string_lossy()));
         libraries.push(json!({
             "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(),
             "report": report, "html": html, "warnings": run.warnings,
@@ -181,7 +181,9 @@ pub fn describe(text: &mut Text, run: &Run) {
         let names: Vec<_> = same.iter().map(|(verdict, _)| &verdict.name).collect();
         text.paragraph(format!("{}: {}", same[0].1, some_of(&names, 8)));
     }
-    let changes = changes.into_iter().map(|(it, change)| row(change.to_string(), it, it.reason.to_string()));
+    let changes = changes
+        .into_iter()
+        .map(|(verdict, change)| row(change.to_string(), verdict, verdict.reason.to_string()));
     let kept: Vec<_> = run.held().filter(|(_, hold)| *hold == Hold::Exempt).collect();
     let kept_rows = kept
         .iter()

@@ -30,7 +30,7 @@ impl Coverage {
     pub fn of(draft: &Profile, broad: &Profile, document: &Document) -> Option<Self> {
         let weight = |id, is_cjk| Background::of_id(id, is_cjk).weight();
         let subject: Vec<_> =
-            draft.terms.iter().map(|it| (it.id, it.value * weight(it.id, it.is_cjk))).collect();
+            draft.terms.iter().map(|term| (term.id, term.value * weight(term.id, term.is_cjk))).collect();
         let name: Vec<_> = unshared(draft, broad).map(|word| (word.id, weight(word.id, false))).collect();
         let combined = |text: f32, heading: f32| (1.0 - BY_HEADING) * text + BY_HEADING * heading;
         let anywhere = |id| f32::from(broad.term(id).uses > 0);
@@ -51,12 +51,12 @@ impl Coverage {
             Self { section: section.heading.to_owned(), share, is_decisive }
         });
         let best = each.max_by(|a, b| a.share.total_cmp(&b.share));
-        best.filter(|it| it.share >= LEAST_SHARE && sections.len() >= FEWEST_HEADINGS)
+        best.filter(|coverage| coverage.share >= LEAST_SHARE && sections.len() >= FEWEST_HEADINGS)
     }
 }
 
 fn share(terms: &[(u32, f32)], found: impl Fn(u32) -> f32) -> f32 {
-    ratio(terms.iter().map(|(id, weight)| weight * found(*id)).sum(), terms.iter().map(|it| it.1).sum())
+    ratio(terms.iter().map(|(id, weight)| weight * found(*id)).sum(), terms.iter().map(|term| term.1).sum())
 }
 
 fn ids(text: &str) -> FnvHashSet<u32> {

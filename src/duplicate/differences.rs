@@ -23,7 +23,7 @@ pub fn unshared<'a>(skill: &'a Profile, other: &Profile) -> impl Iterator<Item =
     skill
         .name_words
         .iter()
-        .filter(|word| other.name_words.iter().all(|it| kind_of(it.id) != kind_of(word.id)))
+        .filter(|word| other.name_words.iter().all(|known| kind_of(known.id) != kind_of(word.id)))
 }
 
 /// A word used once proves little, unless all else came from a template.
@@ -51,7 +51,8 @@ pub fn own_rare_word<'a>(skill: &'a Profile, other: &Profile) -> Own<'a> {
 
 /// A word of its name that its description repeats, and that the other's name and description lack.
 pub fn own_described_word<'a>(skill: &'a Profile, other: &Profile) -> Own<'a> {
-    let is_described = |word: &&Word| skill.heading.iter().any(|it| it.id == word.id && it.count > 2.0);
+    let is_described =
+        |word: &&Word| skill.heading.iter().any(|known| known.id == word.id && known.count > 2.0);
     let own = unshared(skill, other).filter(is_described).filter(|word| !heading_has(other, word));
     strongest(own.map(|word| (word, lacks(skill, other, word.id).sqrt())))
 }
@@ -102,8 +103,9 @@ fn swapped_steps<'a>(a: &'a Profile, b: &'a Profile) -> Option<[&'a str; 2]> {
 /// The action that it is named for, if the other does nothing of that kind. In a family whose names give no
 /// action, the one that its description opens with.
 fn own_action<'a>(skill: &'a Profile, other: &Profile) -> Option<&'a Word> {
-    let opens =
-        |word: &Word| skill.opening.as_ref().is_some_and(|it| it.id == word.id && it.properness < 0.5);
+    let opens = |word: &Word| {
+        skill.opening.as_ref().is_some_and(|opening| opening.id == word.id && opening.properness < 0.5)
+    };
     let mut actions: Vec<_> =
         unshared(skill, other).filter(|word| is_action(word.id) || opens(word)).collect();
     if actions.is_empty() && skill.is_family_of(other) {
@@ -118,7 +120,10 @@ pub fn is_named_for(skill: &Profile, word: &Word) -> bool {
 }
 
 fn heading_has(skill: &Profile, word: &Word) -> bool {
-    skill.heading.iter().any(|it| it.id == word.id || is_cut_short(it, word) || is_cut_short(word, it))
+    skill
+        .heading
+        .iter()
+        .any(|known| known.id == word.id || is_cut_short(known, word) || is_cut_short(word, known))
 }
 
 fn is_cut_short(short: &Word, long: &Word) -> bool {

@@ -180,8 +180,8 @@ impl<'a> Weighing<'a> {
             Signal::Language => "but they are for different programming languages".to_owned(),
             Signal::OwnOne if !are_siblings(signals) => {
                 let own = self.skills.iter().zip(signals.own);
-                let own =
-                    own.filter_map(|(it, word)| Some(format!("{} stresses \"{}\"", it.name, word?.text)));
+                let own = own
+                    .filter_map(|(skill, word)| Some(format!("{} stresses \"{}\"", skill.name, word?.text)));
                 format!("but only {}", own.collect::<Vec<_>>().join(", and only "))
             }
             Signal::Mention => {

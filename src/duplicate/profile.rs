@@ -133,7 +133,10 @@ impl Profile {
             actions: actions(&format!("{name} {offer}")),
             length: length as f32,
             phrases: sorted(
-                sequence.windows(3).map(|it| it[0] ^ it[1].rotate_left(11) ^ it[2].rotate_left(22)).collect(),
+                sequence
+                    .windows(3)
+                    .map(|three| three[0] ^ three[1].rotate_left(11) ^ three[2].rotate_left(22))
+                    .collect(),
             ),
             mentions: sorted([&description, body].into_iter().flat_map(mentions).collect()),
             contrasts: sorted(mentions(&description)),
@@ -191,8 +194,9 @@ impl Profile {
 
     /// Whether more than a quarter of the wording differs. A corrected typo or a new line is less.
     pub fn differs_materially(&self, other: &Self) -> bool {
-        let total = |it: &Self| it.terms.iter().map(|term| u32::from(term.uses)).sum::<u32>();
-        let shared: u32 = self.terms.iter().map(|it| u32::from(it.uses.min(other.term(it.id).uses))).sum();
+        let total = |profile: &Self| profile.terms.iter().map(|term| u32::from(term.uses)).sum::<u32>();
+        let shared: u32 =
+            self.terms.iter().map(|term| u32::from(term.uses.min(other.term(term.id).uses))).sum();
         let larger = total(self).max(total(other));
         larger - shared > (larger / 4).max(4)
     }
@@ -286,7 +290,7 @@ fn mentions(text: &str) -> Vec<u32> {
         let (before, after) = (&text.as_bytes()[..start], text.as_bytes().get(start + word.len()));
         let is_set_off = || {
             ["`", "**", "see ", "See "].iter().any(|opener| before.ends_with(opener.as_bytes()))
-                && after.is_some_and(|it| b"`*., ".contains(it))
+                && after.is_some_and(|byte| b"`*., ".contains(byte))
         };
         if word.len() > 1 && (word.contains(&b'-') || is_set_off()) {
             found.push(term_id(&String::from_utf8_lossy(word).to_ascii_lowercase()));

@@ -48,10 +48,11 @@ fn proposal(keeper: &Skill, why: &str, sources: &[(&Skill, &str)]) -> Proposal {
     let mut evidence = vec![format!("{} is kept, as {why}", label(keeper))];
     for (source, reasons) in sources {
         evidence.push(format!("{} is a duplicate: {reasons}", label(source)));
-        let claims = source.protections.iter().filter(|it| **it != Protection::NotAgentCreated);
+        let claims =
+            source.protections.iter().filter(|protection| **protection != Protection::NotAgentCreated);
         evidence.extend(claims.map(|claim| format!("{} is {claim}", label(source))));
     }
-    if sources.iter().flat_map(|(source, _)| &source.references).any(|it| it.file.is_file()) {
+    if sources.iter().flat_map(|(source, _)| &source.references).any(|reference| reference.file.is_file()) {
         evidence.push(format!("with `--repoint`, accepting makes those files name {}", label(keeper)));
     }
     let names: Vec<_> = sources.iter().map(|(source, _)| label(source)).collect();

@@ -113,7 +113,7 @@ impl<'a> Signals<'a> {
         let copy = ((templated - 0.6) / 0.4).max(0.0);
         let copied = copy * (1.0 - weaker(own));
         let is_series =
-            !same_name && a.is_family_of(b) && [a, b].iter().all(|it| it.name.split('-').count() > 2);
+            !same_name && a.is_family_of(b) && [a, b].iter().all(|skill| skill.name.split('-').count() > 2);
         let meaning =
             a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| meaning::cosine(a, b).max(0.0));
         let flag = |holds: bool| f32::from(holds);
@@ -165,8 +165,10 @@ fn stronger([a, b]: [Own; 2]) -> f32 {
 /// Of the terms as they are, and weighted by their rarity.
 fn cosines(a: &Profile, b: &Profile, with_cjk: bool) -> [f32; 2] {
     let shared = common(&a.terms, &b.terms, |term| term.id).filter(|(term, _)| with_cjk || !term.is_cjk);
-    let dot = shared.map(|(a, b)| a.products(b)).fold([0.0; 2], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
-    let square = |it: &Profile, at: usize| it.squares[0][at] + f32::from(with_cjk) * it.squares[1][at];
+    let dot =
+        shared.map(|(a, b)| a.products(b)).fold([0.0; 2], |sum, part| [sum[0] + part[0], sum[1] + part[1]]);
+    let square =
+        |skill: &Profile, at: usize| skill.squares[0][at] + f32::from(with_cjk) * skill.squares[1][at];
     [0, 1].map(|at| ratio(dot[at], (square(a, at) * square(b, at)).sqrt()))
 }
 
@@ -177,9 +179,11 @@ fn spread(cosine: f32) -> f32 {
 
 fn heading_cosine(a: &Profile, b: &Profile) -> f32 {
     let comparable = |word: &&Word| a.is_cjk == b.is_cjk || !is_cjk(&word.text);
-    let in_b = |word: &Word| b.heading.iter().find(|other| other.id == word.id).map_or(0.0, |it| it.count);
+    let in_b =
+        |word: &Word| b.heading.iter().find(|other| other.id == word.id).map_or(0.0, |other| other.count);
     let shared = a.heading.iter().filter(comparable).map(|word| (word.count * in_b(word)).sqrt());
-    let square = |it: &Profile| it.heading.iter().filter(comparable).map(|word| word.count).sum::<f32>();
+    let square =
+        |skill: &Profile| skill.heading.iter().filter(comparable).map(|word| word.count).sum::<f32>();
     ratio(shared.sum(), (square(a) * square(b)).sqrt())
 }
 

@@ -80,7 +80,9 @@ pub fn pairs<'c>(catalog: &'c Catalog, skills: &[CatalogHit<'c>], least: Level) 
         let weighed = open.map(ordered).map(|(a, b)| (a, b, Weighing::of(profile(a), profile(b))));
         let mut alike: Vec<_> = weighed.filter(|(.., weighing)| weighing.level <= least).collect();
         alike.sort_by(|(.., a), (.., b)| b.odds.total_cmp(&a.odds));
-        alike.truncate(alike.iter().filter(|(.., it)| it.level == Level::Duplicate).count() + MOST_RELATED);
+        alike.truncate(
+            alike.iter().filter(|(.., weighing)| weighing.level == Level::Duplicate).count() + MOST_RELATED,
+        );
         alike.into_iter().map(|(a, b, weighing)| ((a.doc, b.doc), (a, b, weighing)))
     };
     let unique: HashMap<(Doc, Doc), _> = skills.par_iter().zip(candidates).flat_map_iter(compare).collect();
@@ -132,6 +134,7 @@ fn groups<'c>(pairs: &[Pair<'c>], capacity: usize) -> Vec<Group<'c>> {
         group.members.sort_by_key(CatalogHit::order);
         group.members.dedup_by_key(|member| member.doc);
     }
-    groups.sort_by_key(|it| (it.level, std::cmp::Reverse(it.members.len()), it.members[0].order()));
+    groups
+        .sort_by_key(|group| (group.level, std::cmp::Reverse(group.members.len()), group.members[0].order()));
     groups
 }

@@ -104,7 +104,7 @@ fn scheduled_sync(context: &Context, library: &Library) -> Option<Result<Synced>
     let is_on = library.named
         && context.policy.sync.scheduled
         && store.has::<SyncState>()
-        && !store.state().is_ok_and(|it| it.paused);
+        && !store.state().is_ok_and(|state| state.paused);
     is_on.then(|| sync::sync(&context.for_another_operation()?, library, &sync::Options::default()))
 }
 

@@ -140,8 +140,12 @@ pub fn remove_empty_parents(path: &Path, limit: &Path) {
 }
 
 fn remove_empty_folders(path: &Path) {
-    if fs::symlink_metadata(path).is_ok_and(|it| it.is_dir()) {
-        fs::read_dir(path).into_iter().flatten().flatten().for_each(|it| remove_empty_folders(&it.path()));
+    if fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
+        fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| remove_empty_folders(&entry.path()));
         drop(fs::remove_dir(path));
     }
 }

@@ -131,7 +131,8 @@ pub fn last_record(old: &Record, now: Time) -> (Record, Change) {
 
 /// Whether a pinned SKILL.md has been emptied, as by a failed write. Nobody meant that to unpin it.
 fn has_lost_its_pin(before: &Version, seen: &ScannedFolder, history: Option<&History>) -> bool {
-    let is_blank = |it: &Summary| it.name.is_none() && it.description.is_empty() && !it.pinned;
+    let is_blank =
+        |summary: &Summary| summary.name.is_none() && summary.description.is_empty() && !summary.pinned;
     seen.content != Some(before.content)
         && seen.summary.as_ref().is_some_and(is_blank)
         && stored_document(history, before.content, "").is_ok_and(|old| Summary::from(&old).pinned)

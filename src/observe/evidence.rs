@@ -26,11 +26,11 @@ pub struct Evidence {
 
 pub fn evidence(snapshot: &Snapshot, skill: &Skill) -> Result<Option<Evidence>> {
     let is_use = |kind: Kind| matches!(kind, Kind::Use | Kind::View);
-    let shown = |file: &PathBuf| Some(file.to_string_lossy().into_owned()).filter(|it| !it.is_empty());
+    let shown = |file: &PathBuf| Some(file.to_string_lossy().into_owned()).filter(|path| !path.is_empty());
     // From the least to the most exact, since the last of a day is chosen.
     let mut found = Vec::new();
     for (_, source, tally) in
-        skill.pool.iter().flat_map(|key| snapshot.usage.tallies.of(key)).filter(|it| is_use(it.0))
+        skill.pool.iter().flat_map(|key| snapshot.usage.tallies.of(key)).filter(|tally| is_use(tally.0))
     {
         let agent = source.split(['/', '@']).next().and_then(|name| name.parse().ok());
         let route = match source.strip_prefix(SYNCED) {
@@ -43,7 +43,8 @@ pub fn evidence(snapshot: &Snapshot, skill: &Skill) -> Result<Option<Evidence>> 
     }
     for reader in &snapshot.readers {
         let records = host_records(&snapshot.skills, reader).swap_remove(skill.id.position);
-        let readings = records.into_iter().flat_map(|it| &it.readings).filter(|it| is_use(it.kind));
+        let readings =
+            records.into_iter().flat_map(|record| &record.readings).filter(|reading| is_use(reading.kind));
         found.extend(readings.map(|reading| Evidence {
             time: reading.time,
             agent: Some(reader.kind),
@@ -63,7 +64,7 @@ pub fn evidence(snapshot: &Snapshot, skill: &Skill) -> Result<Option<Evidence>> 
         file: shown(&load.source),
     }));
     let last_day = skill.activity.last_wanted().map(time::day);
-    Ok(found.into_iter().rfind(|it| Some(time::day(it.time)) == last_day))
+    Ok(found.into_iter().rfind(|evidence| Some(time::day(evidence.time)) == last_day))
 }
 
 /// Every event on record, oldest first.

@@ -33,8 +33,11 @@ impl<'w> SkillFinder<'w> {
                 others.extend(is_new.then_some(skill));
             };
             let prefixed = skill.prefixed_names();
-            let linked =
-                snapshot.readers.iter().filter(|it| !it.reads_all()).flat_map(|it| it.aliases(skill));
+            let linked = snapshot
+                .readers
+                .iter()
+                .filter(|reader| !reader.reads_all())
+                .flat_map(|reader| reader.aliases(skill));
             let names = skill.aliases().into_iter().chain(linked).chain(prefixed.iter().map(String::as_str));
             names.for_each(|name| add(by_name.entry(folded(name)).or_default()));
             let is_elsewhere = skill.place.is_indirect() || !skill.is_live();
@@ -80,7 +83,8 @@ impl<'w> SkillFinder<'w> {
 
     pub fn of_load(&self, load: &Load) -> Vec<&'w Skill> {
         if load.name.is_empty() {
-            let in_plugin = || self.snapshot.plugins.iter().find_map(|it| it.in_current_version(&load.path));
+            let in_plugin =
+                || self.snapshot.plugins.iter().find_map(|plugin| plugin.in_current_version(&load.path));
             let elsewhere = || self.lent(&load.path).unwrap_or_else(|| self.in_worktree(&load.path));
             return match self.at_or_ending_as(&load.path) {
                 [] => in_plugin().map_or_else(elsewhere, |path| self.at(&path)),
@@ -93,7 +97,7 @@ impl<'w> SkillFinder<'w> {
             let named = self.name_for(reader, load).map_or(&[][..], |name| self.named(name));
             let new = named
                 .iter()
-                .filter(|skill| reader.loads(skill) && skills.iter().all(|it| it.key != skill.key));
+                .filter(|skill| reader.loads(skill) && skills.iter().all(|earlier| earlier.key != skill.key));
             skills.extend(new.collect::<Vec<_>>());
         }
         skills
@@ -110,7 +114,8 @@ impl<'w> SkillFinder<'w> {
 
     /// For a path in the temporary plugin by which a reader hands its skills to another agent.
     fn lent(&self, path: &Path) -> Option<&[&'w Skill]> {
-        let mut prefixes = self.snapshot.readers.iter().filter_map(|it| it.kind.agent().prefix_in_others);
+        let mut prefixes =
+            self.snapshot.readers.iter().filter_map(|reader| reader.kind.agent().prefix_in_others);
         prefixes.find_map(|prefix| {
             let folder = format!("/{}/skills/", prefix.trim_end_matches(':'));
             Some(self.named(path.to_str()?.split_once(&folder)?.1))

@@ -53,8 +53,8 @@ impl Selection {
         if let Some(host) = self.host.filter(|_| !self.names_one()) {
             let all = Self::default().libraries(context)?.into_iter();
             let shared: Vec<_> = all
-                .filter(|it| {
-                    libraries.iter().all(|own| own.name != it.name) && it.is_loaded_by(host, context)
+                .filter(|other| {
+                    libraries.iter().all(|own| own.name != other.name) && other.is_loaded_by(host, context)
                 })
                 .collect();
             libraries.extend(shared);
@@ -65,14 +65,14 @@ impl Selection {
     fn choose(&self, context: &Context, mut known: Vec<Library>) -> Result<Vec<Library>> {
         let mut chosen = match (&self.root, &self.library) {
             (Some(root), _) => vec![at_root(root, known)?],
-            (None, Some(name)) if known.iter().any(|it| it.name == *name) => {
+            (None, Some(name)) if known.iter().any(|library| library.name == *name) => {
                 vec![by_name(context, name, &known)?]
             }
             (None, Some(name)) => vec![by_name(context, name, &Library::all(context))?],
             // An agent with no folder of its own works on those that it shares.
             (None, None)
                 if let Some(host) = self.host
-                    && known.iter().all(|it| it.host != host) =>
+                    && known.iter().all(|library| library.host != host) =>
             {
                 known.retain(|library| library.is_loaded_by(host, context));
                 known
@@ -116,7 +116,11 @@ impl Library {
         let agent = InstalledAgent::at(host, &root, &context.dirs);
         let projects = host::projects_around(&context.dirs.current, &context.dirs);
         let folders = projects.iter().flat_map(|project| agent.project_folders(project));
-        agent.user_folders(&context.dirs).into_iter().chain(folders).any(|it| real(&it) == self.real_root())
+        agent
+            .user_folders(&context.dirs)
+            .into_iter()
+            .chain(folders)
+            .any(|folder| real(&folder) == self.real_root())
     }
 
     /// Its host's rules, with the skills of plugins as external ones.
@@ -150,8 +154,9 @@ impl Library {
 
     /// This library, and then the others that its host reads with it.
     pub fn with_companions(&self, context: &Context) -> Vec<Self> {
-        let is_companion =
-            |it: &Self| host::reads_both(self.host, it.host, &it.root) && it.real_root() != self.real_root();
+        let is_companion = |other: &Self| {
+            host::reads_both(self.host, other.host, &other.root) && other.real_root() != self.real_root()
+        };
         [self.clone()].into_iter().chain(known(context).into_iter().filter(is_companion)).collect()
     }
 

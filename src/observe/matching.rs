@@ -38,7 +38,9 @@ pub fn identify(
             |known: &Version| Some(stored_document(Some(history), known.content, "").ok()?.description());
         matcher.pair_unique(
             |known| on_disk(known).then_some(known).and_then(description),
-            |seen| Some(seen.summary.as_ref()?.description.clone()).filter(|it| !it.is_empty()),
+            |seen| {
+                Some(seen.summary.as_ref()?.description.clone()).filter(|description| !description.is_empty())
+            },
         );
     }
     Ok(matcher.keys)

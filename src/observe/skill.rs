@@ -157,7 +157,9 @@ impl Skill {
         };
         match self.protections.iter().find(stops) {
             Some(it) if !it.yields_to_force() => Err(refusal(it).with_hint("edit it where it lies")),
-            Some(it) => Err(refusal(it).with_hint("pass `--force`; an update may then undo it, or stop")),
+            Some(protection) => {
+                Err(refusal(protection).with_hint("pass `--force`; an update may then undo it, or stop"))
+            }
             None if self.record.link.is_some() => {
                 Err(refusal(&"a link").with_hint("change the skill that it leads to"))
             }

@@ -140,7 +140,7 @@ fn foreign_entries(snapshot: &Snapshot, keys: &[&Key]) -> Result<Vec<(Key, Entry
     for entry in history.shared_entries(None) {
         let entry = entry?;
         let is_it =
-            |key: &&&Key| sync_state.links.get(**key).is_some_and(|it| it.remote_key == entry.note.key);
+            |key: &&&Key| sync_state.links.get(**key).is_some_and(|link| link.remote_key == entry.note.key);
         let key =
             keys.iter().find(is_it).filter(|_| entry.note.machine.as_ref() != Some(&sync_state.machine));
         found.extend(key.map(|key| ((*key).clone(), entry.clone())));

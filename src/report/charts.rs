@@ -34,7 +34,7 @@ impl Timeline {
     pub fn of(verdicts: &[Verdict], now: Time, most: usize) -> Self {
         let mut timed: Vec<_> = verdicts
             .iter()
-            .filter_map(|it| Some((it.deadlines?.map(|time| time.max(now)), &it.name)))
+            .filter_map(|verdict| Some((verdict.deadlines?.map(|time| time.max(now)), &verdict.name)))
             .collect();
         timed.sort_by_key(|([_, archived], name)| (*archived, *name));
         let span =

@@ -169,7 +169,8 @@ impl Chapter {
 
 impl Row {
     fn of(skill: &Skill, verdict: &lifecycle::Verdict, tokens: usize, health: Option<&&Health>) -> Self {
-        let costly = health.iter().flat_map(|it| &it.findings).filter(|finding| finding.deduction > 0);
+        let costly =
+            health.iter().flat_map(|health| &health.findings).filter(|finding| finding.deduction > 0);
         let mut rules: Vec<_> = costly.clone().map(|finding| finding.rule.to_string()).collect();
         rules.dedup();
         Self {
@@ -207,7 +208,8 @@ fn attention(
         add(true, fault.to_string(), fault.hint().unwrap_or_default().to_owned());
     }
     let findings = || audit.iter().flat_map(|audit| &audit.findings);
-    let (twice, general): (Vec<_>, Vec<_>) = findings().partition(|it| it.rule == Rule::InstalledTwice);
+    let (twice, general): (Vec<_>, Vec<_>) =
+        findings().partition(|finding| finding.rule == Rule::InstalledTwice);
     if !twice.is_empty() {
         add(
             true,
@@ -230,8 +232,9 @@ fn attention(
         add(false, format!("{} held: {hold}", count(held.len(), "skill")), library.command(&["doctor"]));
     }
     let due = verdicts.iter().filter(|verdict| verdict.change.is_some()).count();
-    let low = audit.iter().flat_map(|it| &it.skills).filter(|skill| skill.prescription.is_some()).count();
-    let strong = audit.iter().flat_map(|it| &it.conflicts).filter(|conflict| conflict.strong).count();
+    let low =
+        audit.iter().flat_map(|audit| &audit.skills).filter(|skill| skill.prescription.is_some()).count();
+    let strong = audit.iter().flat_map(|audit| &audit.conflicts).filter(|conflict| conflict.strong).count();
     let waiting = [
         (due, "change", "due at the next run", &["run", "--dry-run"][..]),
         (proposals, "proposal", "to accept or reject", &["proposals"]),
@@ -250,6 +253,8 @@ fn groups(machine: &Machine, catalog: &Catalog) -> Result<Vec<String>> {
         .into_iter()
         .filter(|group| group.level == duplicate::Level::Duplicate);
     Ok(groups
-        .map(|group| some_of(&group.members.iter().map(|it| it.path()).collect::<Vec<_>>(), MOST_LISTED))
+        .map(|group| {
+            some_of(&group.members.iter().map(|member| member.path()).collect::<Vec<_>>(), MOST_LISTED)
+        })
         .collect())
 }

@@ -89,7 +89,7 @@ impl Case {
         let routes = feedback::corrections(catalog.context, skill.library)?.into_iter();
         let queries = routes
             .filter(|route| route.primary.as_ref() == Some(&skill.indexed.key))
-            .filter_map(|it| it.query);
+            .filter_map(|route| route.query);
         Ok(queries
             .map(|query| Self { query, expected: Vec::new(), ruled_out: Some(skill.name().to_owned()) })
             .collect())

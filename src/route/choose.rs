@@ -32,19 +32,23 @@ pub fn choose<'c>(request: &Request<'c, '_>) -> Result<Route<'c>> {
     let mut field = std::mem::take(&mut route.candidates);
     let considered = field.len().min(SHORTLIST);
     route.primary = leader(request, &mut field[..considered], &mut route.rivals)?;
-    let is_same_answer = |it: &&Candidate| {
+    let is_same_answer = |candidate: &&Candidate| {
         let mut leaders = route.primary.iter().chain(&route.rivals);
-        leaders.any(|leader| plain_name(leader.skill.name()) == plain_name(it.skill.name()))
+        leaders.any(|leader| plain_name(leader.skill.name()) == plain_name(candidate.skill.name()))
     };
-    let probability: f32 = field.iter().filter(is_same_answer).map(|it| it.probability).sum();
+    let probability: f32 = field.iter().filter(is_same_answer).map(|candidate| candidate.probability).sum();
     route.is_unlikely = route.primary.is_some() && probability < least;
     if route.primary.is_none() {
-        let unruled = field.iter_mut().filter(|it| it.ruling.is_empty());
-        unruled.for_each(|it| it.ruling = format!("the probability that a skill fits is below {least}"));
+        let unruled = field.iter_mut().filter(|candidate| candidate.ruling.is_empty());
+        unruled.for_each(|candidate| {
+            candidate.ruling = format!("the probability that a skill fits is below {least}")
+        });
     }
     if let Some(preferred) = by_rule(request, route.primary.as_ref(), &field)? {
         let losers = route.primary.iter().chain(&route.rivals);
-        losers.for_each(|it| rule_on(&mut field, it, &format!("gives way to {}", preferred.skill.name())));
+        losers.for_each(|loser| {
+            rule_on(&mut field, loser, &format!("gives way to {}", preferred.skill.name()))
+        });
         (route.primary, route.rivals, route.is_unlikely) = (Some(preferred), Vec::new(), false);
     }
     if let Some(primary) = route.primary.as_ref().filter(|_| !request.options.primary_only) {
@@ -55,14 +59,14 @@ pub fn choose<'c>(request: &Request<'c, '_>) -> Result<Route<'c>> {
     Ok(Route { candidates: field, ..route })
 }
 
-fn shortfall(request: &Request, it: &Candidate, best: f32) -> Option<String> {
+fn shortfall(request: &Request, candidate: &Candidate, best: f32) -> Option<String> {
     let policy = request.policy();
     let threshold = request.threshold();
-    if it.score < threshold {
+    if candidate.score < threshold {
         Some(format!("below the threshold of {threshold}"))
     } else {
         let share = policy.relative_threshold;
-        (it.score < best * share).then(|| format!("below {share} of the best score"))
+        (candidate.score < best * share).then(|| format!("below {share} of the best score"))
     }
 }
 
@@ -73,23 +77,23 @@ fn leader<'c>(
     rivals: &mut Vec<Candidate<'c>>,
 ) -> Result<Option<Candidate<'c>>> {
     let least = request.policy().min_probability;
-    let running = || field.iter().filter(|it| it.ruling.is_empty() && it.fit >= least);
-    let has_leader = running().any(|it| !it.skill.indexed.traits.is_support());
+    let running = || field.iter().filter(|candidate| candidate.ruling.is_empty() && candidate.fit >= least);
+    let has_leader = running().any(|candidate| !candidate.skill.indexed.traits.is_support());
     let mut close: Vec<_> =
-        running().filter(|it| !(has_leader && it.skill.indexed.traits.is_support())).collect();
+        running().filter(|candidate| !(has_leader && candidate.skill.indexed.traits.is_support())).collect();
     let Some(best) = close.first().map(|leader| leader.score) else { return Ok(None) };
     close.retain(|candidate| candidate.score >= best * CLOSE);
     if let [only] = close[..] {
         let ruling = if best < field[0].score { "the best that may lead" } else { "the best score" };
         return Ok(Some(Candidate { ruling: format!("primary: {ruling}"), ..only.clone() }));
     }
-    let merited = close.into_iter().map(|it| Ok((merit(request, it)?, it.clone())));
+    let merited = close.into_iter().map(|candidate| Ok((merit(request, candidate)?, candidate.clone())));
     let mut close: Vec<_> = merited.collect::<Result<_>>()?;
     // The score has counted a skill's name already, so that alone passes the leader only in a near tie.
     let leaders = close[0].0.specificity;
     close
         .iter_mut()
-        .filter(|(_, it)| it.score < best * TIED)
+        .filter(|(_, candidate)| candidate.score < best * TIED)
         .for_each(|(merit, _)| merit.specificity = merit.specificity.min(leaders));
     close.sort_by(|(a, _), (b, _)| b.cmp(a));
     let (merit, mut primary) = close.remove(0);
@@ -114,7 +118,7 @@ fn by_rule<'c>(
     let is_primary = |name: &String| primary.is_some_and(|primary| primary.skill.goes_by(name));
     let written = request.policy().rules.iter();
     let written =
-        written.filter(|it| it.over.is_empty() || it.over.iter().chain([&it.prefer]).any(is_primary));
+        written.filter(|rule| rule.over.is_empty() || rule.over.iter().chain([&rule.prefer]).any(is_primary));
     let accepted = primary.iter().flat_map(|primary| &primary.skill.indexed.record.decisions);
     let accepted = accepted.filter_map(|decision| match decision {
         Decision::Yield { to, when } => Some((to, when)),
@@ -126,7 +130,7 @@ fn by_rule<'c>(
         let ruling = match when.iter().find(|phrase| request.query.mentions(phrase)) {
             _ if request.objection(skill).is_some() => continue,
             Some(phrase) => format!("primary: preferred by a rule for \"{phrase}\""),
-            None if when.is_empty() && listed.is_some_and(|it| fits(it, primary)) => {
+            None if when.is_empty() && listed.is_some_and(|listed| fits(listed, primary)) => {
                 "primary: preferred by a rule".to_owned()
             }
             None => continue,

@@ -35,7 +35,8 @@ pub fn evaluate(catalog: &Catalog, cases: &[Case]) -> Result<Evaluation> {
     let routes = router.route_all(&cases.iter().map(|case| &case.query).collect::<Vec<_>>())?;
     let (mut misses, mut recalls) = (Vec::new(), Vec::new());
     for (case, route) in cases.iter().zip(&routes) {
-        let is_listed = |name: &&String| route.candidates.iter().any(|it| it.skill.goes_by(name));
+        let is_listed =
+            |name: &&String| route.candidates.iter().any(|candidate| candidate.skill.goes_by(name));
         if !case.expected.is_empty() {
             recalls.push(case.expected.iter().filter(is_listed).count() as f32 / case.expected.len() as f32);
         }
@@ -57,7 +58,8 @@ pub fn evaluate(catalog: &Catalog, cases: &[Case]) -> Result<Evaluation> {
 impl Case {
     pub fn is_met_by(&self, route: &Route) -> bool {
         let primary = route.primary.as_ref().map(|primary| primary.skill);
-        let is_primary = |name: &String| primary.as_ref().is_some_and(|it| CatalogHit::goes_by(it, name));
+        let is_primary =
+            |name: &String| primary.as_ref().is_some_and(|skill| CatalogHit::goes_by(skill, name));
         match &self.ruled_out {
             Some(name) => !is_primary(name),
             None if self.expected.is_empty() => primary.is_none(),

@@ -36,15 +36,15 @@ pub fn log(
     let context = catalog.context;
     let stores_text = context.policy.routing.store_queries.unwrap_or(source == TaskSource::Command);
     for (position, library) in catalog.libraries.iter().enumerate() {
-        let is_here = |route: &&Route| match route.primary.as_ref().map(|it| it.skill).or(chosen) {
+        let is_here = |route: &&Route| match route.primary.as_ref().map(|primary| primary.skill).or(chosen) {
             Some(skill) => skill.library.name == library.name,
             None => position == 0,
         };
         let entry = |route: &Route| Routed {
             time: context.now,
             query: stores_text.then(|| route.query.clone()),
-            primary: route.primary.as_ref().map(|it| it.skill.indexed.key.clone()),
-            support: route.support.iter().map(|it| it.skill.indexed.key.clone()).collect(),
+            primary: route.primary.as_ref().map(|primary| primary.skill.indexed.key.clone()),
+            support: route.support.iter().map(|support| support.skill.indexed.key.clone()).collect(),
             uncertain: route.is_uncertain(),
             chosen: chosen.map(|skill| skill.indexed.key.clone()),
         };
@@ -133,8 +133,11 @@ pub fn stats(catalog: &Catalog) -> Result<Stats> {
     }
     let was_routed = |key| tallies.get(key).is_some_and(|tally| tally.primary + tally.support > 0);
     let live = catalog.live()?;
-    stats.never_routed =
-        live.iter().filter(|it| !was_routed(&it.indexed.key)).map(|it| it.name().into()).collect();
+    stats.never_routed = live
+        .iter()
+        .filter(|skill| !was_routed(&skill.indexed.key))
+        .map(|skill| skill.name().into())
+        .collect();
     for (key, tally) in tallies.into_iter().filter(|(_, tally)| tally.primary + tally.support > 0) {
         stats.most_routed.push(Tally { name: name(&key)?, ..tally });
     }
@@ -185,7 +188,8 @@ fn telling_words(queries: &[&str], losers: &Query) -> Vec<String> {
     let queries: Vec<_> = queries.iter().map(|query| Query::new(query)).collect();
     let words = queries.iter().take(1).flat_map(|first| &first.terms);
     let words = words.filter(|term| matches!(term.shape, Shape::Word | Shape::Bigram)).map(|term| &term.word);
-    let is_telling = |word: &&String| !losers.mentions(word) && queries.iter().all(|it| it.mentions(word));
+    let is_telling =
+        |word: &&String| !losers.mentions(word) && queries.iter().all(|query| query.mentions(word));
     words.filter(is_telling).take(MOST_RULE_WORDS).cloned().collect()
 }
 

@@ -50,7 +50,7 @@ pub fn merit(request: &Request, candidate: &Candidate) -> Result<Merit> {
         specificity: request
             .ranking
             .words()
-            .filter(|it| it.place(candidate.scored.doc) == Place::Head)
+            .filter(|word| word.place(candidate.scored.doc) == Place::Head)
             .count(),
         health: traits.health(),
         idle: activity.last_used.map(|last| Reverse((request.catalog.context.now - last).num_weeks())),
@@ -63,10 +63,11 @@ pub fn merit(request: &Request, candidate: &Candidate) -> Result<Merit> {
 fn activity(request: &Request, skill: CatalogHit) -> Activity {
     let (context, libraries) = (request.catalog.context, request.catalog.libraries);
     let read = |library: &Library| Usage::open(&library.store(context).usage()).ok()??.tallies().ok();
-    let tallies =
-        request.tallies.get_or_init(|| libraries.iter().map(|it| read(it).unwrap_or_default()).collect());
+    let tallies = request
+        .tallies
+        .get_or_init(|| libraries.iter().map(|library| read(library).unwrap_or_default()).collect());
     let own = libraries.iter().zip(tallies).find(|(library, _)| library.name == skill.library.name);
-    own.map(|(_, it)| it.activity(&Vec::from_iter(&skill.indexed.pool))).unwrap_or_default()
+    own.map(|(_, tallies)| tallies.activity(&Vec::from_iter(&skill.indexed.pool))).unwrap_or_default()
 }
 
 fn missing(request: &Request, skill: CatalogHit) -> Result<usize> {
@@ -79,7 +80,8 @@ fn missing(request: &Request, skill: CatalogHit) -> Result<usize> {
     };
     let mut missing = traits.source_requirements.iter().filter(|need| !is_met(need)).count();
     for dependency in &traits.dependencies {
-        missing += usize::from(request.catalog.dependency(dependency)?.is_some_and(|it| !it.is_live()));
+        missing +=
+            usize::from(request.catalog.dependency(dependency)?.is_some_and(|needed| !needed.is_live()));
     }
     Ok(missing)
 }

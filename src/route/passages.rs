@@ -44,8 +44,9 @@ impl Passages {
                 },
             )?;
         }
-        let numbers: FnvHashMap<_, _> = words.iter().map(|it| it.term.text.as_str()).zip(0_usize..).collect();
-        let pairs = ranking.terms.iter().filter_map(|it| it.term.parts());
+        let numbers: FnvHashMap<_, _> =
+            words.iter().map(|word| word.term.text.as_str()).zip(0_usize..).collect();
+        let pairs = ranking.terms.iter().filter_map(|matches| matches.term.parts());
         let pairs: FnvHashSet<_> =
             pairs.filter_map(|(a, b)| Some((*numbers.get(a)?, *numbers.get(b)?))).collect();
 
@@ -58,7 +59,7 @@ impl Passages {
             Self {
                 short: best_stretch(&uses, SHORT, weights),
                 long: best_stretch(&uses, LONG, weights),
-                introduced: uses.iter().take_while(|it| it.0 < LONG).map(|it| it.1).collect(),
+                introduced: uses.iter().take_while(|found| found.0 < LONG).map(|found| found.1).collect(),
                 phrases: shared.into_iter().map(|(a, b)| rarity(a).min(rarity(b))).sum(),
             }
         };

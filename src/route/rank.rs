@@ -108,7 +108,7 @@ impl<'q> Ranking<'q> {
         }
         found.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
         found.push(part("other signals", Field::Core, score - self.score(doc)));
-        found.retain(|it| it.weight != 0.0);
+        found.retain(|contribution| contribution.weight != 0.0);
         found
     }
 }
@@ -160,7 +160,10 @@ impl<'q> Matches<'q> {
 
     pub fn place(&self, doc: Doc) -> Place {
         let places = [(&self.head, Place::Head), (&self.core, Place::Description), (&self.body, Place::Body)];
-        places.into_iter().find(|(hits, _)| hits.get(doc).is_some()).map_or(Place::Nowhere, |(_, it)| it)
+        places
+            .into_iter()
+            .find(|(hits, _)| hits.get(doc).is_some())
+            .map_or(Place::Nowhere, |(_, place)| place)
     }
 
     /// How much of a task this term is: nothing, unless some skill is about it.

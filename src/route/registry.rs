@@ -81,7 +81,7 @@ impl Registry {
 impl Registered {
     fn of(listed: CatalogHit, snapshots: &[Snapshot]) -> Result<Self> {
         let (mut traits, mut last_used) = (listed.indexed.traits.clone(), None);
-        if let Some(snapshot) = snapshots.iter().find(|it| it.library.name == listed.library.name)
+        if let Some(snapshot) = snapshots.iter().find(|snapshot| snapshot.library.name == listed.library.name)
             && let Some(skill) = snapshot.skill(&listed.indexed.key)
         {
             traits.usage_count = traits.usage_count.saturating_add(skill.activity.uses);

@@ -38,19 +38,22 @@ pub fn shortlist<'c>(request: &Request<'c, '_>) -> Result<Route<'c>> {
     for skill in found_by_rare_words(request, &route)? {
         enlist(request, &mut route, skill, request.ranking.score(skill.doc))?;
     }
-    for (doc, _) in request.vector.map(|it| request.catalog.nearest(it, ADDED)).unwrap_or_default() {
+    for (doc, _) in request.vector.map(|vector| request.catalog.nearest(vector, ADDED)).unwrap_or_default() {
         enlist(request, &mut route, request.catalog.get(doc)?, request.ranking.score(doc))?;
     }
-    rest.retain(|it| route.candidates.iter().all(|listed| listed.skill.doc != it.skill.doc));
+    rest.retain(|candidate| route.candidates.iter().all(|listed| listed.skill.doc != candidate.skill.doc));
 
     let mut assessed = [route.candidates, route.archived].concat();
     sort(&mut assessed);
     assess(request, &mut assessed)?;
-    (route.candidates, route.archived) = assessed.into_iter().partition(|it| it.skill.is_live());
+    (route.candidates, route.archived) =
+        assessed.into_iter().partition(|candidate| candidate.skill.is_live());
     share_probability(&mut route.candidates);
     share_probability(&mut route.archived);
-    let lowest = route.candidates.last().map_or(0.0, |it| it.score);
-    route.candidates.extend(rest.into_iter().map(|it| Candidate { score: it.score.min(lowest), ..it }));
+    let lowest = route.candidates.last().map_or(0.0, |candidate| candidate.score);
+    route
+        .candidates
+        .extend(rest.into_iter().map(|candidate| Candidate { score: candidate.score.min(lowest), ..candidate }));
     Ok(route)
 }
 
@@ -105,8 +108,8 @@ fn assess(request: &Request, candidates: &mut [Candidate]) -> Result<()> {
         Some(_) => (weights::WITH_MEANING, LEAST_BEST_BY_MEANING),
         None => (weights::WORDS, 0.0),
     };
-    let best_score = candidates.first().map_or(0.0, |it| it.score).max(least);
-    let best_odds = signals.iter().map(|it| model.odds(it)).fold(f32::MIN, f32::max);
+    let best_score = candidates.first().map_or(0.0, |first| first.score).max(least);
+    let best_odds = signals.iter().map(|signals| model.odds(signals)).fold(f32::MIN, f32::max);
     for (candidate, signals) in candidates.iter_mut().zip(signals) {
         candidate.score = best_score * ((model.odds(&signals) - best_odds) / ODDS_PER_FALL).exp();
         (candidate.fit, candidate.signals) = (model.fit(&signals), signals);
@@ -118,7 +121,7 @@ fn assess(request: &Request, candidates: &mut [Candidate]) -> Result<()> {
 /// Divides the probability that any of them is right by their odds.
 fn share_probability(candidates: &mut [Candidate]) {
     let Some(&Candidate { score: best, fit: any, .. }) = candidates.first() else { return };
-    let odds = |it: &Candidate| (it.score / best).powf(ODDS_PER_FALL);
+    let odds = |candidate: &Candidate| (candidate.score / best).powf(ODDS_PER_FALL);
     let (total, mut ceiling) = (candidates.iter().map(odds).sum::<f32>(), any);
     for candidate in candidates {
         ceiling = ceiling.min(candidate.fit);

@@ -113,17 +113,19 @@ impl Signals {
     pub fn of_each(index: &Index, ranking: &Ranking, skills: &[Shortlisted]) -> Result<Vec<Self>> {
         let words: Vec<_> = ranking.words().collect();
         let matches: Vec<Vec<f32>> =
-            skills.iter().map(|it| words.iter().map(|word| word.strength(it.doc)).collect()).collect();
-        let rare = Weights::new(words.iter().map(|it| it.stress * it.background.rarity));
-        let subject = Weights::new(words.iter().map(|it| it.stress * it.background.weight()));
-        let opening = Weights::new(words.iter().zip(&subject.each).map(|(it, weight)| weight * it.earliness));
-        let shared = |at: usize| matches.iter().take(LEADERS).map(|it| it[at]).sum::<f32>() / LEADERS as f32;
+            skills.iter().map(|skill| words.iter().map(|word| word.strength(skill.doc)).collect()).collect();
+        let rare = Weights::new(words.iter().map(|word| word.stress * word.background.rarity));
+        let subject = Weights::new(words.iter().map(|word| word.stress * word.background.weight()));
+        let opening =
+            Weights::new(words.iter().zip(&subject.each).map(|(word, weight)| weight * word.earliness));
+        let shared =
+            |at: usize| matches.iter().take(LEADERS).map(|row| row[at]).sum::<f32>() / LEADERS as f32;
         let distinctive: Vec<_> = (0..words.len()).map(|at| (1.0 - shared(at)).powi(2)).collect();
-        let docs: Vec<_> = skills.iter().map(|it| it.doc).collect();
+        let docs: Vec<_> = skills.iter().map(|skill| skill.doc).collect();
         let passages = Passages::of_each(index, ranking, &rare.each, &docs)?;
         let (best, of_task) =
-            (docs.first().map_or(0.0, |it| ranking.score(*it)), of_task(index, &words, &subject));
-        let in_task: FnvHashSet<_> = words.iter().map(|it| it.term.text.as_str()).collect();
+            (docs.first().map_or(0.0, |doc| ranking.score(*doc)), of_task(index, &words, &subject));
+        let in_task: FnvHashSet<_> = words.iter().map(|word| word.term.text.as_str()).collect();
 
         let focus = Weights::new(words.iter().map(|word| word.focus()));
         let best_focus = matches.iter().map(|row| focus.sum(|at| row[at])).fold(0.0, f32::max);
@@ -133,16 +135,20 @@ impl Signals {
 
         let one = |((skill, matches), passages): ((&Shortlisted, &Vec<f32>), Passages)| {
             let doc = skill.doc;
-            let hits: Vec<_> = words.iter().map(|it| (it.core.get(doc), it.body.get(doc))).collect();
+            let hits: Vec<_> = words.iter().map(|word| (word.core.get(doc), word.body.get(doc))).collect();
             let in_core = |at: usize| hits[at].0.map_or(0.0, |hit| hit.saturated(Field::Core));
             let in_body = |at: usize| hits[at].1.map_or(0.0, |hit| hit.saturated(Field::Body));
             let count = |at: usize| {
-                hits[at].0.map_or(0.0, |it| 3.0 * it.count) + hits[at].1.map_or(0.0, |it| it.count)
+                hits[at].0.map_or(0.0, |hit| 3.0 * hit.count) + hits[at].1.map_or(0.0, |hit| hit.count)
             };
-            let described =
-                words.iter().zip(&hits).filter(|(_, it)| it.0.is_some()).map(|(it, _)| it.stress.min(1.0));
+            let described = words
+                .iter()
+                .zip(&hits)
+                .filter(|(_, found)| found.0.is_some())
+                .map(|(word, _)| word.stress.min(1.0));
             let missed = terms(skill.name).into_iter().filter(|term| !in_task.contains(term.as_str()));
-            let pairs = ranking.terms.iter().filter(|it| !it.term.is_word() && it.core.get(doc).is_some());
+            let pairs =
+                ranking.terms.iter().filter(|pair| !pair.term.is_word() && pair.core.get(doc).is_some());
             let own = [
                 (Signal::Words, ratio(ranking.score(doc), best)),
                 (Signal::Rare, rare.cosine(|at| matches[at])),
@@ -192,20 +198,20 @@ impl Signals {
 }
 
 fn of_task(index: &Index, words: &[&Matches], subject: &Weights) -> [(Signal, f32); 8] {
-    let stress = Weights::new(words.iter().map(|it| it.stress));
+    let stress = Weights::new(words.iter().map(|word| word.stress));
     let mean = |value: fn(Background) -> f32| {
         ratio(stress.sum(|at| value(words[at].background)), stress.sum(|_| 1.0))
     };
-    let typed: f32 = words.iter().filter(|it| it.term.is_typed()).map(|it| it.stress.min(1.0)).sum();
+    let typed: f32 = words.iter().filter(|word| word.term.is_typed()).map(|word| word.stress.min(1.0)).sum();
     let naming = stress.sum(|at| words[at].background.naming.powi(2) * words[at].background.rarity);
     let size = (index.len() as f32).ln_1p() - USUAL_LIBRARY;
     let unknown = subject.sum(|at| f32::from(words[at].core.len() + words[at].body.len() == 0));
     [
         (Signal::TaskLength, typed.ln_1p()),
-        (Signal::TaskRarity, mean(|it| it.rarity)),
-        (Signal::TaskTopicality, mean(|it| it.topicality)),
+        (Signal::TaskRarity, mean(|background| background.rarity)),
+        (Signal::TaskTopicality, mean(|background| background.topicality)),
         (Signal::TaskNaming, (10.0 * naming).ln_1p()),
-        (Signal::TaskCjk, f32::from(words.iter().any(|it| is_cjk(&it.term.text)))),
+        (Signal::TaskCjk, f32::from(words.iter().any(|word| is_cjk(&word.term.text)))),
         (Signal::TaskUnknown, ratio(unknown, subject.sum(|_| 1.0))),
         (Signal::LargeLibrary, size.max(0.0)),
         (Signal::SmallLibrary, (-size).max(0.0)),
@@ -215,7 +221,7 @@ fn of_task(index: &Index, words: &[&Matches], subject: &Weights) -> [(Signal, f3
 impl Weights {
     fn new(each: impl Iterator<Item = f32>) -> Self {
         let each: Vec<_> = each.collect();
-        Self { length: each.iter().map(|it| it * it).sum::<f32>().sqrt(), each }
+        Self { length: each.iter().map(|weight| weight * weight).sum::<f32>().sqrt(), each }
     }
 
     fn sum(&self, value: impl Fn(usize) -> f32) -> f32 {

@@ -23,7 +23,7 @@ pub fn supports<'c>(
     let mut chosen = vec![primary.clone()];
     let (policy, is_short) = (&request.policy(), request.ranking.words().count() <= SHORT_TASK);
     let threshold = request.threshold();
-    for candidate in field.iter_mut().filter(|it| it.skill.doc != primary.skill.doc) {
+    for candidate in field.iter_mut().filter(|candidate| candidate.skill.doc != primary.skill.doc) {
         // In a short task one word is a whole part, though its skill scores far below the primary.
         let is_named = |word: &Matches| {
             word.term.shape == Shape::Word
@@ -37,7 +37,9 @@ pub fn supports<'c>(
         let ruling = match part_added(candidate, &chosen, request.ranking) {
             None => Err("adds nothing to the chosen skills".to_owned()),
             Some(_) if chosen.len() > MOST => Err("two supports are chosen already".to_owned()),
-            Some(part) => chosen.iter().find_map(|it| clash(candidate.skill, it.skill)).map_or(Ok(part), Err),
+            Some(part) => {
+                chosen.iter().find_map(|earlier| clash(candidate.skill, earlier.skill)).map_or(Ok(part), Err)
+            }
         };
         candidate.ruling = ruling.clone().map_or_else(|why| why, |part| format!("support: {part}"));
         chosen.extend(ruling.is_ok().then(|| candidate.clone()));
@@ -49,8 +51,9 @@ fn part_added(candidate: &Candidate, chosen: &[Candidate], ranking: &Ranking) ->
     let (doc, traits) = (candidate.scored.doc, &candidate.skill.indexed.traits);
     let is_about = |doc, word: &Matches| word.place(doc) >= Place::Description;
     let own = || ranking.words().filter(|word| is_about(doc, word));
-    let added: Vec<_> = own().filter(|word| chosen.iter().all(|it| !is_about(it.scored.doc, word))).collect();
-    let words = |words: &[&Matches]| words.iter().map(|it| &*it.term.word).collect::<Vec<_>>().join(", ");
+    let added: Vec<_> =
+        own().filter(|word| chosen.iter().all(|earlier| !is_about(earlier.scored.doc, word))).collect();
+    let words = |words: &[&Matches]| words.iter().map(|word| &*word.term.word).collect::<Vec<_>>().join(", ");
 
     let whole: f32 = ranking.words().map(Matches::importance).sum();
     let is_named = added.iter().any(|word| word.place(doc) == Place::Head);

@@ -58,8 +58,8 @@ fn record_of(id: u32) -> Option<[u8; RECORD]> {
         let distance = ((i64::from(id) - i64::from(id_of(&records[at]))) * records.len() as i64) >> 32;
         at = at.saturating_add_signed(distance as isize).min(records.len() - 1);
     }
-    let start = records[..at].iter().rposition(|it| id_of(it) <= id).unwrap_or(0);
-    records[start..].iter().find(|it| id_of(it) >= id).filter(|it| id_of(it) == id).copied()
+    let start = records[..at].iter().rposition(|record| id_of(record) <= id).unwrap_or(0);
+    records[start..].iter().find(|record| id_of(record) >= id).filter(|record| id_of(record) == id).copied()
 }
 
 pub fn term_id(term: &str) -> u32 {

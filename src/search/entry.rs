@@ -38,13 +38,14 @@ impl Entry {
             body.extend([term, " "]);
             *counts.entry((term_id(term), is_cjk(term))).or_default() += 1;
         });
-        let keys = key_terms(&format!("{name} {description}"), counts.iter().map(|((id, _), it)| (*id, *it)));
+        let keys =
+            key_terms(&format!("{name} {description}"), counts.iter().map(|((id, _), count)| (*id, *count)));
         let core: Vec<_> = core.flat_map(with_pairs_and_characters).collect();
-        for term in core.iter().filter(|it| !it.contains('_')) {
+        for term in core.iter().filter(|term| !term.contains('_')) {
             *counts.entry((term_id(term), is_cjk(term))).or_default() += 3;
         }
         let part = |((id, is_cjk), count)| (count as f32).ln_1p() * Background::of_id(id, is_cjk).rarity;
-        let magnitude = counts.into_iter().map(|it| part(it).powi(2)).sum::<f32>().sqrt();
+        let magnitude = counts.into_iter().map(|counted| part(counted).powi(2)).sum::<f32>().sqrt();
         let fields = [
             core,
             head.into_iter().flat_map(terms).collect(),

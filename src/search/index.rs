@@ -92,7 +92,7 @@ impl Index {
     pub fn docs(&self) -> impl Iterator<Item = Doc> {
         self.segments
             .iter()
-            .flat_map(|it| it.reader.doc_ids_alive().map(|doc| it.first + doc))
+            .flat_map(|segment| segment.reader.doc_ids_alive().map(|doc| segment.first + doc))
             .filter(|doc| !self.left_out.contains(doc))
     }
 
@@ -115,8 +115,11 @@ impl Index {
 
     pub fn hits(&self, field: Field, term: &str) -> Result<Hits> {
         let lengths = matches!(field, Field::Core | Field::Body).then(|| self.lengths(field));
-        let hit =
-            |(doc, count): (Doc, f32)| Hit { doc, count, length: lengths.map_or(0.0, |it| it[doc as usize]) };
+        let hit = |(doc, count): (Doc, f32)| Hit {
+            doc,
+            count,
+            length: lengths.map_or(0.0, |lengths| lengths[doc as usize]),
+        };
         Ok(Hits(self.postings(field, term, usize::MAX)?.into_iter().map(hit).collect()))
     }
 
@@ -160,7 +163,9 @@ impl Index {
         let mut by_rarity = Vec::new();
         for key in keys.iter().map(|id| super::entry::key_term(*id)) {
             let term = tantivy::Term::from_field_text(Field::Keys.id(), &key);
-            let count = |it: &Segment| Ok(it.reader.inverted_index(term.field())?.doc_freq(&term)? as usize);
+            let count = |segment: &Segment| {
+                Ok(segment.reader.inverted_index(term.field())?.doc_freq(&term)? as usize)
+            };
             by_rarity.push((self.segments.iter().map(count).sum::<tantivy::Result<usize>>()?, key));
         }
         by_rarity.sort_unstable();

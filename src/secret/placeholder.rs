@@ -28,7 +28,7 @@ pub fn is_real(form: Form, value: &str) -> bool {
     match form {
         Form::KeyBlock => value.len() >= 60 && variety(value) >= 16,
         Form::Token => {
-            let is_word = |part: &str| part.len() < 8 || part.bytes().all(|it| it.is_ascii_lowercase());
+            let is_word = |part: &str| part.len() < 8 || part.bytes().all(|byte| byte.is_ascii_lowercase());
             !is_marked
                 && variety(value) >= 8
                 && !value.split(['-', '_', '.']).all(is_word)

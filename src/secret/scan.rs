@@ -44,8 +44,11 @@ fn find(text: &str) -> Vec<Secret> {
         let may_match = if shape.form == Form::Password { has_at_sign } else { has_long_word };
         let Some(pattern) = may_match.then(|| shape.pattern_for(text)).flatten() else { continue };
         let values = pattern.captures_iter(text).filter_map(|groups| groups.get(1));
-        matches
-            .extend(values.filter(|it| is_real(shape.form, it.as_str())).map(|it| (it.range(), shape.kind)));
+        matches.extend(
+            values
+                .filter(|value| is_real(shape.form, value.as_str()))
+                .map(|value| (value.range(), shape.kind)),
+        );
     }
     matches.sort_by_key(|(span, _)| span.start);
     let mut found: Vec<Secret> = Vec::new();
@@ -203,7 +206,7 @@ mod tests {
         assert_eq!(samples().len(), SHAPES.len());
         for ([before, value, after], shape) in samples().iter().zip(&SHAPES) {
             let text = format!("one\n密钥{before}{value}{after}。");
-            let found: Vec<_> = find(&text).iter().map(|it| (it.kind, it.line)).collect();
+            let found: Vec<_> = find(&text).iter().map(|secret| (secret.kind, secret.line)).collect();
             assert_eq!(found, [(shape.kind, 2 + before.matches('\n').count())]);
             assert!(!hide(&text).contains(&value[value.len() - 7..]), "{}", shape.kind);
         }

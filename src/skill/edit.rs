@@ -54,10 +54,10 @@ impl Document {
     fn edited(&self, key: &str, change: impl FnOnce(&Value) -> Value) -> String {
         let (old, line_end) = (Value::Object(self.fields.clone()), self.line_end());
         let spelling = |within: &Value, key| {
-            within.as_object()?.keys().find(|it| frontmatter::same_key(it, key)).cloned()
+            within.as_object()?.keys().find(|written| frontmatter::same_key(written, key)).cloned()
         };
         let metadata = spelling(&old, "metadata")
-            .filter(|it| spelling(&old, key).is_none() && spelling(&old[it], key).is_some());
+            .filter(|name| spelling(&old, key).is_none() && spelling(&old[name], key).is_some());
         let mut new = old.clone();
         let within = match metadata {
             Some(metadata) => &mut new[metadata],

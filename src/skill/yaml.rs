@@ -71,7 +71,7 @@ impl Editor {
             let is_dropped = |item: &Value| dropped.contains(item);
             for part in list_items(text, indent) {
                 let (item, after) = split_off_comments(part);
-                result += if parse_yaml(item).is_ok_and(|it| it.get(0).is_some_and(is_dropped)) {
+                result += if parse_yaml(item).is_ok_and(|list| list.get(0).is_some_and(is_dropped)) {
                     after
                 } else {
                     part
@@ -99,12 +99,12 @@ impl Editor {
 
     /// Scalars are written as JSON, which is also YAML.
     fn entry(&self, text: &str, key: &str, old: &Value, new: &Value, indent: usize) -> String {
-        let is_filled = new.as_object().is_some_and(|it| !it.is_empty()) || new.get(0).is_some();
+        let is_filled = new.as_object().is_some_and(|fields| !fields.is_empty()) || new.get(0).is_some();
         let (opening, rest) = text.split_at(text.find('\n').map_or(0, |at| at + 1));
         let opens_block = opening.split(" #").next().is_some_and(|line| line.trim_end().ends_with(':'));
         let only_grows = old.as_array().zip(new.as_array()).is_some_and(|(old, new)| new.starts_with(old));
         let open_list =
-            text.trim_end().strip_suffix(']').map(str::trim_end).filter(|it| !it.ends_with(['[', ',']));
+            text.trim_end().strip_suffix(']').map(str::trim_end).filter(|start| !start.ends_with(['[', ',']));
         let line_end = self.line_end;
         match open_list.filter(|_| only_grows && !opens_block) {
             _ if new.is_null() => String::new(),

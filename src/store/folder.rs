@@ -44,7 +44,7 @@ impl Store {
             .into_iter()
             .flatten()
             .flatten()
-            .map(|it| Self { dir: it.path() });
+            .map(|entry| Self { dir: entry.path() });
         let mut found: Vec<_> =
             stores.filter_map(|store| store.state().ok().map(|state| (store, state))).collect();
         found.retain(|(_, state)| !state.root.is_empty());

@@ -138,8 +138,9 @@ impl Journal {
             "SELECT id, host, session, time, kind, name, path, total, route, entry, batch, source, checksum
                      FROM loads WHERE host = ?1 AND session = ?2";
         let values = params![host.to_string(), session];
-        let rows: Vec<_> =
-            self.database.read(|it| it.prepare(query)?.query_map(values, numbered_load)?.collect())?;
+        let rows: Vec<_> = self
+            .database
+            .read(|connection| connection.prepare(query)?.query_map(values, numbered_load)?.collect())?;
         Ok(rows.into_iter().map(|(_, load)| load).collect())
     }
 
@@ -179,7 +180,9 @@ impl Journal {
             ))
         };
         let query = "SELECT file, stamp, offset, tail FROM bookmarks WHERE log = ?1";
-        self.database.read(|it| it.prepare(query)?.query_map([log.to_string_lossy()], bookmark)?.collect())
+        self.database.read(|connection| {
+            connection.prepare(query)?.query_map([log.to_string_lossy()], bookmark)?.collect()
+        })
     }
 
     pub fn replace_bookmarks(&mut self, log: &Path, bookmarks: &Bookmarks) -> Result<()> {

@@ -64,7 +64,9 @@ impl RouteLog {
 
     /// A route must not wait for the disk, and forgotten text must not linger in free pages.
     fn tuned(database: Database) -> Result<Self> {
-        database.read(|it| it.execute_batch("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON"))?;
+        database.read(|connection| {
+            connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
+        })?;
         let mut log = Self { database };
         let query = "SELECT has_secrets FROM upgrade";
         if log.database.read(|connection| connection.query_row(query, [], |row| row.get(0)))? {
@@ -135,7 +137,9 @@ impl RouteLog {
 impl Routed {
     /// Whether a skill was used that the route did not name.
     pub fn is_misroute(&self) -> bool {
-        self.chosen.as_ref().is_some_and(|it| self.primary.as_ref() != Some(it) && !self.support.contains(it))
+        self.chosen
+            .as_ref()
+            .is_some_and(|chosen| self.primary.as_ref() != Some(chosen) && !self.support.contains(chosen))
     }
 }
 

@@ -54,7 +54,8 @@ pub fn history_to_attach(
         (None, _) => return Err(unclear("cannot tell which history to attach")),
     };
     let new = Store::usual(context, &library.root);
-    let found = Store::all(context).into_iter().find(|(store, it)| wanted == it.root && store.dir != new.dir);
+    let found =
+        Store::all(context).into_iter().find(|(store, state)| wanted == state.root && store.dir != new.dir);
     found.ok_or_else(|| unclear(&format!("no other history is kept for {}", wanted.display())))
 }
 

@@ -119,7 +119,7 @@ impl Effect<'_> {
                 let (staged, parent) = (self.staged("new"), root.join(&record.path).with_file_name(""));
                 // A link whose target is gone comes back as a folder, from the files that it led to.
                 if let Some(target) =
-                    record.link.as_ref().filter(|it| parent.join(it).join(FILE_NAME).exists())
+                    record.link.as_ref().filter(|target| parent.join(target).join(FILE_NAME).exists())
                 {
                     return staging.write(&staged, Mode::Link, target.as_bytes(), None);
                 }
@@ -205,8 +205,8 @@ impl Effect<'_> {
     }
 
     pub fn is_done(&self) -> bool {
-        let is_whole = |it: Rewrite| {
-            it.outstanding().is_empty() && it.edited().iter().all(|path| self.was_swapped_in(path))
+        let is_whole = |rewrite: Rewrite| {
+            rewrite.outstanding().is_empty() && rewrite.edited().iter().all(|path| self.was_swapped_in(path))
         };
         self.has_moved() && (self.rewrite.is_none() || self.current_rewrite().is_some_and(is_whole))
     }
@@ -219,12 +219,15 @@ impl Effect<'_> {
                 !to.is_symlink()
                     && !Package::list(to).is_ok_and(|package| {
                         package.unversioned.is_empty()
-                            && package.manifest(Blob::of).and_then(|it| it.id())
+                            && package.manifest(Blob::of).and_then(|manifest| manifest.id())
                                 == Ok(self.step.after().content)
                     })
             }
-            _ => self.current_rewrite().is_some_and(|it| {
-                it.edited().iter().any(|path| it.new.0.contains_key(*path) && self.was_swapped_in(path))
+            _ => self.current_rewrite().is_some_and(|rewrite| {
+                rewrite
+                    .edited()
+                    .iter()
+                    .any(|path| rewrite.new.0.contains_key(*path) && self.was_swapped_in(path))
             }),
         }
     }

@@ -57,7 +57,7 @@ pub fn finish(context: &Context, library: &Library, store: &Store) -> Result<()>
     }
 
     let moves = history
-        .shared_moves(&erasures(&history, &forgotten.skills, |_, it| Vec::from_iter(&it.remote_keys))?)?;
+        .shared_moves(&erasures(&history, &forgotten.skills, |_, past| Vec::from_iter(&past.remote_keys))?)?;
     if !moves.is_empty() && !pending.has_garbage {
         pending.has_garbage = true;
         store.save(&pending)?;
@@ -109,7 +109,8 @@ fn erase_from_store(
     PendingErasure { skills, names, dropped, .. }: &PendingErasure,
 ) -> Result<()> {
     if let Some(mut file) = store.load::<ProposalFile>()? {
-        file.proposals.retain(|it| !it.subjects.iter().any(|subject| skills.contains_key(&subject.key)));
+        file.proposals
+            .retain(|proposal| !proposal.subjects.iter().any(|subject| skills.contains_key(&subject.key)));
         store.save(&file)?;
     }
     if let Some(mut usage) = Usage::open(&store.usage())? {
@@ -124,7 +125,7 @@ fn erase_from_store(
             line.split([' ', ',', ':', '\n']).any(|word| names.contains(word))
         });
         let kept: String =
-            text.split_inclusive('\n').filter(|it| !(it.starts_with('-') && of_skill(it))).collect();
+            text.split_inclusive('\n').filter(|line| !(line.starts_with('-') && of_skill(line))).collect();
         if kept != text {
             files::replace(&report, kept.as_bytes())?;
         }
@@ -133,7 +134,8 @@ fn erase_from_store(
     for file in files_in(&store.trainings()).chain(files_in(&store.blocked_drafts())) {
         let key = Key::from(file.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let found = secret::in_file(&file, &fs::read(&file).unwrap_or_default());
-        let has_secret = found.iter().any(|it| skills.values().any(|past| it.is_among(&past.secrets)));
+        let has_secret =
+            found.iter().any(|secret| skills.values().any(|past| secret.is_among(&past.secrets)));
         if has_secret || skills.contains_key(&key) || drafts.contains(&key) {
             files::remove(&file)?;
         }

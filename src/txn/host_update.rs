@@ -62,8 +62,11 @@ fn update_of(snapshot: &Snapshot, namesakes: &[&Skill], copied: &mut BTreeSet<Ke
     let chosen =
         namesakes.iter().min_by_key(|skill| (skill.state(), std::cmp::Reverse(skill.record.retired_at)))?;
     let same_state = || namesakes.iter().filter(|skill| skill.is_live() == chosen.is_live());
-    let pins =
-        || same_state().flat_map(|skill| &skill.protections).filter(|it| matches!(it, Protection::Pinned(_)));
+    let pins = || {
+        same_state()
+            .flat_map(|skill| &skill.protections)
+            .filter(|protection| matches!(protection, Protection::Pinned(_)))
+    };
     let pinned = if pins().any(|pin| *pin == Protection::Pinned(Pin::Host)) {
         None
     } else if pins().next().is_some() {

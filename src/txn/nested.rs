@@ -9,8 +9,9 @@ use crate::observe::{Skill, Snapshot};
 /// Gives each skill inside a moving one a step of its own, in place of any that it had.
 pub fn add_nested_steps(snapshot: &Snapshot, mut steps: Vec<Step>) -> Vec<Step> {
     let moving = steps.iter().filter(|step| step.moves());
-    let moving: HashMap<_, _> =
-        moving.map(|it| ((it.before().record.shown_path(), it.locations().0.is_some()), it)).collect();
+    let moving: HashMap<_, _> = moving
+        .map(|step| ((step.before().record.shown_path(), step.locations().0.is_some()), step))
+        .collect();
     let step_of = |skill: &Skill| {
         let on_disk = skill.record.location().is_some();
         let outer = outer_folders(skill.path()).find_map(|outer| moving.get(&(outer, on_disk)))?;
@@ -18,7 +19,7 @@ pub fn add_nested_steps(snapshot: &Snapshot, mut steps: Vec<Step>) -> Vec<Step> 
         Some(nested_step(skill, outer).undoing(own.and_then(|own| own.note().undoes)))
     };
     let nested: Vec<_> = snapshot.skills.iter().filter_map(step_of).collect();
-    steps.retain(|step| nested.iter().all(|it| it.key() != step.key()));
+    steps.retain(|step| nested.iter().all(|inner| inner.key() != step.key()));
     steps.extend(nested);
     steps
 }

@@ -53,7 +53,9 @@ impl Rewrite {
         let mut spellings = HashMap::new();
         for (path, blob) in self.outstanding().into_iter().filter_map(|path| self.new.0.get_key_value(path)) {
             self.require_room(path)?;
-            let file = |path| fs::symlink_metadata(staging.path(folder.join(path))).ok().map(|it| it.ino());
+            let file = |path| {
+                fs::symlink_metadata(staging.path(folder.join(path))).ok().map(|metadata| metadata.ino())
+            };
             let other_spelling = spellings.insert(files::folded(path), path);
             // If this disk takes the two for one file, the write fails and says so.
             if file(path).is_none() || other_spelling.is_some_and(|other| file(other) == file(path)) {
@@ -92,19 +94,20 @@ impl Rewrite {
 
     /// A file can take the place of a folder, or a folder that of a file, if history holds all that goes.
     fn require_room(&self, path: &Path) -> Result<()> {
-        let overlapping = self.unversioned.iter().find(|it| it.starts_with(path) || path.starts_with(it));
+        let overlapping =
+            self.unversioned.iter().find(|other| other.starts_with(path) || path.starts_with(other));
         let new_link = path
             .ancestors()
             .skip(1)
-            .find(|it| self.on_disk.0.contains_key(*it) && !self.is_as_in(&self.old, it));
+            .find(|above| self.on_disk.0.contains_key(*above) && !self.is_as_in(&self.old, above));
         // Where letter case is ignored, it may be another file under another spelling, unless that one goes.
         let is_renamed = |old: &PathBuf| {
             !self.new.0.contains_key(old)
                 && self.is_as_in(&self.old, old)
                 && files::folded(old) == files::folded(path)
         };
-        let is_taken = !path.ancestors().any(|it| self.on_disk.0.contains_key(it))
-            && fs::symlink_metadata(self.dir.join(path)).is_ok_and(|it| !it.is_dir())
+        let is_taken = !path.ancestors().any(|above| self.on_disk.0.contains_key(above))
+            && fs::symlink_metadata(self.dir.join(path)).is_ok_and(|metadata| !metadata.is_dir())
             && !self.on_disk.0.keys().any(is_renamed);
         overlapping.map(PathBuf::as_path).or(new_link).or(is_taken.then_some(path)).map_or(
             Ok(()),

@@ -16,7 +16,7 @@ pub fn needs_router(step: &Step) -> bool {
 
 /// An archived skill that is on demand needs it again as soon as it is restored.
 pub fn is_needed(snapshot: &Snapshot) -> bool {
-    snapshot.skills.iter().any(|it| it.record.on_demand && it.record.location().is_some())
+    snapshot.skills.iter().any(|skill| skill.record.on_demand && skill.record.location().is_some())
 }
 
 /// `None` if the library's host reaches the router already. Fails if it cannot be made to.

@@ -246,9 +246,9 @@ impl Validator<'_> {
             return Ok(());
         }
         let refuse = |why: String| Error::new(format!("{} was not purged: it {why}", skill.path()));
-        let stops = |it: &&Protection| {
-            it.stops(self.plan.authority)
-                && (!it.yields_to_force() || matches!(it, Protection::Referenced(_)))
+        let stops = |protection: &&Protection| {
+            protection.stops(self.plan.authority)
+                && (!protection.yields_to_force() || matches!(protection, Protection::Referenced(_)))
         };
         if let Some(protection) =
             skill.protections.iter().find(stops).filter(|_| step.note().action == Action::Purge)
@@ -269,8 +269,9 @@ impl Validator<'_> {
             .inside
             .as_deref()
             .filter(|_| skill.is_archived() && step.after().record.state.is_live());
-        let whole = outer
-            .and_then(|outer| self.snapshot.skills.iter().find(|it| it.record.location() == Some(outer)));
+        let whole = outer.and_then(|outer| {
+            self.snapshot.skills.iter().find(|bundle| bundle.record.location() == Some(outer))
+        });
         whole.map_or(Ok(()), |whole| {
             Err(Error::new(format!("{} is part of {}, and moves only with it", skill.name(), whole.name()))
                 .with_hint(format!("run `{}`", self.snapshot.restore_command(whole))))
@@ -280,7 +281,8 @@ impl Validator<'_> {
     /// Nothing may be written outside the library, or through a link.
     fn require_safe(&self, step: &Step) -> Result<()> {
         let (library, before, after) = (&self.snapshot.library, &step.before().record, step.after());
-        let is_below = |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+        let is_below =
+            |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
         if let Some(to) =
             after.record.location().filter(|to| step.moves() && !is_below(archive::inside(to).unwrap_or(to)))
         {
@@ -289,7 +291,7 @@ impl Validator<'_> {
         let files = step.new_files();
         let is_file = |path: &&Path| files.is_some_and(|files| files.contains_key(*path));
         if let Some(link) =
-            files.into_iter().flat_map(Files::keys).find_map(|it| it.ancestors().skip(1).find(is_file))
+            files.into_iter().flat_map(Files::keys).find_map(|file| file.ancestors().skip(1).find(is_file))
         {
             return Err(refusal(step, &format!("{} is a link or a file, and not a folder", link.display()))
                 .with_hint("replace it with a folder"));
@@ -316,7 +318,7 @@ impl Validator<'_> {
         let needs_name =
             after.state.is_live() && !before.state.is_live() && self.plan.authority != Authority::Remote;
         let earlier = if needs_name { earlier } else { &[] };
-        let leaving = earlier.iter().find(|it| it.retires() && it.locations().0 == Some(place));
+        let leaving = earlier.iter().find(|step| step.retires() && step.locations().0 == Some(place));
         // Two skills of one name that were live together may be so again.
         let is_new_namesake = |other: &Skill| {
             let came = other.record.restored_at.unwrap_or(other.record.since);
@@ -326,8 +328,9 @@ impl Validator<'_> {
         };
         let in_the_way = |other: &&Skill| {
             other.key != *step.key()
-                && leaving
-                    .is_none_or(|it| other.key != *it.key() && other.place.inside.as_deref() != Some(place))
+                && leaving.is_none_or(|step| {
+                    other.key != *step.key() && other.place.inside.as_deref() != Some(place)
+                })
                 && !other.is_external()
                 && (is_new_namesake(other) || other.path() == place)
         };

@@ -59,9 +59,10 @@ impl Bert {
         let config: Config = serde_json::from_slice(&fs::read(dir.join("config.json"))?)?;
         let settings = fs::read(dir.join("sentence_bert_config.json"))
             .ok()
-            .and_then(|it| serde_json::from_slice::<Value>(&it).ok());
-        let longest =
-            settings.and_then(|it| it["max_seq_length"].as_u64()).map_or(usize::MAX, |it| it as usize);
+            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        let longest = settings
+            .and_then(|settings| settings["max_seq_length"].as_u64())
+            .map_or(usize::MAX, |length| length as usize);
         let truncation = TruncationParams {
             max_length: longest.clamp(8, config.max_position_embeddings.max(8)),
             ..Default::default()
@@ -75,7 +76,8 @@ impl Bert {
         file.read_exact_at(&mut header, 8)?;
         let (mut weights, mut words, size) = (HashMap::new(), None, file.metadata()?.len());
         for (name, entry) in serde_json::from_slice::<HashMap<String, Value>>(&header)? {
-            let Some(mut stored) = Stored::deserialize(entry).ok().filter(|it| it.dtype == "F32") else {
+            let Some(mut stored) = Stored::deserialize(entry).ok().filter(|tensor| tensor.dtype == "F32")
+            else {
                 continue;
             };
             stored.data_offsets =
@@ -104,7 +106,7 @@ impl Bert {
         let encodings =
             texts.iter().map(|text| self.tokenizer.encode(*text, true)).collect::<Result<Vec<_>>>()?;
         let (width, hidden) =
-            (encodings.iter().map(|it| it.len()).max().unwrap_or(1), self.config.hidden_size);
+            (encodings.iter().map(|encoding| encoding.len()).max().unwrap_or(1), self.config.hidden_size);
         // Each position gets a row of its own in a table that is made for this batch.
         let positions = texts.len() * width;
         let (mut table, mut mask) = (vec![0; positions * hidden * 4], vec![0_f32; positions]);

@@ -86,7 +86,7 @@ fn published_hash(hub: &str, mut path: String) -> Result<String, Box<dyn std::er
             Some(tag) => return Ok(tag.trim_start_matches("W/").trim_matches('"').to_owned()),
             None => {
                 path = header("location")
-                    .filter(|it| it.starts_with('/'))
+                    .filter(|location| location.starts_with('/'))
                     .ok_or("the hub gives no hash for it")?
                     .to_owned()
             }

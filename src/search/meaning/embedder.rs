@@ -34,7 +34,9 @@ impl<'a> Meaning<'a> {
     pub fn open(context: &'a Context, model: &Path) -> Result<Self> {
         require_feature()?;
         let dir = folder(context, model);
-        let stamp = |name: &str| dir.join(name).metadata().and_then(|it| Ok((it.len(), it.modified()?))).ok();
+        let stamp = |name: &str| {
+            dir.join(name).metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok()
+        };
         let stamps = ["tokenizer.json", "model.safetensors"].map(stamp);
         if stamps.contains(&None) {
             let hint = if model.is_absolute() {
@@ -60,8 +62,8 @@ impl<'a> Meaning<'a> {
         for text in texts {
             let bytes =
                 select.query_row([hash(text)], |row| row.get::<_, Vec<u8>>(0)).optional().at(&self.dir)?;
-            known.extend(bytes.map(|it| {
-                (text.as_str(), it.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
+            known.extend(bytes.map(|vector| {
+                (text.as_str(), vector.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
             }));
         }
         let mut missing: Vec<&str> =

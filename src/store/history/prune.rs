@@ -73,7 +73,7 @@ impl History {
     pub fn prune(self, kept: &[Id]) -> Result<()> {
         let tips: Vec<_> = self.references("refs/*")?.into_iter().map(|(_, tip)| tip).collect();
         let (mut pack, mut trees) =
-            (self.repository.packbuilder()?, Vec::from_iter(kept.iter().map(|it| it.0)));
+            (self.repository.packbuilder()?, Vec::from_iter(kept.iter().map(|id| id.0)));
         for commit in self.commits(&tips)? {
             pack.insert_object(commit.0, None)?;
             trees.push(self.repository.find_commit(commit.0)?.tree_id());

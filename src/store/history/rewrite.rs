@@ -27,7 +27,7 @@ impl History {
     /// Whether a version of a file is part of `past`.
     pub fn is_part_of(&self, past: &Past, blob: Id) -> Result<bool> {
         let has_secret = |bytes: Vec<u8>| {
-            secret::in_file(Path::new(""), &bytes).iter().any(|it| it.is_among(&past.secrets))
+            secret::in_file(Path::new(""), &bytes).iter().any(|secret| secret.is_among(&past.secrets))
         };
         Ok(past.blobs.contains(&blob) || !past.secrets.is_empty() && has_secret(self.bytes(blob)?))
     }
@@ -94,7 +94,7 @@ impl Rewriter<'_, '_> {
                 edits.extend((new != Some(Id(skill.id()))).then_some((place, new)));
             }
         }
-        if edits.is_empty() && parents.iter().map(|it| it.0).eq(old.parent_ids()) {
+        if edits.is_empty() && parents.iter().map(|parent| parent.0).eq(old.parent_ids()) {
             return Ok(Id(old.id()));
         }
         let edits: Vec<_> = edits.iter().map(|(place, new)| (place.as_str(), *new)).collect();
@@ -118,7 +118,7 @@ impl Rewriter<'_, '_> {
         if let Some(new) = self.skills.get(&Id(old.id())) {
             return Ok(*new);
         }
-        let Some(content) = old.get_name(FILES).map(|it| Id(it.id())) else { return Ok(Id(old.id())) };
+        let Some(content) = old.get_name(FILES).map(|entry| Id(entry.id())) else { return Ok(Id(old.id())) };
         let (files, mut kept) = (self.history.manifest(content)?, Manifest::default());
         for (path, blob) in &files.0 {
             let blob = match today.0.get(path) {

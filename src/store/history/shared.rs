@@ -24,7 +24,7 @@ impl History {
         let dir = dir.join("history.git");
         drop(Self::prepare(&dir)?);
         let file = dir.join("objects/info/alternates");
-        let objects = of.map(|it| it.dir.join("objects").into_os_string().into_encoded_bytes());
+        let objects = of.map(|other| other.dir.join("objects").into_os_string().into_encoded_bytes());
         fs::write(&file, objects.unwrap_or_default()).at(&file)?;
         let scratch = Self::prepare(&dir)?;
         if let Some(head) = of.map(Self::head).transpose()?.flatten() {
@@ -70,7 +70,7 @@ impl History {
         Ok(tree
             .iter()
             .flatten()
-            .map(|it| (String::from_utf8_lossy(it.name_bytes()).into_owned(), Id(it.id())))
+            .map(|entry| (String::from_utf8_lossy(entry.name_bytes()).into_owned(), Id(entry.id())))
             .collect())
     }
 }
