@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 
 use crate::search::{term_id, terms};
 
 /// Each line is one kind.
-static KINDS: LazyLock<FnvHashMap<u32, u32>> = LazyLock::new(|| {
+static KINDS: LazyLock<FxHashMap<u32, u32>> = LazyLock::new(|| {
     let lines = include_str!("words/actions.txt").lines().map(terms);
     lines
         .flat_map(|line| line.iter().map(|term| (term_id(term), term_id(&line[0]))).collect::<Vec<_>>())

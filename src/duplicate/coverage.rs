@@ -1,6 +1,6 @@
 //! Whether one section of a broader skill already says what a draft does.
 
-use fnv::FnvHashSet;
+use rustc_hash::FxHashSet;
 
 use super::differences::unshared;
 use super::profile::Profile;
@@ -59,8 +59,8 @@ fn share(terms: &[(u32, f32)], found: impl Fn(u32) -> f32) -> f32 {
     ratio(terms.iter().map(|(id, weight)| weight * found(*id)).sum(), terms.iter().map(|term| term.1).sum())
 }
 
-fn ids(text: &str) -> FnvHashSet<u32> {
-    let mut ids = FnvHashSet::default();
+fn ids(text: &str) -> FxHashSet<u32> {
+    let mut ids = FxHashSet::default();
     each_term(text, |term, _| _ = ids.insert(term_id(term)));
     ids
 }

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use fnv::{FnvHashMap, FnvHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::actions::kind_of;
 use super::distinct::DistinctFrom;
@@ -25,7 +25,7 @@ pub const NEAREST_IN_MEANING: usize = 8;
 const AGENTS: [&str; 9] =
     ["agent", "ai", "assistant", "claude", "codebuddy", "codex", "hermes", "openclaw", "workbuddy"];
 
-type Terms = LazyLock<FnvHashSet<String>>;
+type Terms = LazyLock<FxHashSet<String>>;
 
 /// Words that every skill has, whatever it is about.
 static GENERIC: Terms = Terms::new(|| terms(include_str!("words/generic.txt")).into_iter().collect());
@@ -95,7 +95,7 @@ impl Profile {
         let (description, body) = (document.description(), without_title(document.body()));
         // What it is not for is what its siblings are for.
         let offer = ParsedDescription::of(&description).offer;
-        let mut counted: FnvHashMap<u32, Term> = FnvHashMap::default();
+        let mut counted: FxHashMap<u32, Term> = FxHashMap::default();
         let mut sequence = Vec::new();
         let mut count = |text: &str, weight: u8| {
             let mut length = 0;
@@ -265,7 +265,7 @@ fn actions(text: &str) -> Vec<u32> {
 }
 
 fn words(text: &str, proper: &ProperNouns, keep: impl Fn(&str) -> bool) -> Vec<Word> {
-    let (mut words, mut positions) = (Vec::<Word>::new(), FnvHashMap::default());
+    let (mut words, mut positions) = (Vec::<Word>::new(), FxHashMap::default());
     each_term(text, |term, word| {
         if keep(term) {
             let at = *positions.entry(term_id(term)).or_insert(words.len());

@@ -63,29 +63,35 @@ pub fn pairs<'c>(catalog: &'c Catalog, skills: &[CatalogHit<'c>], least: Level) 
         candidates(catalog, *skill, &profile.keys(&document), nearest.map(|(doc, _)| doc).collect())
     };
     let candidates: Vec<Vec<CatalogHit>> = skills.par_iter().map(look_up).collect::<Result<_>>()?;
+    let by_doc: HashMap<Doc, _> = skills.iter().map(|skill| skill.doc).zip(&candidates).collect();
 
     let profile = |skill: CatalogHit| {
         let read = || Profile::of(catalog, skill, &skill.document().unwrap_or_default());
         profiles[skill.doc as usize].get_or_init(read)
     };
-    let compare = |(skill, others): (&CatalogHit<'c>, Vec<CatalogHit<'c>>)| {
-        let ordered = |other: CatalogHit<'c>| {
-            if skill.order() < other.order() { (*skill, other) } else { (other, *skill) }
-        };
+    let ordered = |a: CatalogHit<'c>, b: CatalogHit<'c>| if a.order() < b.order() { (a, b) } else { (b, a) };
+    let compare = |(skill, others): (&CatalogHit<'c>, &Vec<CatalogHit<'c>>)| {
         let is_declared_distinct = |other: CatalogHit| {
             profile(*skill).distinct_from.lists(&other.indexed.names())
                 || profile(other).distinct_from.lists(&skill.indexed.names())
         };
-        let open = others.into_iter().filter(|other| !is_declared_distinct(*other));
-        let weighed = open.map(ordered).map(|(a, b)| (a, b, Weighing::of(profile(a), profile(b))));
+        // Duplicates are all kept, so one of the two is enough to weigh a pair.
+        let is_weighed_by = |other: CatalogHit| {
+            let has_skill = |theirs: &&Vec<CatalogHit>| theirs.iter().any(|found| found.doc == skill.doc);
+            least == Level::Duplicate
+                && other.doc < skill.doc
+                && by_doc.get(&other.doc).is_some_and(has_skill)
+        };
+        let open = others.iter().filter(|other| !is_weighed_by(**other) && !is_declared_distinct(**other));
+        let pairs = open.map(|other| ordered(*skill, *other));
+        let weighed = pairs.map(|(a, b)| (a, b, Weighing::of(profile(a), profile(b))));
         let mut alike: Vec<_> = weighed.filter(|(.., weighing)| weighing.level <= least).collect();
         alike.sort_by(|(.., a), (.., b)| b.odds.total_cmp(&a.odds));
-        alike.truncate(
-            alike.iter().filter(|(.., weighing)| weighing.level == Level::Duplicate).count() + MOST_RELATED,
-        );
+        let duplicates = alike.iter().filter(|(.., weighing)| weighing.level == Level::Duplicate).count();
+        alike.truncate(duplicates + MOST_RELATED);
         alike.into_iter().map(|(a, b, weighing)| ((a.doc, b.doc), (a, b, weighing)))
     };
-    let unique: HashMap<(Doc, Doc), _> = skills.par_iter().zip(candidates).flat_map_iter(compare).collect();
+    let unique: HashMap<(Doc, Doc), _> = skills.par_iter().zip(&candidates).flat_map_iter(compare).collect();
     let explained =
         |(_, (a, b, weighing)): (_, (_, _, Weighing))| Pair { a, b, judgement: weighing.explained() };
     let mut pairs: Vec<_> = unique.into_par_iter().map(explained).collect();

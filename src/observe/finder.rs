@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 
 use super::reader::Reader;
 use super::skill::Skill;
@@ -15,8 +15,8 @@ pub struct SkillFinder<'w> {
     snapshot: &'w Snapshot,
     real_root: PathBuf,
     /// Both by folded keys.
-    by_name: FnvHashMap<String, Vec<&'w Skill>>,
-    by_path: FnvHashMap<PathBuf, Vec<&'w Skill>>,
+    by_name: FxHashMap<String, Vec<&'w Skill>>,
+    by_path: FxHashMap<PathBuf, Vec<&'w Skill>>,
     /// The library's path in its git repository, if it is in one.
     in_repository: Option<PathBuf>,
 }
@@ -24,7 +24,7 @@ pub struct SkillFinder<'w> {
 impl<'w> SkillFinder<'w> {
     pub fn new(snapshot: &'w Snapshot) -> Self {
         let real_root = snapshot.real_root.clone();
-        let (mut by_name, mut by_path) = (FnvHashMap::default(), FnvHashMap::default());
+        let (mut by_name, mut by_path) = (FxHashMap::default(), FxHashMap::default());
         let mut skills: Vec<_> = snapshot.skills.iter().collect();
         skills.sort_by_key(|skill| (!skill.is_live(), std::cmp::Reverse(skill.record.retired_at)));
         for skill in skills {

@@ -1,5 +1,7 @@
 //! What the page says about all the libraries together: each agent's cost, and what `tidy` suggests.
 
+use rayon::prelude::*;
+
 use super::diff::{self, MOST_DIFFS};
 use crate::model::{self, Proposal};
 use crate::ops;
@@ -49,7 +51,7 @@ impl Opening {
                 heading: wording::heading(proposals),
                 explanation: wording::explanation(group),
                 apply: has_routine.then(|| command(&["tidy", "--apply", &group.to_string()])),
-                items: proposals.iter().take(most).enumerate().map(item).collect(),
+                items: proposals.par_iter().take(most).enumerate().with_max_len(1).map(item).collect(),
             }
         };
         let is_one_library = matches!(&machine.snapshots[..], [only] if only.library.named);

@@ -7,6 +7,7 @@ mod machine;
 use std::collections::HashMap;
 
 use askama::Template;
+use rayon::prelude::*;
 
 use crate::audit::{self, Audit, Health};
 use crate::catalog::Catalog;
@@ -158,7 +159,7 @@ impl Chapter {
                 .map(|catalog| groups(overview.machine, catalog))
                 .transpose()?
                 .unwrap_or_default(),
-            proposals: proposals.iter().take(most).enumerate().map(offer).collect(),
+            proposals: proposals.par_iter().take(most).enumerate().with_max_len(1).map(offer).collect(),
             answers: duplicate::Answers::of(snapshot)?,
             stats: catalog.as_ref().map(route::stats).transpose()?.unwrap_or_default(),
             is_audited: audit.is_some(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use fnv::{FnvHashMap, FnvHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rank::Ranking;
 use crate::error::Result;
@@ -44,10 +44,10 @@ impl Passages {
                 },
             )?;
         }
-        let numbers: FnvHashMap<_, _> =
+        let numbers: FxHashMap<_, _> =
             words.iter().map(|word| word.term.text.as_str()).zip(0_usize..).collect();
         let pairs = ranking.terms.iter().filter_map(|matches| matches.term.parts());
-        let pairs: FnvHashSet<_> =
+        let pairs: FxHashSet<_> =
             pairs.filter_map(|(a, b)| Some((*numbers.get(a)?, *numbers.get(b)?))).collect();
 
         let one = |mut uses: Vec<Use>| {

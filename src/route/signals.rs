@@ -1,6 +1,6 @@
 //! The evidence that a skill is the one for a task, and that the task needs a skill at all.
 
-use fnv::FnvHashSet;
+use rustc_hash::FxHashSet;
 
 use super::passages::Passages;
 use super::rank::{Matches, Place, Ranking};
@@ -125,7 +125,7 @@ impl Signals {
         let passages = Passages::of_each(index, ranking, &rare.each, &docs)?;
         let (best, of_task) =
             (docs.first().map_or(0.0, |doc| ranking.score(*doc)), of_task(index, &words, &subject));
-        let in_task: FnvHashSet<_> = words.iter().map(|word| word.term.text.as_str()).collect();
+        let in_task: FxHashSet<_> = words.iter().map(|word| word.term.text.as_str()).collect();
 
         let focus = Weights::new(words.iter().map(|word| word.focus()));
         let best_focus = matches.iter().map(|row| focus.sum(|at| row[at])).fold(0.0, f32::max);

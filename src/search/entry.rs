@@ -1,6 +1,6 @@
 //! What the index holds about one skill.
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::background::{Background, term_id};
@@ -33,7 +33,7 @@ impl Entry {
         let core = head.iter().copied().chain(prose.map(String::as_str));
         let against = pitches.iter().flat_map(|pitch| &pitch.exclusions).chain(&traits.exclusions);
         let mut body = String::new();
-        let mut counts = FnvHashMap::<(u32, bool), usize>::default();
+        let mut counts = FxHashMap::<(u32, bool), usize>::default();
         each_term(document.body(), |term, _| {
             body.extend([term, " "]);
             *counts.entry((term_id(term), is_cjk(term))).or_default() += 1;

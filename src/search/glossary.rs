@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 
 use super::text::cut_at;
 
 /// Entries are `chinese:english`, with `+` between English words.
-static ENGLISH: LazyLock<FnvHashMap<&str, &str>> = LazyLock::new(|| {
+static ENGLISH: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     include_str!("words/chinese.txt").split_whitespace().filter_map(|entry| entry.split_once(':')).collect()
 });
 

@@ -3,7 +3,7 @@
 
 use std::sync::OnceLock;
 
-use fnv::{FnvHashMap, FnvHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::columnar::Column;
 use tantivy::postings::Postings;
 use tantivy::schema::{IndexRecordOption, Value};
@@ -27,7 +27,7 @@ pub struct Index {
     segments: Vec<Segment>,
     sources: usize,
     /// Documents that count as deleted.
-    left_out: FnvHashSet<Doc>,
+    left_out: FxHashSet<Doc>,
     /// Those of them that a later document stands for.
     replaced: Vec<Doc>,
     /// For each field, every document's length in terms.
@@ -169,7 +169,7 @@ impl Index {
             by_rarity.push((self.segments.iter().map(count).sum::<tantivy::Result<usize>>()?, key));
         }
         by_rarity.sort_unstable();
-        let (mut likeness, mut budget) = (FnvHashMap::<Doc, f32>::default(), NEIGHBOUR_BUDGET);
+        let (mut likeness, mut budget) = (FxHashMap::<Doc, f32>::default(), NEIGHBOUR_BUDGET);
         for (count, key) in by_rarity {
             let (postings, rarity) = (self.postings(Field::Keys, &key, budget)?, self.rarity(count));
             budget -= postings.len();

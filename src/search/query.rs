@@ -1,6 +1,6 @@
 //! A task as someone typed it, reduced to the terms that say what it is about.
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 
 use super::glossary::translations;
 use super::text::{Vocabulary, bigrams, cut_at, fold, is_cjk, runs, stem};
@@ -37,7 +37,7 @@ pub struct Term {
 pub struct Query {
     /// Each once.
     pub terms: Vec<Term>,
-    positions: FnvHashMap<String, usize>,
+    positions: FxHashMap<String, usize>,
     words: usize,
 }
 

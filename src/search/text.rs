@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::LazyLock;
 
-use fnv::{FnvHashMap, FnvHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -19,7 +19,7 @@ static STOP_WORDS: Vocabulary =
     Vocabulary::new(|| include_str!("words/stop.txt").split_whitespace().collect());
 
 /// A list of words that is read when it is first needed.
-pub type Vocabulary = LazyLock<FnvHashSet<&'static str>>;
+pub type Vocabulary = LazyLock<FxHashSet<&'static str>>;
 
 /// Lower case, with full-width and other compatibility forms made plain.
 pub fn fold(mut text: &str) -> String {
@@ -60,7 +60,7 @@ pub fn terms(text: &str) -> Vec<String> {
 /// Calls `visit` with each term, and the word that it stands for.
 pub fn each_term(text: &str, mut visit: impl FnMut(&str, &str)) {
     // Stemming is most of the cost of indexing, so each thread remembers stems, by the hash of the word.
-    thread_local!(static STEMS: Cell<FnvHashMap<u64, Box<str>>> = Cell::default());
+    thread_local!(static STEMS: Cell<FxHashMap<u64, Box<str>>> = Cell::default());
     let mut stems = STEMS.take();
     for run in runs(&fold(text)) {
         if is_cjk(run) {

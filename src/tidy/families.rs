@@ -1,6 +1,6 @@
 //! The families that are worth a proposal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::duplicate::{Family, umbrella_proposal};
 use crate::error::{Error, Result};
@@ -20,12 +20,15 @@ pub fn proposals(
             .map(|other| HashSet::<SkillId>::from_iter(machine.subjects(other).iter().map(|skill| skill.id)))
     };
     let merges: Vec<_> = skills_of(Group::Duplicate).collect();
+    let merge_of: HashMap<_, _> =
+        merges.iter().flat_map(|merge| merge.iter().map(move |skill| (*skill, merge))).collect();
     // Someone has written an umbrella for these.
     let drafted: HashSet<_> = skills_of(Group::Family).flatten().collect();
     let mut proposals = Vec::new();
     for family in families {
+        let merge = merge_of.get(&family.members[0]);
         let is_one_merge =
-            merges.iter().any(|merge| family.members.iter().all(|member| merge.contains(member)));
+            merge.is_some_and(|merge| family.members.iter().all(|member| merge.contains(member)));
         if !is_one_merge
             && !family.members.iter().any(|member| drafted.contains(member) || gone.contains(member))
         {

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use crate::cost::{AgentCost, Prompts, Relisting};
 use crate::model::Proposal;
 use crate::observe::Machine;
@@ -24,7 +26,7 @@ impl<'m> Overview<'m> {
             let skill = ops::listed_afterwards(machine, proposal)?;
             Some((proposal.id.clone(), prompts.relisting(machine, &skill)))
         };
-        let relistings: HashMap<_, _> = proposals.iter().filter_map(relisting).collect();
+        let relistings: HashMap<_, _> = proposals.par_iter().filter_map(relisting).collect();
         let mut gains = HashMap::new();
         proposals.sort_by_key(|proposal| (proposal.group(), !proposal.is_routine()));
         // Each group is counted from today, so its figure is what taking just that group saves.

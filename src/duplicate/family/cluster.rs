@@ -4,8 +4,8 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeSet, BinaryHeap};
 
-use fnv::FnvHashMap;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 /// Of each vector, only so many of the heaviest terms are looked up, each among so many vectors.
 const KEY_TERMS: usize = 24;
@@ -87,7 +87,7 @@ pub fn clusters(items: Vec<Item>, least_likeness: f32, room: usize) -> Vec<Vec<u
 /// For each item, those that share the most of its heaviest terms.
 fn nearest(items: &[Item]) -> Vec<Vec<usize>> {
     let keys: Vec<Vector> = items.par_iter().map(|item| heaviest(item.vector.clone(), KEY_TERMS)).collect();
-    let mut holders = FnvHashMap::<u32, Vec<(usize, f32)>>::default();
+    let mut holders = FxHashMap::<u32, Vec<(usize, f32)>>::default();
     for (position, terms) in keys.iter().enumerate() {
         for (term, weight) in terms {
             holders.entry(*term).or_default().push((position, *weight));
@@ -97,7 +97,7 @@ fn nearest(items: &[Item]) -> Vec<Vec<usize>> {
         *holders = heaviest(std::mem::take(holders), HOLDERS_OF_A_TERM);
     }
     let nearest_to = |(position, terms): (usize, &Vector)| {
-        let mut shared = FnvHashMap::<usize, f32>::default();
+        let mut shared = FxHashMap::<usize, f32>::default();
         for (term, weight) in terms {
             for (other, of_other) in &holders[term] {
                 *shared.entry(*other).or_default() += weight * of_other;

@@ -1,6 +1,6 @@
 //! A skill reduced to what its subject is judged by.
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::duplicate::profile::is_topical;
@@ -27,7 +27,7 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(name: &str, document: &Document) -> Self {
-        let mut counts = FnvHashMap::<u32, (f32, bool)>::default();
+        let mut counts = FxHashMap::<u32, (f32, bool)>::default();
         // Returns the id of each topical term, with the word that it stands for.
         let mut add = |text: &str, weight: f32, most: usize| {
             let mut found = Vec::new();
@@ -45,7 +45,13 @@ impl Outline {
         let description =
             add(&format!("{offer} {}", document.list("tags").join(" ")), DESCRIPTION_WEIGHT, usize::MAX);
         let body = document.body();
-        add(&body[..body.floor_char_boundary(BODY_BYTES)], 1.0, BODY_TERMS);
+        let mut room = BODY_TERMS;
+        for line in body[..body.floor_char_boundary(BODY_BYTES)].lines() {
+            room -= add(line, 1.0, room).len();
+            if room == 0 {
+                break;
+            }
+        }
 
         let weigh = |(id, (count, is_cjk)): (u32, (f32, bool))| {
             (id, count.ln_1p() * Background::of_id(id, is_cjk).rarity)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::cluster::{Item, clusters};
@@ -62,13 +62,13 @@ pub fn subjects(candidates: &[Candidate]) -> Vec<Subject> {
 
 /// How few of the library's skills have a term. One that all have, such as its project's name, joins none.
 struct Rarity {
-    holders: FnvHashMap<u32, u32>,
+    holders: FxHashMap<u32, u32>,
     skills: f32,
 }
 
 impl Rarity {
     fn of(candidates: &[Candidate], terms: impl Fn(&Outline) -> Vec<u32>) -> Self {
-        let mut holders = FnvHashMap::default();
+        let mut holders = FxHashMap::default();
         for term in candidates.iter().flat_map(|candidate| terms(candidate.outline)) {
             *holders.entry(term).or_default() += 1;
         }

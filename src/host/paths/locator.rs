@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use fnv::FnvHashMap;
+use rustc_hash::FxHashMap;
 
 use crate::files;
 use crate::skill::FILE_NAME;
@@ -27,7 +27,7 @@ pub enum Place {
 /// Remembers what it has looked at, since a transcript names the same folders again and again.
 #[derive(Default)]
 pub struct Locator {
-    cache: FnvHashMap<OsString, Arc<Entry>>,
+    cache: FxHashMap<OsString, Arc<Entry>>,
 }
 
 #[derive(Default)]

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::names;
 use super::texts::{PROSE, SCRIPTS, has_extension, with_plain_paths};
 use crate::error::{At, Result};
-use crate::files;
 use crate::host::paths::{Locator, Scanner};
 use crate::skill::{FILE_NAME, MAX_BYTES};
+use crate::{files, secret};
 
 /// A larger file is a program or data, and only its start is read.
 const LARGEST_FILE: u64 = 256 << 10;
@@ -53,11 +53,14 @@ pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Pat
             .at(&path)?;
         // Names and paths are readable in most encodings.
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let text = crate::secret::hide(&text);
+        // Frontmatter has keys of its own for what a skill needs.
+        let body = text.split_once("\n---").map_or(&*text, |(_, body)| body);
         let own_folder = Path::new(".").join(file.parent().unwrap_or(file));
         let has_path = |line: &&str| line.contains("../") || line.contains("skills") || line.contains("~/");
         let mut scanner = Scanner::new(Path::new(""), Path::new("~"));
-        text.lines().filter(has_path).for_each(|line| scanner.prose(&with_plain_paths(line, &own_folder)));
+        for line in text.lines().filter(has_path) {
+            scanner.prose(&with_plain_paths(&secret::hide(line), &own_folder));
+        }
         for path in scanner.finish(None).into_iter().map(|mention| mention.path) {
             mentions.names.extend(Locator::below_skills(&path));
             // A variable is most likely the skill's own folder.
@@ -69,9 +72,10 @@ pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Pat
                 .extend([files::tidy(&own_folder.join(&rest)), rest].into_iter().filter(leaves_skill));
         }
         if file == Path::new(FILE_NAME) {
-            // Frontmatter has keys of its own for what a skill needs.
-            let body = text.split_once("\n---").map_or(&*text, |(_, body)| body);
-            mentions.names.extend(names::marked(body).into_iter().map(|range| body[range].to_owned()));
+            let lines: String =
+                body.split_inclusive('\n').filter(|line| names::may_mark_a_name(line)).collect();
+            let lines = secret::hide(&lines);
+            mentions.names.extend(names::marked(&lines).into_iter().map(|range| lines[range].to_owned()));
         }
     }
     Ok(mentions)

@@ -22,12 +22,12 @@ const LIKELY: [&str; 2] = [r"`(N|\p{Han}+)`", r#"(?m)(?:^|[^A-Za-z0-9_./@-])([A-
 /// Where the text says that a word is a skill, as in `/deploy` or "the deploy skill".
 pub fn marked(text: &str) -> Vec<Range<usize>> {
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&MARKED));
-    // Most settings are single words, for which the patterns need not even be compiled.
-    let may_have_one = text.contains(['/', '$', '技'])
-        || text.contains("kill")
-        || text.contains("KILL")
-        || text.contains(" -s ");
-    if may_have_one { find(&PATTERNS, text) } else { Vec::new() }
+    if may_mark_a_name(text) { find(&PATTERNS, text) } else { Vec::new() }
+}
+
+/// Most settings are single words, for which the patterns need not even be compiled.
+pub fn may_mark_a_name(text: &str) -> bool {
+    text.contains(['/', '$', '技']) || ["kill", "KILL", " -s "].iter().any(|mark| text.contains(mark))
 }
 
 pub fn likely(text: &str) -> Vec<Range<usize>> {

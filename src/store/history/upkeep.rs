@@ -57,7 +57,7 @@ impl History {
     fn read_commits_and_trees(&self) -> Result<Vec<git2::Oid>> {
         let mut pending = Vec::from_iter(self.head()?.map(|head| head.0));
         pending.extend(self.shared_tips()?.into_iter().map(|tip| tip.0));
-        let mut seen = fnv::FnvHashSet::default();
+        let mut seen = rustc_hash::FxHashSet::default();
         let mut files = Vec::new();
         while let Some(id) = pending.pop() {
             let object = self.repository.find_object(id, None)?;
