@@ -115,6 +115,23 @@ fn every_reader_of_the_shared_library_keeps_what_it_names() {
 }
 
 #[test]
+fn a_large_script_and_the_last_of_many_keep_a_skill_too() {
+    let filler = "echo one more line of a generated script\n".repeat(10_000);
+    let large = format!("{filler}cat ~/skills/a/SKILL.md\n");
+    let in_skill = format!("{filler}cat ../../a/SKILL.md\n");
+    let pinned = ("job/SKILL.md", "---\nname: job\ndescription: Runs the job.\npinned: true\n---\n");
+    let names: Vec<_> = (0..100).map(|number| format!("job/scripts/{number:03}.sh")).collect();
+    let mut many: Vec<_> = names.iter().map(|name| (name.as_str(), "true\n")).collect();
+    many.extend([pinned, ("job/scripts/last.sh", "cat ../../a/SKILL.md\n")]);
+    let cases: [Files; _] = [
+        &[("~/bin/crontab", "#!/bin/sh\necho '@daily ~/w.sh'"), ("~/w.sh", &large)],
+        &[pinned, ("job/scripts/large.sh", &in_skill)],
+        &many,
+    ];
+    each_archives(&["idle"], "skills", &cases, write_all);
+}
+
+#[test]
 fn the_users_own_timers_keep_a_skill() {
     let cases: [Files; _] = [
         &[("~/bin/crontab", "#!/bin/sh\necho '0 3 * * * skills/a/scripts/x.py'; echo '# skills/idle/x'")],

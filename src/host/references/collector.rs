@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::names;
 use super::reference::{Reference, References, Target, UnreadableFile};
-use super::texts::{PROSE, SETTINGS, Style, has_extension, imports_in, is_followed, with_plain_paths};
+use super::texts::{
+    PROSE, SETTINGS, Style, has_extension, imports_in, is_followed, lines_about_skills, with_plain_paths,
+};
 use crate::config::Dirs;
 use crate::error::Result;
 use crate::files;
@@ -17,8 +19,8 @@ use crate::host::settings::{self, damaged};
 use crate::skill::{Document, leaves};
 
 const DEEPEST: usize = 8;
-/// A larger file is a program or data, and nothing that the user wrote.
-const LARGEST_SCRIPT: u64 = 256 << 10;
+/// A larger file is mostly a program or data, so only the lines that speak of a skill are searched.
+const LARGEST_SEARCHED_WHOLE: u64 = 256 << 10;
 
 /// Where a text comes from.
 #[derive(Clone)]
@@ -134,10 +136,15 @@ impl<'a> Collector<'a> {
         let source = Source { file: path.to_owned(), by, origin: origin.map(str::to_owned), depth };
         // A file that is a link into a skill needs that skill.
         self.add_places(path, &source);
-        if origin.is_some() && metadata.len() > LARGEST_SCRIPT {
-            return;
-        }
-        if has_extension(path, &SETTINGS) {
+        let is_agents_own_text =
+            origin.is_none() && (has_extension(path, &SETTINGS) || has_extension(path, &PROSE));
+        if metadata.len() > LARGEST_SEARCHED_WHOLE && !is_agents_own_text {
+            if metadata.is_file() {
+                let lines = lines_about_skills(path).map_err(|cause| damaged(path, cause));
+                let lines = self.or_unreadable(path, lines);
+                self.text(&lines, Style::Script, &source);
+            }
+        } else if has_extension(path, &SETTINGS) {
             let read = settings::read_by_extension(path);
             if read.is_err() {
                 self.read_as(Style::Prose, &source);
@@ -149,7 +156,7 @@ impl<'a> Collector<'a> {
             self.setting(&value, "", &source);
         } else if has_extension(path, &PROSE) {
             self.read_as(Style::Prose, &source);
-        } else if metadata.len() <= LARGEST_SCRIPT {
+        } else {
             self.read_as(Style::Script, &source);
         }
     }

@@ -10,12 +10,9 @@ use super::names;
 use super::texts::{PROSE, SCRIPTS, has_extension, with_plain_paths};
 use crate::error::{At, Result};
 use crate::host::paths::{Locator, Scanner};
-use crate::skill::{FILE_NAME, MAX_BYTES};
+use crate::library::MAX_VERSIONED_BYTES;
+use crate::skill::FILE_NAME;
 use crate::{files, secret};
-
-/// A larger file is a program or data, and only its start is read.
-const LARGEST_FILE: u64 = 256 << 10;
-const MOST_FILES: usize = 64;
 
 /// It depends only on the skill's files, so it can be cached with them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,17 +36,19 @@ pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Pat
         }
     }
     let is_text = |file: &&Path| has_extension(file, &SCRIPTS) || has_extension(file, &PROSE);
-    let others =
-        listed.into_iter().filter(is_text).filter(|file| !file.ends_with(FILE_NAME)).take(MOST_FILES);
-    for file in [Path::new(FILE_NAME)].into_iter().chain(others) {
-        let limit = if file == Path::new(FILE_NAME) { MAX_BYTES } else { LARGEST_FILE };
+    for file in listed
+        .into_iter()
+        .filter(is_text)
+        .filter(|file| !file.ends_with(FILE_NAME))
+        .chain([Path::new(FILE_NAME)])
+    {
         let path = folder.join(file);
         if !path.is_file() {
             continue;
         }
         let mut bytes = Vec::new();
         files::open_unnoticed(&path)
-            .and_then(|opened| opened.take(limit).read_to_end(&mut bytes))
+            .and_then(|opened| opened.take(MAX_VERSIONED_BYTES).read_to_end(&mut bytes))
             .at(&path)?;
         // Names and paths are readable in most encodings.
         let text = encoding_rs::UTF_8.decode(&bytes).0;

@@ -1,11 +1,13 @@
 //! The kinds of text that may name a skill.
 
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::files;
 use crate::skill::FILE_NAME;
 
 pub const SETTINGS: [&str; 6] = ["json", "jsonc", "json5", "yaml", "yml", "toml"];
@@ -43,6 +45,23 @@ pub fn is_followed(path: &Path, written: &Path, imports: &str, style: Style) -> 
     }
     let name = written.file_name().unwrap_or_default().to_string_lossy();
     if has_extension(path, &PROSE) { imports.contains(&*name) } else { is_program }
+}
+
+/// The lines of a file of any size that have the word "skill". It stops at the first byte that no text has.
+pub fn lines_about_skills(path: &Path) -> io::Result<String> {
+    /// Bundled code has lines of any length, which are taken in parts.
+    const LONGEST_LINE: u64 = 64 << 10;
+    let mut file = BufReader::new(files::open_unnoticed(path)?.take(files::MAX_SETTINGS_BYTES));
+    let mut found = String::new();
+    let mut line = Vec::new();
+    while file.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 && !line.contains(&0) {
+        let text = String::from_utf8_lossy(&line);
+        if text.to_ascii_lowercase().contains("skill") || text.contains("技能") {
+            found += &text;
+        }
+        line.clear();
+    }
+    Ok(found)
 }
 
 /// The words of a text that start with `@`, one on each line.
