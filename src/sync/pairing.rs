@@ -35,7 +35,7 @@ impl<'w> Pairing<'w> {
         for skill in snapshot.skills.iter().filter(|skill| !skill.is_external()) {
             match links.get(&skill.key) {
                 Some(link) => pairing.pair(&skill.key, &link.remote_key),
-                None if pairing.scope.is_replaced(&skill.key) => {}
+                None if pairing.scope.was_deleted_unshared(&skill.key) => {}
                 None => unlinked.entry(skill.name()).or_default().push(skill),
             }
         }

@@ -15,8 +15,8 @@ pub struct Scope<'w> {
     include: Vec<&'w Pattern>,
     exclude: Vec<&'w Pattern>,
     shared: HashSet<&'w Key>,
-    /// Deleted skills that the remote knows only by those that took their place.
-    replaced: HashSet<&'w Key>,
+    /// Skills that were deleted before they were ever shared. Their owner may not want them seen.
+    deleted_unshared: HashSet<&'w Key>,
     /// The names and folders of the skills that are isolated.
     private: Vec<&'w str>,
 }
@@ -31,13 +31,14 @@ impl<'w> Scope<'w> {
     ) -> Self {
         let own =
             if snapshot.library.configured { policy.libraries.get(&snapshot.library.name) } else { None };
+        let deleted = snapshot.skills.iter().filter(|skill| skill.state() == State::Removed);
         let mut scope = Self {
             include: policy.sync.include.iter().chain(own.iter().flat_map(|entry| &entry.include)).collect(),
             exclude: policy.sync.exclude.iter().chain(own.iter().flat_map(|entry| &entry.exclude)).collect(),
             shared: HashSet::new(),
-            replaced: replacements(snapshot)
-                .map(|(old, _)| old)
-                .filter(|old| !links.contains_key(old))
+            deleted_unshared: deleted
+                .map(|skill| &skill.key)
+                .filter(|key| !links.contains_key(key))
                 .collect(),
             private: Vec::new(),
         };
@@ -60,7 +61,7 @@ impl<'w> Scope<'w> {
                 || isolating.contains(skill.record.path.as_str())
             {
                 scope.private.extend([skill.name(), folder_name(&skill.record.path)]);
-            } else if is_own && !is_inside && !scope.is_replaced(&skill.key) {
+            } else if is_own && !is_inside && !scope.was_deleted_unshared(&skill.key) {
                 scope.shared.insert(&skill.key);
             }
         }
@@ -71,8 +72,8 @@ impl<'w> Scope<'w> {
         self.shared.contains(key)
     }
 
-    pub fn is_replaced(&self, key: &Key) -> bool {
-        self.replaced.contains(key)
+    pub fn was_deleted_unshared(&self, key: &Key) -> bool {
+        self.deleted_unshared.contains(key)
     }
 
     pub fn admits(&self, record: &Record) -> bool {

@@ -273,3 +273,14 @@ fn a_password_or_token_in_the_url_is_used_and_not_stored() {
         assert!(!world.keeps(&login) && world.keeps(&format!("https://{stored}127.0.0.1/skills.git")));
     }
 }
+
+#[test]
+fn a_skill_that_was_deleted_before_it_was_shared_is_not_sent_unless_it_is_restored() {
+    let (remote, world) = (Remote::new(), World::generic());
+    world.skill("kept").skill("client").write("client/notes.md", COOKIE).run("");
+    world.remove("client").text(&remote.joining());
+    assert!(remote.holds("About kept.") && !remote.holds(COOKIE) && !remote.holds("client"));
+    world.text("restore client");
+    world.sync();
+    assert!(remote.holds(COOKIE));
+}
