@@ -222,13 +222,8 @@ fn candidate_answer<'a>(candidate: &'a Candidate, explain: bool) -> CandidateAns
     }
 }
 
-/// A line for each chosen skill, and one for a better one in the archive. None if nothing fits.
-pub fn route_lines(route: &Route) -> Vec<String> {
-    route_lines_for(route, |_| true)
-}
-
 /// The same, for only some of the skills.
-pub fn route_lines_for(route: &Route, is_wanted: impl Fn(&Candidate) -> bool) -> Vec<String> {
+pub fn route_lines(route: &Route, is_wanted: impl Fn(&Candidate) -> bool) -> Vec<String> {
     let rivals: Vec<_> = route.rivals.iter().map(|rival| rival.skill.name()).collect();
     let primary_role = if !rivals.is_empty() {
         format!("primary; uncertain, could be {}", rivals.join(" or "))

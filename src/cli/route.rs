@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::App;
 use super::output::Text;
@@ -48,6 +48,11 @@ pub struct Args {
     /// Trust the index instead of checking it against the library
     #[arg(long)]
     no_refresh: bool,
+}
+
+#[derive(Serialize)]
+struct Choice<'a> {
+    chosen: &'a str,
 }
 
 impl Args {
@@ -98,17 +103,22 @@ impl Args {
             app.output.warn(&warning.with_hint(format!("`{}` brings it back", chosen.restore_command())));
         }
         chosen.library.store(&app.context).record_use(&chosen.indexed.key, app.context.now, None, None)?;
-        match routes.first() {
-            Some(route) => print(app, route, false, explain),
-            None => {
-                route::choose_for_last(&catalog, chosen)?;
-                let name = chosen.name();
-                app.output.emit(
-                    || json!({"chosen": name}),
-                    |text| text.line(format!("Recorded a use of {name}, as the choice for the last task.")),
-                );
-            }
-        }
+        let name = chosen.name();
+        let Some(route) = routes.first() else {
+            route::choose_for_last(&catalog, chosen)?;
+            app.output.emit(
+                || Choice { chosen: name },
+                |text| text.line(format!("Recorded a use of {name}, as the choice for the last task.")),
+            );
+            return Ok(());
+        };
+        app.output.emit(
+            || answers::route(route, explain),
+            |text| {
+                describe(text, route, explain);
+                text.line(format!("Recorded a use of {name}, as the choice for this task."));
+            },
+        );
         Ok(())
     }
 
@@ -121,16 +131,17 @@ impl Args {
                 .map(str::to_owned)
                 .collect()
         };
-        let query = if self.query == ["-"] { stdin()? } else { self.query.join(" ") };
-        match (Some(&query).filter(|_| !self.query.is_empty()), &self.batch) {
-            (Some(query), _) if query.trim().is_empty() => {
-                Err(Error::new("the task is empty").with_hint("say what is to be done, in quotes"))
-            }
-            (Some(query), _) => Ok(vec![query.to_owned()]),
-            (None, Some(file)) if file == Path::new("-") => stdin().map(lines),
-            (None, Some(file)) => files::read_text(file, files::MAX_SETTINGS_BYTES).map(lines),
-            (None, None) => Ok(Vec::new()),
+        match &self.batch {
+            Some(file) if file == Path::new("-") => return stdin().map(lines),
+            Some(file) => return files::read_text(file, files::MAX_SETTINGS_BYTES).map(lines),
+            None if self.query.is_empty() => return Ok(Vec::new()),
+            None => {}
         }
+        let query = if self.query == ["-"] { stdin()? } else { self.query.join(" ") };
+        if query.trim().is_empty() {
+            return Err(Error::new("the task is empty").with_hint("say what is to be done, in quotes"));
+        }
+        Ok(vec![query])
     }
 }
 
@@ -141,24 +152,29 @@ fn print(app: &App, route: &Route, is_batch: bool, explain: bool) {
             if is_batch {
                 text.line(format!("> {}", shorten(&route.query, 100)));
             }
-            let lines = answers::route_lines(route);
-            lines.iter().for_each(|line| text.line(line));
-            if lines.is_empty() {
-                text.line("No skill fits.");
-            }
-            if explain {
-                text.gap();
-                let listed = route.candidates.iter().chain(&route.dropped).chain(&route.archived);
-                text.table(&["SKILL", "SCORE", "PROBABILITY", "RULING", "TERMS"], listed.map(explanation));
-                if let Some(best) = route.primary.as_ref().or(route.candidates.first()) {
-                    let signals = best.signals.0.iter().filter(|(_, value)| *value > 0.0);
-                    let signals: Vec<_> = signals.map(|(name, value)| format!("{name} {value:.2}")).collect();
-                    text.gap();
-                    text.line(format!("Signals for {}: {}", best.skill.name(), signals.join(", ")));
-                }
-            }
+            describe(text, route, explain);
         },
     );
+}
+
+fn describe(text: &mut Text, route: &Route, explain: bool) {
+    let lines = answers::route_lines(route, |_| true);
+    lines.iter().for_each(|line| text.line(line));
+    if lines.is_empty() {
+        text.line("No skill fits.");
+    }
+    if !explain {
+        return;
+    }
+    text.gap();
+    let listed = route.candidates.iter().chain(&route.dropped).chain(&route.archived);
+    text.table(&["SKILL", "SCORE", "PROBABILITY", "RULING", "TERMS"], listed.map(explanation));
+    if let Some(best) = route.primary.as_ref().or(route.candidates.first()) {
+        let signals = best.signals.0.iter().filter(|(_, value)| *value > 0.0);
+        let signals: Vec<_> = signals.map(|(name, value)| format!("{name} {value:.2}")).collect();
+        text.gap();
+        text.line(format!("Signals for {}: {}", best.skill.name(), signals.join(", ")));
+    }
 }
 
 fn explanation(candidate: &Candidate) -> Vec<String> {
@@ -179,7 +195,7 @@ fn explanation(candidate: &Candidate) -> Vec<String> {
 
 fn stats(app: &App, catalog: &Catalog) -> Result<()> {
     let stats = route::stats(catalog)?;
-    app.output.emit(|| json!(stats), |text| describe_stats(text, &stats));
+    app.output.emit(|| &stats, |text| describe_stats(text, &stats));
     Ok(())
 }
 

@@ -40,7 +40,7 @@ pub fn skills_for(call: &Call, prompt: &str) -> Result<Option<String>> {
     };
     let loads = LazyCell::new(|| loads_so_far(call));
     let is_loaded = |candidate: &Candidate| loads.iter().any(|load| is_load_of(load, candidate.skill));
-    let lines = answers::route_lines_for(route, |candidate| is_probable(candidate) && !is_loaded(candidate));
+    let lines = answers::route_lines(route, |candidate| is_probable(candidate) && !is_loaded(candidate));
     Ok((!lines.is_empty()).then(|| format!("curator suggests these skills:\n{}", lines.join("\n"))))
 }
 

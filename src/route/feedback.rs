@@ -54,7 +54,7 @@ pub fn log(
             store.create()?;
             let mut log = RouteLog::create(&store.routes())?;
             log.add(&entries)?;
-            log.forget_queries(oldest_kept(context))?;
+            forget_old_text(context, &mut log)?;
         }
     }
     Ok(())
@@ -77,7 +77,15 @@ pub fn choose_for_last(catalog: &Catalog, chosen: CatalogHit) -> Result<()> {
 }
 
 pub fn forget_queries(context: &Context, library: &Library) -> Result<()> {
-    open(context, library)?.map_or(Ok(()), |mut log| log.forget_queries(oldest_kept(context)))
+    open(context, library)?.map_or(Ok(()), |mut log| forget_old_text(context, &mut log))
+}
+
+/// An agent may give `curator route` the user's own words, and only a correction has a use for them later.
+fn forget_old_text(context: &Context, log: &mut RouteLog) -> Result<()> {
+    if context.policy.routing.store_queries.is_none() {
+        log.forget_unanswered_queries(context.now)?;
+    }
+    log.forget_queries(oldest_kept(context))
 }
 
 pub fn corrections(context: &Context, library: &Library) -> Result<Vec<Routed>> {

@@ -112,6 +112,14 @@ impl RouteLog {
         self.database.read(|connection| connection.execute(forget, [before.timestamp()]).map(drop))
     }
 
+    /// Wipes the text of the tasks that got no choice, once it is too late for one.
+    pub fn forget_unanswered_queries(&mut self, now: Time) -> Result<()> {
+        let forget =
+            "UPDATE routes SET query = NULL WHERE query IS NOT NULL AND chosen IS NULL AND time < ?1";
+        self.database
+            .read(|connection| connection.execute(forget, [(now - CHOICE_WINDOW).timestamp()]).map(drop))
+    }
+
     /// Oldest first.
     pub fn all(&self) -> Result<Vec<Routed>> {
         self.select("ORDER BY rowid")

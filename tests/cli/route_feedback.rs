@@ -81,12 +81,24 @@ fn the_policy_can_keep_tasks_off_the_disk() {
 #[test]
 fn the_text_of_a_task_is_wiped_when_its_time_is_up() {
     let world = library();
-    chosen(world.policy("[routing]\nkeep_queries = \"7d\""), "PDF tables of zanzibar");
+    chosen(world.policy("[routing]\nstore_queries = true\nkeep_queries = \"7d\""), "PDF tables of zanzibar");
     world.on(6).run("");
     assert!(is_on_disk(&world, "zanzibar"));
     world.on(8).run("");
     assert!(!is_on_disk(&world, "zanzibar"));
     assert_eq!(world.json("route --stats")["routes"], 1);
+}
+
+#[test]
+fn by_default_only_a_corrected_task_is_kept_for_longer_than_an_hour() {
+    let world = library();
+    chosen(&world, "PDF tables of zanzibar");
+    chosen(&world, "PDF tables of timbuktu");
+    world.text("route --chosen ssh-tunnel");
+    world.on(1).run("");
+    assert!(!is_on_disk(&world, "zanzibar") && is_on_disk(&world, "timbuktu"));
+    world.on(91).run("");
+    assert!(!is_on_disk(&world, "timbuktu"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::text::Text;
@@ -85,10 +86,10 @@ impl Output {
     }
 
     /// Prints a result in whichever form was asked for, and builds only that one.
-    pub fn emit(&self, json: impl FnOnce() -> Value, text: impl FnOnce(&mut Text)) {
+    pub fn emit<T: Serialize>(&self, json: impl FnOnce() -> T, text: impl FnOnce(&mut Text)) {
         let mut printed = Text::new(self.abbreviations.borrow().clone());
         if self.json {
-            let mut result = json();
+            let mut result = as_json(json());
             let errors = self.errors.take();
             if !errors.is_empty() {
                 result["errors"] = as_json(errors);
