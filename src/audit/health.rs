@@ -14,6 +14,9 @@ pub struct Health {
     pub key: Key,
     #[serde(skip)]
     pub dir: PathBuf,
+    /// The nearest first.
+    #[serde(skip)]
+    pub rivals: Vec<Key>,
     pub library: String,
     pub name: String,
     pub path: String,

@@ -3,6 +3,7 @@
 mod change;
 mod conflicts;
 mod draft_check;
+mod drafts;
 mod excerpts;
 mod finding;
 mod formats;
@@ -27,14 +28,14 @@ use crate::config::{self, Rule};
 use crate::context::Context;
 use crate::cost::Prompts;
 use crate::error::Result;
-use crate::model::{Proposal, Proposed};
-use crate::observe::{self, Agent, Machine, Snapshot};
+use crate::observe::{Agent, Machine, Snapshot};
 pub use change::{ChangeAudit, audit_change};
 pub use conflicts::Conflict;
+pub use drafts::{add_drafts, draft_proposals};
 pub use finding::{Finding, Severity};
 pub use formats::{Format, Located, Review};
 pub use health::Health;
-pub use prescribe::{Prescription, prescribe};
+pub use prescribe::prescribe;
 use skill_audit::SkillAudit;
 
 pub struct Audit {
@@ -113,50 +114,6 @@ impl Audit {
             .iter()
             .chain(self.skills.iter().flat_map(|skill| &skill.findings))
             .any(Finding::is_serious)
-    }
-
-    /// Takes out the drafts that would send a task to the wrong skill, and says how many there were.
-    pub fn drop_harmful_drafts(&mut self, context: &Context, snapshot: &Snapshot) -> Result<usize> {
-        let libraries = snapshot.library.with_companions(context);
-        let drafts = self
-            .skills
-            .iter()
-            .filter_map(|health| Some((&health.key, health.prescription.as_ref()?.description.as_deref()?)));
-        let harmful = draft_check::harmful(
-            &Catalog::around(context, std::slice::from_ref(snapshot), &libraries)?,
-            &drafts.collect::<Vec<_>>(),
-        )?;
-        let skills = self.skills.iter_mut().filter(|health| harmful.contains(&health.key));
-        Ok(skills.filter_map(|health| health.prescription.as_mut()?.description.take()).count())
-    }
-
-    /// One for each draft, unless the skill is not the owner's to change.
-    pub fn proposals(&self, snapshot: &Snapshot) -> Vec<Proposal> {
-        let proposal = |health: &Health| {
-            let skill = snapshot.skill(&health.key).filter(|skill| skill.require_editable(false).is_ok())?;
-            let Prescription { description, author_must_add } = health.prescription.clone()?;
-            let faults = health
-                .findings
-                .iter()
-                .filter(|finding| finding.deduction > 0)
-                .map(|finding| finding.message.clone());
-            let evidence = faults
-                .chain(author_must_add.iter().map(|missing| format!("the author must still add {missing}")));
-            // Accepting it would write the stand-in over the secret.
-            let description = description.filter(|text| !text.contains(crate::secret::HIDDEN));
-            let summary = format!("give {} a better description", skill.name());
-            Some(Proposal::new(
-                Proposed::Describe { description: description? },
-                &[skill],
-                summary,
-                evidence.collect(),
-            ))
-        };
-        self.skills
-            .iter()
-            .filter_map(proposal)
-            .filter(|proposal| observe::is_open(snapshot, proposal))
-            .collect()
     }
 }
 

@@ -11,10 +11,8 @@ use super::wording::{names_an_occasion, rules_out, vague_in};
 use crate::catalog::CatalogHit;
 use crate::duplicate::is_topical;
 use crate::search::{fold, terms};
-use crate::skill::{Document, ParsedDescription, Traits};
+use crate::skill::{Document, LONGEST_DESCRIPTION, ParsedDescription, Traits};
 
-/// The specification's limit.
-const LONGEST: usize = 1024;
 /// A description shorter than this has room for a sentence of the body.
 const TERSE: usize = 80;
 /// Marks of a template's filler, or of a piece that means nothing away from the body.
@@ -51,10 +49,18 @@ const LEAD_INS: [&str; 6] =
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Prescription {
-    /// `None` if the skill's text has nothing to add.
+    /// A draft, if the skill's text has something to add.
     pub description: Option<String>,
     /// What only the author can supply.
     pub author_must_add: Vec<String>,
+}
+
+impl Prescription {
+    /// With no draft. `None` if the description lacks nothing.
+    pub fn advice(description: &str, traits: &Traits, shortest: usize) -> Option<Self> {
+        let author_must_add = missing(description, traits, shortest, Language::of(description));
+        (!author_must_add.is_empty()).then_some(Self { description: None, author_must_add })
+    }
 }
 
 pub fn prescribe(name: &str, document: &Document, rivals: &[CatalogHit], shortest: usize) -> Prescription {
@@ -75,12 +81,12 @@ pub fn prescribe(name: &str, document: &Document, rivals: &[CatalogHit], shortes
         }
         (draft.text.len() > kept).then_some(draft.text)
     });
-    let shortest = shortest / language.map_or(1, |known| known.density);
-    let author_must_add = missing(description.as_ref().unwrap_or(&before), &traits, shortest);
+    let author_must_add = missing(description.as_ref().unwrap_or(&before), &traits, shortest, language);
     Prescription { description, author_must_add }
 }
 
-fn missing(description: &str, traits: &Traits, shortest: usize) -> Vec<String> {
+fn missing(description: &str, traits: &Traits, shortest: usize, language: Option<&Language>) -> Vec<String> {
+    let shortest = shortest / language.map_or(1, |known| known.density);
     let pitch = ParsedDescription::of(description);
     let vague = vague_in(&pitch.offer);
     let needs = [
@@ -173,7 +179,7 @@ impl Draft<'_> {
         let is_ended = sentence.trim_end_matches(['"', '”']).ends_with(['.', '!', '?', '。', '！', '？']);
         let longer =
             format!("{}{space}{sentence}{}", self.text, if is_ended { "" } else { self.language.stop });
-        if !sentence.is_empty() && (self.text.is_empty() || longer.chars().count() <= LONGEST) {
+        if !sentence.is_empty() && (self.text.is_empty() || longer.chars().count() <= LONGEST_DESCRIPTION) {
             self.text = longer;
         }
     }

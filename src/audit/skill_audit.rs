@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::finding::Finding;
 use super::health::{Cost, Health};
-use super::{prescribe, spec, wording};
-use crate::catalog::CatalogHit;
+use super::prescribe::Prescription;
+use super::{spec, wording};
+use crate::catalog::{CatalogHit, IndexedSkill};
 use crate::config::{self, Rule};
 use crate::cost::count_tokens;
 use crate::model::SkillId;
@@ -82,10 +83,12 @@ impl<'a> SkillAudit<'a> {
     ) -> Health {
         let findings = self.weighed(findings, policy);
         let (skill, score) = (self.skill, score(&findings));
-        let rivals: Vec<_> = rivals.iter().map(|rival| rival.listed).collect();
-        let document = (score < policy.prescribe_below).then(|| self.listed.document().ok()).flatten();
-        let prescription =
-            document.map(|document| prescribe(skill.name(), &document, &rivals, policy.shortest_description));
+        let IndexedSkill { description, traits, .. } = self.listed.indexed;
+        let prescription = if score < policy.prescribe_below && !skill.unreadable {
+            Prescription::advice(description, traits, policy.shortest_description)
+        } else {
+            None
+        };
         let uses = skill.activity.uses;
         let per_use = (uses > 0).then(|| rounded(listed as f32 / uses as f32));
         Health {
@@ -96,8 +99,8 @@ impl<'a> SkillAudit<'a> {
             path: skill.path().to_owned(),
             score,
             findings,
-            prescription: prescription
-                .filter(|advice| advice.description.is_some() || !advice.author_must_add.is_empty()),
+            rivals: rivals.iter().map(|rival| rival.skill.key.clone()).collect(),
+            prescription,
             tokens: Cost {
                 listed,
                 share: rounded(listed as f32 / whole.max(1) as f32),

@@ -5,4 +5,5 @@ mod listing;
 mod lookup;
 mod refresh;
 
+pub use indexed_skill::IndexedSkill;
 pub use lookup::{Catalog, CatalogHit, Freshness};

@@ -19,6 +19,9 @@ use crate::skill::FILE_NAME;
 use crate::txn::Transaction;
 use crate::words::count;
 
+/// In a larger library, trying the drafts on the router takes as long as all the rest of an audit.
+const MOST_DRAFTED_UNASKED: usize = 300;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// A folder of skills, or one skill
@@ -79,22 +82,26 @@ impl Args {
                 audit.findings.retain(|finding| finding.skills.contains(path));
                 audit.conflicts.retain(|conflict| [&conflict.a, &conflict.b].contains(&path));
             }
+            let is_quick = audit.skills.len() <= MOST_DRAFTED_UNASKED;
+            let has_drafts = self.format.is_none() && (self.propose || self.all || is_quick);
+            let left_out =
+                if has_drafts { audit::add_drafts(context, snapshot, &mut audit.skills)? } else { 0 };
             let mut proposals = Vec::new();
             if self.propose {
-                if let dropped @ 1.. = audit.drop_harmful_drafts(context, snapshot)? {
-                    let drafts = count(dropped, "draft");
+                if left_out > 0 {
+                    let drafts = count(left_out, "draft");
                     app.output.warn(&Error::new(format!(
                         "left out {drafts} that would send a task to the wrong skill"
                     )));
                 }
-                proposals = audit.proposals(snapshot);
+                proposals = audit::draft_proposals(snapshot, &audit.skills);
                 if !context.is_dry_run {
                     proposals = Transaction::begin(context, library)?.add_proposals(0, proposals)?;
                 }
             }
             let is_large = audit.findings.iter().any(|finding| finding.rule == Rule::Size);
             let movable = if is_large { tier::movable(snapshot, &context.policy.lifecycle).len() } else { 0 };
-            Ok(Audited { library, audit, proposals, movable })
+            Ok(Audited { library, audit, has_drafts, proposals, movable })
         })?;
         if self.strict && audits.iter().any(|audited| audited.audit.is_serious()) {
             app.output.answer_no();

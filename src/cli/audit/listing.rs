@@ -18,6 +18,8 @@ const REST: &str = "`--all` lists them";
 pub struct Audited<'a> {
     pub library: &'a Library,
     pub audit: Audit,
+    /// Whether better descriptions were drafted.
+    pub has_drafts: bool,
     pub proposals: Vec<Proposal>,
     /// How many skills could be loaded on demand, if too many are listed.
     pub movable: usize,
@@ -133,6 +135,10 @@ impl Audited<'_> {
         add("Keep one copy of", of_rule(Rule::InstalledTwice), "twice-installed skill", &["duplicates"]);
         add("Tell apart, or merge, the descriptions of", strong, "competing skill", &["audit", "--all"]);
         add("Load on demand", self.movable, "listed skill", &["tier"]);
+        if !self.has_drafts {
+            let weak = audit.skills.iter().filter(|skill| skill.prescription.is_some());
+            add("Draft better descriptions for", weak.count(), "skill", &["audit", "--propose"]);
+        }
         add("Review", unstored_drafts, "drafted description", &["audit", "--propose"]);
         add("Review", self.proposals.len(), "stored proposal", &["proposals"]);
         actions
