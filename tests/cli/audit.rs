@@ -363,6 +363,19 @@ fn a_draft_is_proposed_once_and_not_after_its_rejection() {
     world.text("reject --kind describe");
     world.text("audit --propose");
     assert_eq!(world.proposals(), NOTHING);
+    assert_eq!(world.drafted("photos"), Value::Null);
+}
+
+#[test]
+fn a_large_library_gets_drafts_only_on_request() {
+    let world = World::generic();
+    world.skills(300).add(&[TERSE]);
+    let drafts = |line: &str| {
+        let skills = rows(&world.json(line)["skills"], &["prescription"]);
+        skills.iter().filter(|prescription| prescription.contains("thumbnails")).count()
+    };
+    assert_eq!([drafts("audit"), drafts("audit --all")], [0, 1]);
+    says(world.text("audit"), &["Draft better descriptions for", "audit --propose"]);
 }
 
 #[test]
@@ -387,8 +400,10 @@ fn a_draft_that_only_comes_closer_to_another_skills_task_is_not_proposed() {
     let description = "Crop and shrink the gallery previews. Use when a gallery is slow. Not for video.";
     world.add(&[Sample::new("previews", description, "Crop, then shrink each for the gallery.\n")]);
     world.write("previews/evals/evals.json", format!(r#"[{{"query": "{task}"}}]"#));
-    world.write("photos/SKILL.md", TERSE.text().replace("Making thumbnails", "Shrink the gallery previews"));
-    let draft = world.drafted("photos").to_string();
+    let photos = TERSE.text().replace("Making thumbnails", "Shrink the gallery previews");
+    let draft = World::generic().write("photos/SKILL.md", &photos).drafted("photos").to_string();
+    assert!(draft.contains("gallery previews"));
+    assert_eq!(world.write("photos/SKILL.md", &photos).drafted("photos"), Value::Null);
     world.text("audit --propose");
     assert_eq!(world.proposals(), NOTHING);
     world.write("photos/SKILL.md", world.read("photos/SKILL.md").replace(TERSE.description, &draft));
