@@ -222,7 +222,7 @@ fn candidate_answer<'a>(candidate: &'a Candidate, explain: bool) -> CandidateAns
     }
 }
 
-/// The same, for only some of the skills.
+/// A line for each chosen skill that is wanted, and one for a better one in the archive. None if nothing fits.
 pub fn route_lines(route: &Route, is_wanted: impl Fn(&Candidate) -> bool) -> Vec<String> {
     let rivals: Vec<_> = route.rivals.iter().map(|rival| rival.skill.name()).collect();
     let primary_role = if !rivals.is_empty() {

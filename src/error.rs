@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+pub(crate) const REPAIR_HINT: &str = "run `curator doctor --repair`; nothing is archived until then";
+
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,8 +45,7 @@ impl Error {
     }
 
     pub(crate) fn into_damage(self) -> Self {
-        Self { cause: Cause::Damage, ..self }
-            .with_hint("run `curator doctor --repair`; nothing is archived until then")
+        Self { cause: Cause::Damage, ..self }.with_hint(REPAIR_HINT)
     }
 
     /// Names the store in an error that says that it is damaged.

@@ -177,7 +177,7 @@ impl Curator {
     fn enter(&self) -> Result<(Context, Library)> {
         let context = Context::load(self.policy.as_deref(), None)?;
         let selection = Selection { root: Some(self.root.clone()), ..Selection::default() };
-        let library = selection.libraries(&context)?.swap_remove(0);
+        let library = selection.first_library(&context)?;
         Ok((context, library))
     }
 }

@@ -110,8 +110,9 @@ impl Draft<'_> {
             return;
         }
         let subject = terms(&format!("{name} {}", self.text));
-        let is_on_subject =
-            |sentence: &str| self.text.is_empty() || terms(sentence).iter().any(|term| subject.contains(term));
+        let is_on_subject = |sentence: &str| {
+            self.text.is_empty() || terms(sentence).iter().any(|term| subject.contains(term))
+        };
         let mut openings =
             traits.purpose.iter().chain(excerpts.openings.first()).map(|paragraph| first_sentence(paragraph));
         if let Some(opening) = openings.find(|sentence| {

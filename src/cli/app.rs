@@ -25,7 +25,7 @@ impl<'a> App<'a> {
     }
 
     /// For `undo`, `restore`, `pin` and the news, which a fault in the policy must not block.
-    pub fn for_way_back(globals: &Globals, output: &'a Output) -> Result<Self> {
+    pub fn despite_policy_faults(globals: &Globals, output: &'a Output) -> Result<Self> {
         Ok(Self::with(
             Context::load_despite_faults(policy_file(globals).as_deref(), globals.now)?,
             globals,

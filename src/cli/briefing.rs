@@ -77,7 +77,7 @@ impl<'a> Briefing<'a> {
         }
         let mut changes = Vec::new();
         for item in news.items.into_iter().filter(|item| is_about(app, machine, item)) {
-            let snapshot = machine.snapshots.iter().find(|snapshot| snapshot.library.root == item.root);
+            let snapshot = machine.snapshot_at(&item.root);
             if item.kind.change().is_some() {
                 if item.told.contains(&Channel::Status) {
                     continue;
@@ -201,7 +201,7 @@ impl<'a> Briefing<'a> {
 }
 
 fn is_about(app: &App, machine: &Machine, item: &Item) -> bool {
-    let is_chosen = machine.snapshots.iter().any(|snapshot| snapshot.library.root == item.root);
+    let is_chosen = machine.snapshot_at(&item.root).is_some();
     is_chosen || item.root == Path::new("") || !app.selection.names_one() && item.kind == Kind::Failure
 }
 

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::App;
 
-use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::host::{self, HookSettings, HostKind, InstalledAgent};
 use crate::model::Applied;
@@ -86,7 +85,7 @@ impl Args {
         let approval = if self.remove { None } else { first.approval };
         let answer = Answer { host: self.agent, settings: &snippet, files: &files, approval };
         app.output.emit(
-            || as_json(answer),
+            || answer,
             |text| {
                 if !is_editing {
                     for settings in &all_settings {
@@ -143,7 +142,7 @@ impl Args {
             );
         }
         app.output.emit(
-            || as_json(Answer { host, settings: &server, files: &[], approval: None }),
+            || Answer { host, settings: &server, files: &[], approval: None },
             |text| text.line(format!("{host} gets the gate and the router over MCP; {step}")),
         );
         Ok(())

@@ -1,7 +1,6 @@
 //! `curator diff`
 
 use super::App;
-use crate::answers::as_json;
 use crate::error::Result;
 use crate::observe::{self, Snapshot};
 
@@ -22,7 +21,7 @@ impl Args {
             self.id.as_deref(),
         )?;
         app.output.emit(
-            || as_json(&comparison),
+            || &comparison,
             |text| match &comparison.from {
                 Some(from) => {
                     text.line(format!("{} from version {from} to now", self.name));

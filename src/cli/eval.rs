@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::App;
-use crate::answers::as_json;
 use crate::catalog::{Catalog, Freshness};
 use crate::error::{Error, Result};
 use crate::route::{self, Case};
@@ -37,7 +36,7 @@ impl Args {
             app.output.answer_no();
         }
         app.output.emit(
-            || as_json(&evaluation),
+            || &evaluation,
             |text| {
                 let misses = evaluation.misses.iter().map(|miss| {
                     let wanted = match &miss.ruled_out {

@@ -19,7 +19,7 @@ struct Terms<'a> {
 pub fn print_terms(app: &App) -> Result<()> {
     for line in std::io::stdin().lines() {
         let terms = search::terms(&line.at(Path::new("stdin"))?);
-        app.output.emit(|| as_json(Terms { terms: &terms }), |text| text.line(terms.join(" ")));
+        app.output.emit(|| Terms { terms: &terms }, |text| text.line(terms.join(" ")));
     }
     Ok(())
 }

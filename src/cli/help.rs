@@ -7,7 +7,6 @@ use clap_complete::Shell;
 use serde::Serialize;
 
 use super::output::Output;
-use crate::answers::as_json;
 
 /// Each job with its commands, as examples.
 const JOBS: [(&str, &[&str]); 9] = [
@@ -190,7 +189,7 @@ struct Printed<'a> {
 
 fn print(file: &[u8], output: &Output) {
     let file = String::from_utf8_lossy(file);
-    output.emit(|| as_json(Printed { text: &file }), |text| text.block(&file));
+    output.emit(|| Printed { text: &file }, |text| text.block(&file));
 }
 
 #[cfg(test)]

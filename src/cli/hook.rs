@@ -21,7 +21,7 @@ impl Args {
     /// Never fails, since a hook that did could stop the agent.
     pub fn run(self, globals: &Globals, output: &Output) {
         let input = files::read_stream(std::io::stdin(), Path::new("stdin"), hook::MAX_INPUT_BYTES);
-        let (context, answer) = match App::for_way_back(globals, output) {
+        let (context, answer) = match App::despite_policy_faults(globals, output) {
             Ok(App { mut context, selection, .. }) => {
                 let answer =
                     input.and_then(|input| hook::answer(&mut context, &selection, self.agent, &input));

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::App;
-use crate::answers::as_json;
 use crate::error::Result;
 use crate::lifecycle::{self, Change, Hold, Verdict};
 use crate::model::{Owner, State};
@@ -58,7 +57,7 @@ impl Args {
             rows.extend(wanted.map(|(skill, verdict)| (snapshot, skill, verdict)));
         }
         let skills = rows.iter().map(|(snapshot, skill, verdict)| listed(snapshot, skill, verdict));
-        let json = || as_json(Answer { skills: skills.collect() });
+        let json = || Answer { skills: skills.collect() };
         app.output.emit(json, |text| {
             for rows in rows.chunk_by(|a, b| a.0.number == b.0.number) {
                 let heading = if libraries.len() == 1 {

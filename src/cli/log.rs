@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::App;
-use crate::answers::as_json;
 use crate::error::Result;
 use crate::model::{Action, Actor, Entry, Key};
 use crate::observe::{self, Library, Snapshot};
@@ -61,7 +60,7 @@ impl Args {
         entries.truncate(limit);
         let logged = entries.iter().map(|(library, entry)| logged(library, entry));
         app.output.emit(
-            || as_json(Answer { entries: logged.collect() }),
+            || Answer { entries: logged.collect() },
             |text| {
                 let row = |(library, Entry { id, time, note, .. }): &(&Library, Entry)| {
                     let library =

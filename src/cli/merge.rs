@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::App;
-use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::improve::{self, Model};
 use crate::model::Plan;
@@ -155,7 +154,7 @@ impl Args {
         let retired: Vec<_> =
             plan.steps.iter().filter(|step| step.retires()).map(|step| &*step.before().record.path).collect();
         app.output.emit(
-            || as_json(&preview),
+            || &preview,
             |text| {
                 preview.notes.iter().for_each(|note| text.line(note));
                 text.gap();
@@ -169,6 +168,6 @@ impl Args {
 }
 
 fn snapshot_of<'m>(machine: &'m Machine, library: &Library) -> Result<&'m Snapshot> {
-    let found = machine.snapshots.iter().find(|snapshot| snapshot.library.root == library.root);
+    let found = machine.snapshot_at(&library.root);
     found.ok_or_else(|| Error::in_file(&library.root, "cannot be read").with_hint("run `curator doctor`"))
 }

@@ -193,13 +193,15 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Option<Command>, globals: &Globals, output: &Output) -> Result<()> {
     let app = || App::new(globals, output);
-    let Some(command) = command else { return status::run_short(&App::for_way_back(globals, output)?) };
+    let Some(command) = command else {
+        return status::run_short(&App::despite_policy_faults(globals, output)?);
+    };
     match command {
         Command::Hook(_) | Command::Mcp | Command::Demo(_) if globals.dry_run => {
             Err(Error::new("this command has no dry run").with_hint("leave out `--dry-run`"))
         }
         Command::Tidy(args) => args.run(&app()?),
-        Command::Run(args) => args.run(&App::for_way_back(globals, output)?),
+        Command::Run(args) => args.run(&App::despite_policy_faults(globals, output)?),
         Command::CheckNew(args) => args.run(&app()?),
         Command::Route(args) => args.run(&app()?),
         Command::Registry => registry::run(&app()?),
@@ -217,15 +219,15 @@ fn dispatch(command: Option<Command>, globals: &Globals, output: &Output) -> Res
         Command::Merge(args) => args.run(&app()?),
         Command::Deprecate(args) => args.deprecate(&app()?),
         Command::Rename(args) => args.run(&app()?),
-        Command::Restore(args) => args.run(&App::for_way_back(globals, output)?),
-        Command::Undo(args) => args.run(&App::for_way_back(globals, output)?),
+        Command::Restore(args) => args.run(&App::despite_policy_faults(globals, output)?),
+        Command::Undo(args) => args.run(&App::despite_policy_faults(globals, output)?),
         Command::Status => status::run(&app()?),
         Command::List(args) => args.run(&app()?),
         Command::Show(args) => args.run(&app()?),
         Command::Log(args) => args.run(&app()?),
         Command::Diff(args) => args.run(&app()?),
         Command::Archive(args) => args.run(&app()?),
-        Command::Pin(args) => args.pin(&App::for_way_back(globals, output)?),
+        Command::Pin(args) => args.pin(&App::despite_policy_faults(globals, output)?),
         Command::Unpin(args) => args.unpin(&app()?),
         Command::Purge(args) => args.run(&app()?),
         Command::Forget(args) => args.run(&app()?),

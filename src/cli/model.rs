@@ -53,7 +53,7 @@ impl Command {
             let vectors = Meaning::open(&app.context, &model)?
                 .embed(&text.iter().map(String::as_str).collect::<Vec<_>>())?;
             app.output.emit(
-                || as_json(Embedded { vectors: &vectors }),
+                || Embedded { vectors: &vectors },
                 |text| vectors.iter().for_each(|vector| text.line(as_json(vector))),
             );
             return Ok(());

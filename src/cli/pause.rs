@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::App;
-use crate::answers::{Libraries, as_json};
+use crate::answers::Libraries;
 use crate::error::Result;
 use crate::txn;
 
@@ -26,7 +26,7 @@ pub fn run(app: &App, paused: bool) -> Result<()> {
     let effect = if paused { "paused; scheduled runs only record use and edits" } else { "resumed" };
     let libraries = names.iter().map(|name| Paused { name, paused }).collect();
     app.output.emit(
-        || as_json(Libraries { libraries }),
+        || Libraries { libraries },
         |text| names.iter().for_each(|name| text.line(format!("{name}: {effect}"))),
     );
     Ok(())

@@ -88,7 +88,7 @@ impl Args {
     pub fn run(self, app: &App) -> Result<()> {
         let machine = app.read(&app.libraries_everywhere()?)?;
         let mut proposals = tidy::proposals(&app.context, &machine)?;
-        count_savings_of_families(app, &machine, &mut proposals);
+        count_savings_of_families(&machine, &mut proposals);
         if let Some(id) = &self.id {
             return find(&machine, &proposals, id).map(|proposal| show(app, &machine, proposal));
         }
@@ -168,7 +168,12 @@ impl Choice {
             let open = tidy::proposals(&app.context, machine)?;
             let mut chosen =
                 self.ids.iter().map(|id| find(machine, &open, id)).collect::<Result<Vec<_>>>()?;
-            let is_of_kind = |proposal: &&Proposal| self.kind.as_deref() == Some(proposal.change.kind());
+            let is_of_kind = |proposal: &&Proposal| {
+                let is_duplicate = proposal.group() == Group::Duplicate;
+                self.kind
+                    .as_ref()
+                    .is_some_and(|kind| kind == proposal.change.kind() || kind == "duplicate" && is_duplicate)
+            };
             chosen.extend(open.iter().filter(is_of_kind).filter(|proposal| !proposal.is_advice()));
             if chosen.is_empty() {
                 return Err(Error::new("no open proposal is of that kind")
@@ -185,8 +190,7 @@ impl Choice {
     }
 }
 
-/// Only then are tokens counted, which is slow the first time.
-fn count_savings_of_families(app: &App, machine: &Machine, proposals: &mut Vec<Proposal>) {
+fn count_savings_of_families(machine: &Machine, proposals: &mut Vec<Proposal>) {
     let families: Vec<_> = proposals.extract_if(.., |proposal| proposal.group() == Group::Family).collect();
     if !families.is_empty() {
         proposals.extend(tidy::Overview::of(machine, families).proposals);

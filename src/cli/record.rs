@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::App;
-use crate::answers::as_json;
 use crate::error::{Error, Result};
 use crate::observe::{Prefer, Snapshot};
 use crate::store::Outcome;
@@ -52,7 +51,7 @@ impl Args {
             time: app.context.now,
             outcome,
         };
-        app.output.emit(|| as_json(answer), |text| text.line(format!("Recorded a use of {}.", skill.name())));
+        app.output.emit(|| answer, |text| text.line(format!("Recorded a use of {}.", skill.name())));
         Ok(())
     }
 }

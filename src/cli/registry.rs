@@ -14,7 +14,7 @@ pub fn run(app: &App) -> Result<()> {
     let catalog = app.catalog(&libraries, Freshness::Check)?;
     let registry =
         Registry::of(&catalog, &app.each(&libraries, |library| Snapshot::read(&app.context, library))?)?;
-    app.output.emit(|| as_json(&registry), |text| text.block(&format!("{:#}\n", as_json(&registry))));
+    app.output.emit(|| &registry, |text| text.block(&format!("{:#}\n", as_json(&registry))));
     if app.output.is_json() {
         return Ok(());
     }

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::App;
 use super::output::Text;
-use crate::answers::as_json;
 use crate::error::{At, Result};
 use crate::news::{Kind, News, wording};
 use crate::tidy::{self, Overview};
@@ -23,8 +22,8 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Page<'a> {
-    html: &'a str,
+struct Page {
+    html: String,
 }
 
 #[derive(Serialize)]
@@ -61,7 +60,7 @@ fn write_page(app: &App, file: &Path) -> Result<()> {
     let page = report::render(&app.context, &overview, &chosen, true, &|words| app.command(words))?;
     files::replace_privately(&file, page.as_bytes())?;
     app.output.emit(
-        || as_json(Page { html: &file.to_string_lossy() }),
+        || Page { html: file.display().to_string() },
         |text| text.line(format!("Wrote {}", file.display())),
     );
     Ok(())
@@ -79,7 +78,7 @@ fn print_last_runs(app: &App) -> Result<()> {
     })?;
     let answer = LastRuns { reports: found.into_iter().flatten().collect() };
     app.output.emit(
-        || as_json(&answer),
+        || &answer,
         |text| {
             // A call that fails leaves no report.
             let mut failures = News::read(&app.context).items;

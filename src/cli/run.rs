@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 
 use chrono::NaiveDate;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::App;
 use super::output::Text;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::{self, Call, Mode, Options, Run};
 use crate::lifecycle::{Change, Hold, Upcoming, Verdict};
 use crate::model::Action;
@@ -30,6 +30,47 @@ pub struct Args {
     /// Lift the safety limits that hold back a mass archiving; protected skills still stay
     #[arg(long)]
     force: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Answer<'a> {
+    upcoming: Vec<Announced<'a>>,
+    changes: Vec<Changed<'a>>,
+    held: Vec<Held<'a>>,
+    proposals: Vec<Value>,
+    libraries: Vec<LibraryRun<'a>>,
+    operation: &'a str,
+    dry_run: bool,
+    sync: Value,
+}
+
+#[derive(Serialize)]
+struct Changed<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    action: Change,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct Held<'a> {
+    library: &'a str,
+    name: &'a str,
+    path: &'a str,
+    reason: String,
+    /// Whether `--force` would lift the hold.
+    brake: bool,
+}
+
+#[derive(Serialize)]
+struct LibraryRun<'a> {
+    name: &'a str,
+    mode: Mode,
+    outside_changes: usize,
+    report: Option<String>,
+    html: Option<String>,
+    warnings: &'a [Error],
 }
 
 #[derive(Serialize)]
@@ -116,42 +157,41 @@ impl Args {
 }
 
 pub fn to_json(runs: &[Run], operation: &str) -> Value {
-    let (mut changes, mut held, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
+    let syncs = runs.iter().flat_map(|run| run.syncs.iter().map(|synced| (&run.library, synced)));
+    let mut answer = Answer {
+        operation,
+        dry_run: runs.iter().all(|run| run.mode != Mode::Applied),
+        sync: super::sync::to_json(syncs),
+        ..Answer::default()
+    };
     for run in runs {
-        let library = &run.library;
-        changes.extend(run.changes().map(|(verdict, change)| {
-            json!({
-                "library": library.name, "name": verdict.name, "path": verdict.path,
-                "action": change, "reason": verdict.reason.to_string(),
-            })
-        }));
-        held.extend(run.held().map(|(verdict, hold)| {
-            json!({
-                "library": library.name, "name": verdict.name, "path": verdict.path,
-                "reason": verdict.explanation(), "brake": hold.is_safety_limit(),
-            })
-        }));
-        let [report, html] =
-            [&run.report, &run.page].map(|file| file.as_ref().map(|path| path.to_string_lossy()));
-        libraries.push(json!({
-            "name": library.name, "mode": run.mode, "outside_changes": run.outside.len(),
-            "report": report, "html": html, "warnings": run.warnings,
-        }));
+        let library = run.library.name.as_str();
+        for (verdict @ Verdict { name, path, .. }, action) in run.changes() {
+            answer.changes.push(Changed { library, name, path, action, reason: verdict.reason.to_string() });
+        }
+        for (verdict @ Verdict { name, path, .. }, hold) in run.held() {
+            answer.held.push(Held {
+                library,
+                name,
+                path,
+                reason: verdict.explanation(),
+                brake: hold.is_safety_limit(),
+            });
+        }
+        answer.upcoming.extend(run.upcoming.iter().map(|skill| Announced::of(&run.library, skill)));
+        answer
+            .proposals
+            .extend(run.proposals.iter().map(|proposal| answers::proposal(&run.library, proposal)));
+        answer.libraries.push(LibraryRun {
+            name: library,
+            mode: run.mode,
+            outside_changes: run.outside.len(),
+            report: run.report.as_ref().map(|file| file.display().to_string()),
+            html: run.page.as_ref().map(|file| file.display().to_string()),
+            warnings: &run.warnings,
+        });
     }
-    let proposals = runs
-        .iter()
-        .flat_map(|run| run.proposals.iter().map(|proposal| answers::proposal(&run.library, proposal)));
-    let upcoming: Vec<_> = runs
-        .iter()
-        .flat_map(|run| run.upcoming.iter().map(|skill| Announced::of(&run.library, skill)))
-        .collect();
-    json!({
-        "upcoming": upcoming,
-        "changes": changes, "held": held, "proposals": proposals.collect::<Value>(),
-        "libraries": libraries, "operation": operation,
-        "dry_run": runs.iter().all(|run| run.mode != Mode::Applied),
-        "sync": super::sync::to_json(runs.iter().flat_map(|run| run.syncs.iter().map(|synced| (&run.library, synced)))),
-    })
+    answers::as_json(answer)
 }
 
 pub fn describe(text: &mut Text, run: &Run) {

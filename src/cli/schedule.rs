@@ -122,6 +122,9 @@ impl Args {
                 text.line(format!("The curator is called each night at 03:00, and acts {cadence}."));
                 text.line("A run archives only what the run before it announced.");
                 if self.scheduler() == Scheduler::Systemd {
+                    if context.policy.notify.command.is_none() {
+                        text.line("Notices go to your desktop, and `curator` shows them. On a server, set `command` under [notify].");
+                    }
                     text.line("To keep it going while you are logged out: loginctl enable-linger");
                 }
             }

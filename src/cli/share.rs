@@ -77,5 +77,5 @@ fn library(app: &App, written: &str) -> Result<Library> {
     } else {
         Selection { library: Some(written.to_owned()), ..Selection::default() }
     };
-    Ok(selection.libraries(&app.context)?.swap_remove(0))
+    selection.first_library(&app.context)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::App;
 use super::output::Text;
-use crate::answers::{Libraries, as_json};
+use crate::answers::Libraries;
 use crate::config::{Period, Periods};
 use crate::cost::count_tokens;
 use crate::error::Result;
@@ -72,7 +72,7 @@ impl Args {
         }
         let answer = Libraries { libraries: simulations };
         app.output.emit(
-            || as_json(&answer),
+            || &answer,
             |text| answer.libraries.iter().for_each(|simulation| describe(text, simulation)),
         );
         Ok(())

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::App;
 use super::output::Text;
-use crate::answers::as_json;
 use crate::cost::tier::{self, Tier};
 use crate::cost::{Prompts, TOKENIZER};
 use crate::error::Result;
@@ -78,7 +77,7 @@ impl Args {
         let splits: Vec<_> =
             machine.snapshots.iter().map(|snapshot| self.split(app, snapshot, &prompts)).collect();
         app.output.emit(
-            || as_json(Answer { libraries: &splits, tokenizer: TOKENIZER }),
+            || Answer { libraries: &splits, tokenizer: TOKENIZER },
             |text| splits.iter().for_each(|split| self.describe(text, app, split)),
         );
         Ok(())

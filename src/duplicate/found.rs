@@ -83,7 +83,7 @@ pub fn is_apart(machine: &Machine, pair: &Pair) -> bool {
 }
 
 pub fn skill_of<'m>(machine: &'m Machine, hit: CatalogHit) -> Option<&'m Skill> {
-    let snapshot = machine.snapshots.iter().find(|snapshot| snapshot.library.root == hit.library.root)?;
+    let snapshot = machine.snapshot_at(&hit.library.root)?;
     snapshot.skill(&hit.indexed.key).filter(|skill| skill.is_live())
 }
 

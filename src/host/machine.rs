@@ -99,10 +99,6 @@ pub fn environment(dirs: &Dirs) -> Vec<(&'static str, PathBuf)> {
     names.filter_map(|name| Some((*name, dirs.variable(name)?))).collect()
 }
 
-pub fn may_load_archive(kind: HostKind) -> bool {
-    kind.agent().may_load_archive
-}
-
 /// The plugins that are loaded with a library: its host's, and those of an agent whose folder links to it.
 pub fn plugins(kind: HostKind, root: &Path, dirs: &Dirs) -> Vec<Plugin> {
     let linked = owners(root, dirs).filter(|(other, _)| *other != kind);

@@ -34,8 +34,8 @@ pub use kind::HostKind;
 pub use listing::{Budget, Flaw, Listing, Switch};
 pub use load::{Bookmark, Bookmarks, Load};
 pub use machine::{
-    Detected, detect, detect_in, environment, installs, may_load_archive, open, open_all, plugins,
-    projects_around, reads_both, recognise, usual_root,
+    Detected, detect, detect_in, environment, installs, open, open_all, plugins, projects_around, reads_both,
+    recognise, usual_root,
 };
 pub use plugin::Plugin;
 pub use prompt::users_words;

@@ -116,6 +116,7 @@ pub enum Group {
     InstalledTwice,
     UnusedPlugin,
     Drifted,
+    #[strum(to_string = "duplicate", serialize = "merge")]
     Duplicate,
     Family,
     Broken,

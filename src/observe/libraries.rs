@@ -42,6 +42,11 @@ impl Selection {
         self.choose(context, known(context))
     }
 
+    /// For a selection that names one.
+    pub fn first_library(&self, context: &Context) -> Result<Library> {
+        Ok(self.libraries(context)?.swap_remove(0))
+    }
+
     /// Like `libraries`, with those of every project, whatever the current folder.
     pub fn libraries_everywhere(&self, context: &Context) -> Result<Vec<Library>> {
         self.choose(context, Library::all(context))
@@ -166,7 +171,7 @@ impl Library {
 
     /// The folder that skills are archived to, relative to the root.
     pub fn archive(&self) -> String {
-        if host::may_load_archive(self.host) { archive::beside(&self.root) } else { archive::FOLDER.into() }
+        if self.host.agent().may_load_archive { archive::beside(&self.root) } else { archive::FOLDER.into() }
     }
 
     pub fn store(&self, context: &Context) -> Store {

@@ -51,6 +51,10 @@ impl Machine {
         &self.snapshots[skill.id.library]
     }
 
+    pub fn snapshot_at(&self, root: &Path) -> Option<&Snapshot> {
+        self.snapshots.iter().find(|snapshot| snapshot.library.root == root)
+    }
+
     pub fn subjects(&self, proposal: &Proposal) -> Vec<&Skill> {
         let subjects = proposal.subjects.iter();
         subjects.filter_map(|subject| self.snapshots[subject.library].skill(&subject.key)).collect()

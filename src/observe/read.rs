@@ -12,7 +12,7 @@ use super::reader::Reader;
 use super::skill::Skill;
 use super::snapshot::{Faults, Snapshot, Use};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, REPAIR_HINT, Result};
 use crate::files;
 use crate::host::{self, Collections, HostKind, Plugin};
 use crate::library::FileRead;
@@ -139,7 +139,7 @@ fn add_damage(context: &Context, snapshot: &mut Snapshot) {
         let mended = snapshot.state.unconfirmed_repair.join("; ");
         damage.push(
             Error::new(format!("a damaged store was mended so that a command could go on: {mended}"))
-                .with_hint("run `curator doctor --repair`; nothing is archived until then"),
+                .with_hint(REPAIR_HINT),
         );
     }
     damage.extend(snapshot.readers[0].view.damage.clone());

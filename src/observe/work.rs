@@ -27,15 +27,7 @@ pub fn add_gaps(
     let mut of_any_use = Signs::default();
     // A counter that sees only the loading of a skill says nothing of whether its programs were run.
     let mut of_programs = Signs::default();
-    let mut add = |source: String, days: &mut dyn Iterator<Item = i64>, sees_programs: bool| {
-        let days: Vec<_> = days.filter(|day| *day <= time::day_number(snapshot.now)).collect();
-        for signs in [&mut of_any_use, &mut of_programs].into_iter().take(if sees_programs { 2 } else { 1 }) {
-            if !days.is_empty() {
-                signs.sources.insert(source.clone());
-            }
-            signs.days.extend(&days);
-        }
-    };
+    let today = time::day_number(snapshot.now);
     let unstored = snapshot.usage.unstored.iter().map(|event| (&event.source, time::day_number(event.time)));
     let events: BTreeSet<_> =
         stored_days.iter().map(|(source, day)| (source, *day)).chain(unstored).collect();
@@ -43,18 +35,21 @@ pub fn add_gaps(
         |wanted: String| events.iter().filter(move |(source, _)| **source == wanted).map(|(_, day)| *day);
     for reader in snapshot.installed_readers() {
         let title = reader.title();
-        let logs = surroundings
-            .agents
-            .iter()
-            .filter(|facts| reader.is(&facts.agent))
-            .flat_map(|facts| &facts.logs.days);
-        let mut sessions = logs.copied().chain(days_of(format!("{}{SESSIONS}", reader.kind)));
-        add(format!("the sessions of {title}"), &mut sessions, true);
+        let agents = surroundings.agents.iter().filter(|facts| reader.is(&facts.agent));
+        let in_logs = agents.flat_map(|facts| &facts.logs.days).copied();
+        let sessions = in_logs.chain(days_of(format!("{}{SESSIONS}", reader.kind)));
+        for signs in [&mut of_any_use, &mut of_programs] {
+            signs.add(format!("the sessions of {title}"), sessions.clone(), today);
+            signs.add("`curator record`".to_owned(), days_of(REPORTED.to_owned()), today);
+        }
         let readings = reader.view.records.values().flat_map(|record| &record.readings);
-        let mut counted =
+        let counted =
             readings.map(|reading| time::day_number(reading.time)).chain(days_of(reader.kind.to_string()));
-        add(format!("the counter of {title}"), &mut counted, reader.kind.agent().counter_sees_files);
-        add("`curator record`".to_owned(), &mut days_of(REPORTED.to_owned()), true);
+        let counter = format!("the counter of {title}");
+        if reader.kind.agent().counter_sees_files {
+            of_programs.add(counter.clone(), counted.clone(), today);
+        }
+        of_any_use.add(counter, counted, today);
     }
     let own = &snapshot.readers[0];
     let by_policy = policy.age_unrecorded_by == AgeBy::Modification;
@@ -74,6 +69,15 @@ pub fn add_gaps(
 }
 
 impl Signs {
+    /// A day that has not come yet is from another clock.
+    fn add(&mut self, source: String, days: impl Iterator<Item = i64>, today: i64) {
+        let mut days = days.filter(|day| *day <= today).peekable();
+        if days.peek().is_some() {
+            self.sources.insert(source);
+        }
+        self.days.extend(days);
+    }
+
     fn gaps(self, snapshot: &Snapshot) -> Gaps {
         let state = &snapshot.state;
         let first_run = if state.last_observed.is_none() { Some(snapshot.now) } else { state.first_observed };

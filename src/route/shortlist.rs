@@ -51,9 +51,9 @@ pub fn shortlist<'c>(request: &Request<'c, '_>) -> Result<Route<'c>> {
     share_probability(&mut route.candidates);
     share_probability(&mut route.archived);
     let lowest = route.candidates.last().map_or(0.0, |candidate| candidate.score);
-    route
-        .candidates
-        .extend(rest.into_iter().map(|candidate| Candidate { score: candidate.score.min(lowest), ..candidate }));
+    route.candidates.extend(
+        rest.into_iter().map(|candidate| Candidate { score: candidate.score.min(lowest), ..candidate }),
+    );
     Ok(route)
 }
 

@@ -133,10 +133,6 @@ impl Validator<'_> {
         self.require_room(step, earlier)
     }
 
-    fn is_forced(&self) -> bool {
-        self.plan.authority == Authority::Owner { force: true }
-    }
-
     fn is_repointed(&self, protection: &Protection) -> bool {
         if let Protection::Holds(_, inner) = protection {
             return self.is_repointed(inner);
@@ -159,13 +155,13 @@ impl Validator<'_> {
                 // A new umbrella is not on disk yet.
                 let allowed = [".", FILE_NAME].iter().filter_map(|path| keeper.permissions.get(*path));
                 let of_keeper = allowed.fold(readers(&keeper.path), |readers, bits| readers & bits);
-                if !self.is_forced() && of_keeper & !readers(path) != 0 {
+                if !self.plan.is_forced() && of_keeper & !readers(path) != 0 {
                     let why = format!("fewer people may read {path} than {}", keeper.path);
                     return Err(
                         refusal(merge, &why).with_hint("give both the same permissions, or pass `--force`")
                     );
                 }
-                if !self.is_forced()
+                if !self.plan.is_forced()
                     && ignore_rules::uncovers_text(&self.snapshot.library, path, &keeper.path)
                 {
                     let why = format!("git ignores {path}, and would not ignore its text in {}", keeper.path);
@@ -180,7 +176,7 @@ impl Validator<'_> {
 
     fn require_editable(&self, skill: &Skill, step: &Step) -> Result<()> {
         if step.note().action.writes_new_text() {
-            skill.require_editable(self.is_forced())?;
+            skill.require_editable(self.plan.is_forced())?;
         }
         let is_linked = skill.record.link.is_some() || skill.place.behind_link.is_some();
         if is_linked && step.changes_content() && step.locations().0.is_some() {
@@ -213,7 +209,7 @@ impl Validator<'_> {
                 }
                 // The pin passes to the skill that takes over.
                 if is_merged {
-                    return !self.is_forced();
+                    return !self.plan.is_forced();
                 }
             }
             protection.stops(self.plan.authority)
@@ -232,11 +228,12 @@ impl Validator<'_> {
             && matches!(protection, Protection::Referenced(_))
         {
             "pass `--repoint` to change that too, or `--force` to leave it as it is".to_owned()
+        } else if let Protection::InPlugin(_) = protection {
+            "turn the plugin off in your agent; `curator tidy` offers that once it is unused".to_owned()
+        } else if protection.yields_to_force() {
+            "change that first, or pass `--force`".to_owned()
         } else {
-            format!(
-                "change that first{}",
-                if protection.yields_to_force() { ", or pass `--force`" } else { "" }
-            )
+            "change that first".to_owned()
         };
         Err(Error::new(format!("{} is kept: it is {protection}", skill.name())).with_hint(hint))
     }
@@ -255,7 +252,7 @@ impl Validator<'_> {
         {
             return Err(refuse(format!("is {protection}")).with_hint("change that first, or restore it"));
         }
-        match skill.unversioned_list().filter(|_| !self.is_forced()) {
+        match skill.unversioned_list().filter(|_| !self.plan.is_forced()) {
             Some(listed) => Err(refuse(format!("has files that history does not hold: {listed}"))
                 .with_hint("move them away, or pass `--force` to delete them for good")),
             None => Ok(()),

@@ -73,7 +73,7 @@ impl Args {
         let machine = app.read(&app.with_others(&libraries))?;
         let prompts = Prompts::of(&machine);
         let audits = app.each(&libraries, |library| {
-            let found = machine.snapshots.iter().find(|snapshot| snapshot.library.root == library.root);
+            let found = machine.snapshot_at(&library.root);
             let snapshot = found.ok_or_else(|| Error::new(format!("{} was not audited", library.name)))?;
             observe::warnings(context, snapshot).iter().for_each(|warning| app.output.warn(warning));
             let mut audit = audit::audit(context, &machine, &prompts, snapshot)?;

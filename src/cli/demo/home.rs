@@ -69,7 +69,7 @@ impl Home {
     /// The one that the curator has looked after. It has only seen the other agent's.
     pub fn curated_library(&self) -> Result<Library> {
         let selection = Selection { library: Some("demo".to_owned()), ..Selection::default() };
-        Ok(selection.libraries(&self.context(0)?)?.swap_remove(0))
+        selection.first_library(&self.context(0)?)
     }
 
     fn launcher(&self) -> PathBuf {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::checks::{Check, Topic, examine};
 use super::repair;
-use crate::answers::{self, LibraryAnswer, as_json};
+use crate::answers::{self, LibraryAnswer};
 use crate::cli::App;
 use crate::cli::output::Text;
 use crate::error::Result;
@@ -49,7 +49,7 @@ impl Args {
         let listed =
             examined.iter().map(|(library, checks)| Examined { library: answers::library(library), checks });
         app.output.emit(
-            || as_json(Answer { libraries: listed.collect(), repairs: &repairs }),
+            || Answer { libraries: listed.collect(), repairs: &repairs },
             |text| {
                 if is_repairing {
                     repair::describe(text, &repairs);

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{listing, offers, terminal};
-use crate::answers::as_json;
 use crate::cli::app::App;
 use crate::cli::changes;
 use crate::cost::AgentCost;
@@ -129,7 +128,7 @@ fn apply(
     applied.failures().for_each(|failure| app.output.fail(failure));
     let changes = changes::to_json(&libraries, &applied, &app.context.operation, dry_run);
     app.output.emit(
-        || as_json(Answer { overview: listed, changes }),
+        || Answer { overview: listed, changes },
         |text| {
             text.keep_narrow();
             if applied.has_changes() && applied.failures().next().is_none() {

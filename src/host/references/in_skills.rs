@@ -52,13 +52,14 @@ pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Pat
             .at(&path)?;
         // Names and paths are readable in most encodings.
         let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = secret::hide(&text);
         // Frontmatter has keys of its own for what a skill needs.
         let body = text.split_once("\n---").map_or(&*text, |(_, body)| body);
         let own_folder = Path::new(".").join(file.parent().unwrap_or(file));
         let has_path = |line: &&str| line.contains("../") || line.contains("skills") || line.contains("~/");
         let mut scanner = Scanner::new(Path::new(""), Path::new("~"));
         for line in text.lines().filter(has_path) {
-            scanner.prose(&with_plain_paths(&secret::hide(line), &own_folder));
+            scanner.prose(&with_plain_paths(line, &own_folder));
         }
         for path in scanner.finish(None).into_iter().map(|mention| mention.path) {
             mentions.names.extend(Locator::below_skills(&path));
@@ -73,7 +74,6 @@ pub fn mentions_in_skill<'a>(folder: &Path, listed: impl Iterator<Item = &'a Pat
         if file == Path::new(FILE_NAME) {
             let lines: String =
                 body.split_inclusive('\n').filter(|line| names::may_mark_a_name(line)).collect();
-            let lines = secret::hide(&lines);
             mentions.names.extend(names::marked(&lines).into_iter().map(|range| lines[range].to_owned()));
         }
     }
