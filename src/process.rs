@@ -39,3 +39,8 @@ pub fn run(command: &mut Command, input: &[u8], limit: Option<Duration>) -> io::
     });
     Ok(Output { status, stdout: stdout?, stderr: stderr? })
 }
+
+pub fn is_on_path(program: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}

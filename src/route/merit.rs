@@ -10,6 +10,7 @@ use crate::catalog::CatalogHit;
 use crate::error::Result;
 use crate::model::Activity;
 use crate::observe::Library;
+use crate::process::is_on_path;
 use crate::skill::Health;
 use crate::store::Usage;
 
@@ -73,10 +74,9 @@ fn activity(request: &Request, skill: CatalogHit) -> Activity {
 fn missing(request: &Request, skill: CatalogHit) -> Result<usize> {
     let (traits, sources) = (&skill.indexed.traits, &request.policy().sources);
     let is_met = |need: &&String| {
-        let on_path = |path| env::split_paths(&path).any(|dir| dir.join(need).is_file());
         sources.iter().any(|source| source.eq_ignore_ascii_case(need))
             || env::vars_os().any(|(name, _)| name == need.as_str())
-            || env::var_os("PATH").is_some_and(on_path)
+            || is_on_path(need)
     };
     let mut missing = traits.source_requirements.iter().filter(|need| !is_met(need)).count();
     for dependency in &traits.dependencies {

@@ -163,6 +163,23 @@ fn a_purge_leaves_nothing_of_a_skill_with_a_read_only_folder() {
 }
 
 #[test]
+fn a_closed_folder_on_the_path_is_not_taken_for_a_crontab_that_fails() {
+    let world = World::generic();
+    world.skill("a").write("~/closed/file", "");
+    without_privileges(&world)("run").expect(0);
+    fs::set_permissions(world.path("~/closed"), PermissionsExt::from_mode(0o000)).unwrap();
+    let mut command = world.program(&world.path("~/curator").to_string_lossy());
+    command.args(world.command("archive a").get_args()).env("PATH", world.path("~/closed"));
+    if world.home.metadata().unwrap().uid() == 0 {
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    let reply = Reply::of(&mut command);
+    fs::set_permissions(world.path("~/closed"), PermissionsExt::from_mode(0o700)).unwrap();
+    reply.expect(0);
+    assert!(world.has(".archive/a"));
+}
+
+#[test]
 fn what_cannot_be_read_is_reported_and_never_taken_for_deleted() {
     let world = World::generic();
     world.skill("open").skill("shut/a").skill("b");

@@ -1,5 +1,6 @@
 //! The user's own timers: the crontab, systemd units and launchd jobs.
 
+use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use super::collector::Collector;
 use super::reference::References;
 use crate::config::Dirs;
 use crate::error::{Error, Result};
-use crate::process;
+use crate::process::{self, is_on_path};
 
 pub fn in_timers(dirs: &Dirs) -> References {
     let mut collector = Collector::new(dirs);
@@ -35,6 +36,10 @@ fn crontab() -> Result<String> {
             return Ok(String::from_utf8_lossy(&answer.stdout).into_owned());
         }
         Ok(answer) => format!("{} ({})", String::from_utf8_lossy(&answer.stderr).trim(), answer.status),
+        // If a folder of the PATH is closed, a missing program is reported as "permission denied".
+        Err(cause) if cause.kind() == ErrorKind::PermissionDenied && !is_on_path("crontab") => {
+            return Ok(String::new());
+        }
         Err(cause) => cause.to_string(),
     };
     if NO_TABLE.iter().any(|words| cause.contains(words)) {
