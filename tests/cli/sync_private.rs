@@ -75,7 +75,7 @@ fn it_stays_here_when_its_skill_is_archived_or_deleted() {
                 world.text("purge a");
             }
             world.text(&remote.joining());
-            assert!(remote.holds("About a.") && !remote.holds(COOKIE));
+            assert_eq!([remote.holds("About a."), remote.holds(COOKIE)], [!is_deleted, false]);
         }
     }
 }
