@@ -17,6 +17,8 @@ use crate::model::Id;
 /// How the name of a file begins that is still being written.
 pub const DRAFT_PREFIX: &str = "tmp_";
 const VERSION: u32 = 2;
+/// Higher ones take much longer, and save little on text.
+const LEVEL: Compression = Compression::new(2);
 
 pub struct Object {
     pub id: Id,
@@ -33,7 +35,7 @@ struct IndexEntry {
 
 /// The objects all differ, and take less than 2 GiB. They are on the disk when this returns.
 pub fn write(folder: &Path, objects: Vec<Object>) -> io::Result<()> {
-    let new_encoder = || ZlibEncoder::new(Vec::new(), Compression::fast());
+    let new_encoder = || ZlibEncoder::new(Vec::new(), LEVEL);
     let encoded: Vec<_> = objects.par_iter().map_init(new_encoder, encode).collect::<io::Result<_>>()?;
     let mut pack = [*b"PACK", VERSION.to_be_bytes(), (objects.len() as u32).to_be_bytes()].concat();
     let mut entries = Vec::new();
