@@ -25,10 +25,10 @@ use crate::error::Result;
 use crate::files::real;
 use crate::host::{InstalledAgent, Load};
 use crate::model::Step;
-use crate::store::IndexUpdate;
+use crate::store::SkillIndex;
 
 impl Machine {
-    /// Changes nothing, and waits for nobody.
+    /// Changes nothing but the cache, and waits for no run.
     pub fn read(context: &Context, libraries: &[Library]) -> Result<Self> {
         Ok(look(context, libraries, &Surroundings::read(context, libraries))?.0)
     }
@@ -55,13 +55,13 @@ fn read_alone(context: &Context, library: &Library) -> Result<Snapshot> {
     Ok(snapshot)
 }
 
-/// Also gives what the stores of each library lack, and what the index does. Of several libraries, one that
+/// Also gives what the stores of each library lack. Of several libraries, one that
 /// cannot be read is left out.
 pub fn look(
     context: &Context,
     libraries: &[Library],
     surroundings: &Surroundings,
-) -> Result<(Machine, Vec<Unsaved>, Vec<IndexUpdate>)> {
+) -> Result<(Machine, Vec<Unsaved>)> {
     let policy = &context.policy.lifecycle;
     let mut snapshots = Vec::new();
     let mut all_unsaved = Vec::new();
@@ -96,7 +96,8 @@ pub fn look(
     }
     let mut machine = Machine::new(snapshots);
     machine.failures = failures;
-    Ok((machine, all_unsaved, index_updates))
+    SkillIndex::of(context).save(&index_updates);
+    Ok((machine, all_unsaved))
 }
 
 /// Brings a machine in line with committed steps, without another look at the disk.

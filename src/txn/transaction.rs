@@ -17,8 +17,8 @@ use crate::library::{self, Staging};
 use crate::model::{Action, Applied, Authority, Key, Kind, Note, Plan, Proposal, Tally};
 use crate::observe::{self, Library, Machine, Snapshot, Surroundings, Unsaved};
 use crate::store::{
-    History, LocalState, Notices, PendingErasure, PendingPart, ProposalFile, RecordCopy, SkillIndex, Store,
-    Stored, Stores, Usage,
+    History, LocalState, Notices, PendingErasure, PendingPart, ProposalFile, RecordCopy, Store, Stored,
+    Stores, Usage,
 };
 
 /// While one exists, no other command writes to any library.
@@ -121,8 +121,7 @@ impl<'a> Transaction<'a> {
             Err(error) if error.is_damage() => Some(error),
             other => other.map(|()| None)?,
         };
-        let (mut machine, unsaved, index_updates) = observe::look(context, &settled, &surroundings)?;
-        SkillIndex::of(context).save(&index_updates);
+        let (mut machine, unsaved) = observe::look(context, &settled, &surroundings)?;
         machine.failures.extend(failures);
         for snapshot in &mut machine.snapshots {
             snapshot.faults.damage.extend(journal_damage.clone());
