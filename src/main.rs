@@ -1,3 +1,5 @@
+use std::num::NonZero;
+
 /// glibc keeps what one thread frees from the others, which adds 100 MB to a large first run.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -14,10 +16,17 @@ const MOST_THREADS: usize = 8;
 fn main() -> std::process::ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
     mimalloc::option_set(mimalloc::sys::mi_option_arena_reserve, RESERVE_KIB);
-    let has_many_cores = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MOST_THREADS);
-    if has_many_cores && std::env::var_os("RAYON_NUM_THREADS").is_none() {
-        // If the threads cannot be started, the first work that needs them says so.
-        drop(rayon::ThreadPoolBuilder::new().num_threads(MOST_THREADS).build_global());
-    }
+    start_threads();
     skill_curator::cli_main()
+}
+
+/// The main thread is one of them, since waking another and waiting for it takes longer than a small job.
+fn start_threads() {
+    let mut pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+    if std::env::var_os("RAYON_NUM_THREADS").is_none() {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        pool = pool.num_threads(cores.min(MOST_THREADS));
+    }
+    // If the threads cannot be started, the first work that needs them says so.
+    drop(pool.build_global());
 }

@@ -36,7 +36,6 @@ pub struct Skills {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "If no skill is called TARGET, it is created, as an umbrella for the sources.")]
 pub struct Args {
     #[command(flatten)]
     skills: Skills,

@@ -71,9 +71,15 @@ struct Cli {
     globals: Globals,
 }
 
+// Only the chosen command's arguments are set up, which saves a millisecond on every hook and route.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Review all that waits for your yes, and make each prompt cheaper
+    #[command(
+        after_help = "The kinds are never-used, idle, installed-twice, drifted, duplicate, family, unused-plugin, \
+    on-demand and broken."
+    )]
     Tidy(tidy::Args),
     /// Mark idle skills stale, and archive those idle for long
     Run(run::Args),
@@ -106,6 +112,9 @@ enum Command {
     /// Keep a few skills listed, and let the rest load on demand
     Tier(tier::Args),
     /// Replay the recorded use under other settings
+    #[command(
+        after_help = "Each takes a list, such as 60d,90d. With none, a few settings near the policy's are tried."
+    )]
     Simulate(simulate::Args),
     /// Show the last run, or write a page about the libraries
     Report(report::Args),
@@ -121,6 +130,7 @@ enum Command {
     /// Turn proposals down, until their skills change
     Reject(proposals::Reject),
     /// Merge skills into another or into a new umbrella, losing nothing
+    #[command(after_help = "If no skill is called TARGET, it is created, as an umbrella for the sources.")]
     Merge(merge::Args),
     /// Archive skills in favour of another, which stays as it is
     Deprecate(merge::Skills),

@@ -14,9 +14,6 @@ use crate::time::{Time, day};
 use crate::words::{count, some_of};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Each takes a list, such as 60d,90d. With none, a few settings near the policy's are tried."
-)]
 pub struct Args {
     /// Times between runs to try
     #[arg(long, value_name = "PERIODS", value_delimiter = ',')]

@@ -17,10 +17,6 @@ use crate::tidy::{self, Choice, Outcome, Overview};
 use crate::txn::Transaction;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The kinds are never-used, idle, installed-twice, drifted, duplicate, family, unused-plugin, \
-    on-demand and broken."
-)]
 pub struct Args {
     /// Take the suggestions of these kinds without a review [default: never-used idle installed-twice]
     #[arg(long, value_name = "KIND", num_args = 0.., value_delimiter = ',')]
