@@ -42,9 +42,6 @@ pub struct Args {
     /// The SKILL.md to give the target, in place of the one that the curator would write
     #[arg(long, value_name = "FILE", conflicts_with = "rewrite")]
     draft: Option<PathBuf>,
-    /// Print what the target would gain, and do nothing
-    #[arg(long)]
-    dry_run: bool,
     /// Have your language model write the target's text, and store that as a proposal
     #[arg(long, conflicts_with = "dry_run")]
     rewrite: bool,
@@ -131,7 +128,7 @@ impl Args {
         let file = self.draft.map(|path| if path.is_dir() { path.join(skill::FILE_NAME) } else { path });
         let draft = file.map(|file| files::read_text(&file, skill::MAX_BYTES)).transpose()?;
         let merge = |snapshot: &Snapshot| self.skills.merge(snapshot, draft.as_deref());
-        if !self.dry_run && !self.rewrite {
+        if !app.context.is_dry_run && !self.rewrite {
             return options.change(app, &library, merge);
         }
         let machine = Machine::read(&app.context, &app.with_others(std::slice::from_ref(&library)))?;
