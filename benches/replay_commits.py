@@ -33,7 +33,7 @@ def replay(curator: Path, repository: Path, most: int, home: Path) -> None:
             continue
         failures += 1
         print(git(clone, "log", "-1", "--format=%h %s").strip(), done.stderr.strip())
-        for finding in json.loads(done.stdout)["findings"] if done.stdout else []:
+        for finding in json.loads(done.stdout or "{}").get("findings", []):
             if finding["severity"] in ("fatal", "serious"):
                 print(f"    {finding['file']}: {finding['rule']}: {finding['message']}")
     print(f"{repository}: {failures} of {len(commits)} commits fail", flush=True)
