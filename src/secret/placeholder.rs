@@ -34,8 +34,11 @@ pub fn is_real(form: Form, value: &str) -> bool {
                 && !value.split(['-', '_', '.']).all(is_word)
                 && !value.ends_with(SAMPLE_SIGNATURE)
         }
-        // An address on a blockchain is often assigned to `token`, and is public.
-        Form::Assigned => !is_marked && is_random(value) && !value.starts_with("0x"),
+        Form::Assigned => {
+            let is_cut_short = value.ends_with("...");
+            // An address on a blockchain is often assigned to `token`, and is public.
+            !is_marked && !is_cut_short && is_random(value) && !value.starts_with("0x")
+        }
         Form::Password => {
             let is_template = value.contains(['<', '{', '[', '(', '…'])
                 || value.starts_with(['$', '%', '*'])

@@ -222,6 +222,7 @@ mod tests {
             format!("AKIA{}EXAMPLE", random(9, 36)),
             format!("sk-{}", "learn-pipelines-for-tabular-data-2026"),
             format!("-----BEGIN PRIVATE KEY-----\n{}...", random(20, 62)),
+            format!("token: {}...", random(32, 16)),
             "api_key = os.environ.get_the_key_for_the_S3_bucket".to_owned(),
             "https://example.com:8080/people/ann@example.com".to_owned(),
         ];
