@@ -73,7 +73,8 @@ pub fn reason(proposal: &Proposal) -> String {
 pub fn details(machine: &Machine, proposal: &Proposal) -> Vec<String> {
     let mut lines = Vec::from_iter(proposal.caution.iter().map(|caution| format!("take care: {caution}")));
     lines.extend(proposal.evidence.iter().cloned());
-    lines.extend(actions(machine, proposal).iter().map(|action| format!("to accept is to {action}")));
+    let further_actions = actions(machine, proposal).into_iter().filter(|action| *action != proposal.summary);
+    lines.extend(further_actions.map(|action| format!("to accept is to {action}")));
     if proposal.tokens_saved > 0 {
         lines.push(format!("that saves {} tokens on every prompt", thousands(proposal.tokens_saved)));
     }
