@@ -20,10 +20,12 @@ pub fn lacks(skill: &Profile, other: &Profile, word: u32) -> f32 {
 
 /// The words of its name that the other's name has neither as they are nor as the same kind of action.
 pub fn unshared<'a>(skill: &'a Profile, other: &Profile) -> impl Iterator<Item = &'a Word> {
-    skill
-        .name_words
-        .iter()
-        .filter(|word| other.name_words.iter().all(|known| kind_of(known.id) != kind_of(word.id)))
+    // A word that both names have stands for no second one, as `writing` would for `plans` in `writing-plans`.
+    let is_free = |word: &Word| skill.name_words.iter().all(|own| own.id != word.id);
+    let stands_for = move |known: &Word, word: &Word| {
+        known.id == word.id || kind_of(known.id) == kind_of(word.id) && is_free(known)
+    };
+    skill.name_words.iter().filter(move |word| !other.name_words.iter().any(|known| stands_for(known, word)))
 }
 
 /// A word used once proves little, unless all else came from a template.

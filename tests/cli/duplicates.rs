@@ -79,3 +79,16 @@ fn any_two_skills_can_be_compared() {
     assert!(pair["level"] == "distinct" && pair["signals"]["text"].is_number());
     says(world.fails("duplicates pdf-table ssh-tunnel"), &["did you mean `pdf-tables`"]);
 }
+
+#[test]
+fn one_verb_with_two_objects_is_not_a_name_inside_another() {
+    let world = World::generic();
+    world.add(&[
+        PDF.named("writing-plans"),
+        PDF_AGAIN.named("writing-skills"),
+        PDF_AGAIN.named("drafting-plans"),
+    ]);
+    let reasons = |other: &str| world.text(&format!("duplicates writing-plans {other}"));
+    assert!(!reasons("writing-skills").contains("all in the other"));
+    says(reasons("drafting-plans"), &["all in the other"]);
+}
