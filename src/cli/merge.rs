@@ -43,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "rewrite")]
     draft: Option<PathBuf>,
     /// Have your language model write the target's text, and store that as a proposal
-    #[arg(long, conflicts_with = "dry_run")]
+    #[arg(long)]
     rewrite: bool,
     #[command(flatten)]
     model: super::improve::ModelArgs,
@@ -128,6 +128,10 @@ impl Args {
         let file = self.draft.map(|path| if path.is_dir() { path.join(skill::FILE_NAME) } else { path });
         let draft = file.map(|file| files::read_text(&file, skill::MAX_BYTES)).transpose()?;
         let merge = |snapshot: &Snapshot| self.skills.merge(snapshot, draft.as_deref());
+        if app.context.is_dry_run && self.rewrite {
+            return Err(Error::new("`--rewrite` has no dry run")
+                .with_hint("it only stores a proposal; leave out `--dry-run`"));
+        }
         if !app.context.is_dry_run && !self.rewrite {
             return options.change(app, &library, merge);
         }

@@ -259,3 +259,12 @@ proptest! {
         prop_assert!(world.read("b/SKILL.md").contains(own.split_once("\n---\n").unwrap().1));
     }
 }
+
+#[test]
+fn a_rewrite_has_no_dry_run() {
+    let world = World::generic();
+    world.skill("a").skill("b");
+    for line in ["merge a --into b --rewrite --dry-run", "--dry-run merge a --into b --rewrite"] {
+        says(world.fails(line), &["no dry run"]);
+    }
+}
